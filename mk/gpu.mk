@@ -13,13 +13,13 @@ BENCHES += bench-cuda
 build/cuda12 build/cuda13: build/cuda%:
 	@scripts/install-conda $@ cuda-version=$* cuda-cupti-dev cuda-nvtx-dev cuda-cudart-dev_linux-64 cuda-crt-dev_linux-64
 
-gpu-programs: build/cuda/scenes build/cuda/allocations build/cuda/discard.so
+gpu-programs: build/cuda/scenes build/cuda/roofline build/cuda/allocations build/cuda/discard.so
 
 build/cuda/allocations: testdata/cuda/allocations.cu
 	@mkdir -p $(@D)
 	$(NVCC) -g -arch=native -o $@ $< -lcuda
 
-build/cuda/scenes: testdata/cuda/scenes.cu
+build/cuda/scenes build/cuda/roofline: build/cuda/%: testdata/cuda/%.cu
 	@mkdir -p $(@D)
 	$(NVCC) -O2 -arch=native -o $@ $<
 

@@ -8,9 +8,3 @@ agents: $(SENSORS_HELPER)
 $(SENSORS_HELPER): $(filter-out %_test.go,$(wildcard $(addprefix capture/sensors/,*.go clocks/*.go helper/*.go)))
 	go build -buildvcs=false -ldflags '-s -w' -o $@ ./capture/sensors/helper
 	@touch $@
-
-gpu-programs: build/cuda/roofline
-
-build/cuda/roofline: testdata/cuda/roofline.cu
-	@mkdir -p $(@D)
-	$(NVCC) -O2 -arch=native -o $@ $<
