@@ -97,7 +97,8 @@ static void spanning(void) {
 static void *work(void *number) {
     static pthread_mutex_t turns[MOST_QUEUES];
     uint32_t queue = (uintptr_t)number % queue_count;
-    VkCommandPool own = make_pool(0);
+    bool resets_singly = (uintptr_t)number % 2;
+    VkCommandPool own = make_pool(resets_singly ? VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT : 0);
     VkCommandBuffer commands = begin_new(own, ONCE, NULL);
     VkFence done;
     CHECK(vkCreateFence(device, INFO(VkFenceCreateInfo, FENCE_CREATE_INFO), NULL, &done));
@@ -111,8 +112,9 @@ static void *work(void *number) {
         pthread_mutex_unlock(&turns[queue]);
         CHECK(vkWaitForFences(device, 1, &done, VK_TRUE, UINT64_MAX));
         CHECK(vkResetFences(device, 1, &done));
-        if (i % 2)
+        if (i % 2 || !resets_singly)
             CHECK(vkResetCommandPool(device, own, 0));
+        vkTrimCommandPool(device, own, 0);
     }
     vkDestroyFence(device, done, NULL);
     vkDestroyCommandPool(device, own, NULL);

@@ -78,12 +78,9 @@ static inline VkPipelineShaderStageCreateInfo make_stage(VkShaderStageFlagBits s
                  .module = module, .pName = "main");
 }
 
-static inline VkCommandPool make_pool(uint32_t family) {
+static inline VkCommandPool make_pool(VkCommandPoolCreateFlags flags) {
     VkCommandPool made;
-    CHECK(vkCreateCommandPool(device,
-                              INFO(VkCommandPoolCreateInfo, COMMAND_POOL_CREATE_INFO,
-                                   .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
-                                   .queueFamilyIndex = family),
+    CHECK(vkCreateCommandPool(device, INFO(VkCommandPoolCreateInfo, COMMAND_POOL_CREATE_INFO, .flags = flags),
                               NULL, &made));
     return made;
 }
@@ -172,7 +169,7 @@ static inline void open_device(uint32_t extension_count, const char *const *exte
         NULL, &device));
     for (uint32_t i = 0; i < queue_count; i++)
         vkGetDeviceQueue(device, 0, i, &queues[i]);
-    pool = make_pool(0);
+    pool = make_pool(VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT);
     CHECK(vkCreateFence(device, INFO(VkFenceCreateInfo, FENCE_CREATE_INFO), NULL, &fence));
     make_numbers();
     make_spin();

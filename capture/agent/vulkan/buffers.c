@@ -1,10 +1,10 @@
-// The life of command buffers and their twins. A twin comes from the same pool as its original, so the
-// program's own locking, resetting and trimming cover it.
+// The life of command buffers and their twins. Each of the program's pools has a twin too, which the
+// program's own locking covers. In one pool the two would be interleaved in memory, and NVIDIA's driver would
+// take twice as long to submit the original.
 #include "vulkan.h"
 
 struct td_vk_pool {
-    VkCommandPool handle;
-    bool timed;
+    VkCommandPool twin; // null when its commands cannot be timed
     struct td_vk_buffer *buffers;
 };
 
@@ -35,10 +35,18 @@ void td_vk_release_script(struct td_vk_device *device, struct td_vk_script *scri
 void td_vk_pool_created(struct td_vk_device *device, VkCommandPool handle,
                         const VkCommandPoolCreateInfo *info) {
     struct td_vk_pool *pool = td_map_add(&pools, td_vk_key(device, handle), sizeof *pool);
-    bool protected = info->flags & VK_COMMAND_POOL_CREATE_PROTECTED_BIT;
-    if (pool)
-        *pool =
-            (struct td_vk_pool){handle, !protected && td_vk_can_time(device, info->queueFamilyIndex), NULL};
+    if (!pool)
+        return;
+    *pool = (struct td_vk_pool){0};
+    if (!(info->flags & VK_COMMAND_POOL_CREATE_PROTECTED_BIT) &&
+        td_vk_can_time(device, info->queueFamilyIndex) &&
+        device->next.vkCreateCommandPool(device->handle, info, NULL, &pool->twin) != VK_SUCCESS)
+        pool->twin = VK_NULL_HANDLE;
+}
+
+VkCommandPool td_vk_twin_pool(struct td_vk_device *device, VkCommandPool handle) {
+    struct td_vk_pool *pool = td_map_find(&pools, td_vk_key(device, handle));
+    return pool ? pool->twin : VK_NULL_HANDLE;
 }
 
 static void forget(struct td_vk_buffer *buffer) {
@@ -51,8 +59,12 @@ static void forget(struct td_vk_buffer *buffer) {
 
 void td_vk_pool_destroyed(struct td_vk_device *device, VkCommandPool handle) {
     struct td_vk_pool *pool = td_map_find(&pools, td_vk_key(device, handle));
-    while (pool && pool->buffers)
+    if (!pool)
+        return;
+    while (pool->buffers)
         forget(pool->buffers);
+    device->next.vkDestroyCommandPool(device->handle, pool->twin, NULL);
+    pool->twin = VK_NULL_HANDLE;
 }
 
 VkResult td_vk_allocate_buffers(struct td_vk_device *device, const VkCommandBufferAllocateInfo *info,
@@ -83,14 +95,13 @@ VkResult td_vk_allocate_buffers(struct td_vk_device *device, const VkCommandBuff
     return result;
 }
 
-void td_vk_free_buffers(struct td_vk_device *device, VkCommandPool pool, uint32_t count,
-                        const VkCommandBuffer *handles) {
+void td_vk_free_buffers(struct td_vk_device *device, uint32_t count, const VkCommandBuffer *handles) {
     for (uint32_t i = 0; i < count; i++) {
         struct td_vk_buffer *buffer = handles[i] ? td_vk_buffer(handles[i]) : NULL;
         if (!buffer)
             continue;
         if (buffer->spare)
-            device->next.vkFreeCommandBuffers(device->handle, pool, 1, &buffer->spare);
+            device->next.vkFreeCommandBuffers(device->handle, buffer->pool->twin, 1, &buffer->spare);
         forget(buffer);
     }
 }
@@ -111,7 +122,7 @@ VkCommandBuffer td_vk_allocate_own(struct td_vk_device *device, VkCommandPool po
 
 static VkCommandBuffer begin_twin(struct td_vk_buffer *buffer, const VkCommandBufferBeginInfo *info) {
     if (!buffer->spare)
-        buffer->spare = td_vk_allocate_own(buffer->device, buffer->pool->handle, buffer->secondary);
+        buffer->spare = td_vk_allocate_own(buffer->device, buffer->pool->twin, buffer->secondary);
     return buffer->spare && !buffer->device->next.vkBeginCommandBuffer(buffer->spare, info) ? buffer->spare
                                                                                             : NULL;
 }
@@ -153,7 +164,7 @@ void td_vk_buffer_begun(struct td_vk_buffer *buffer, const VkCommandBufferBeginI
     buffer->script->simultaneous = simultaneous;
     if (buffer->secondary && info->flags & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT)
         td_vk_inherit_pass(buffer, info->pInheritanceInfo);
-    if (!buffer->pool->timed || td_load(td_vk_twins_unsafe))
+    if (!buffer->pool->twin || td_load(td_vk_twins_unsafe))
         return;
     // One that is about to run just once, within the capture, needs no plain version, unless it may come to
     // copy from a buffer that is gone by then.

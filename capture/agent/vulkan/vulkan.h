@@ -282,11 +282,12 @@ static inline struct td_vk_buffer *td_vk_buffer(VkCommandBuffer handle) {
 
 void td_vk_pool_created(struct td_vk_device *device, VkCommandPool handle,
                         const VkCommandPoolCreateInfo *info);
+// The pool that holds the twins of this one's command buffers, or null.
+VkCommandPool td_vk_twin_pool(struct td_vk_device *device, VkCommandPool handle);
 void td_vk_pool_destroyed(struct td_vk_device *device, VkCommandPool handle);
 VkResult td_vk_allocate_buffers(struct td_vk_device *device, const VkCommandBufferAllocateInfo *info,
                                 VkCommandBuffer *handles);
-void td_vk_free_buffers(struct td_vk_device *device, VkCommandPool pool, uint32_t count,
-                        const VkCommandBuffer *handles);
+void td_vk_free_buffers(struct td_vk_device *device, uint32_t count, const VkCommandBuffer *handles);
 // Null when out of memory.
 VkCommandBuffer td_vk_allocate_own(struct td_vk_device *device, VkCommandPool pool, bool secondary);
 void td_vk_buffer_begun(struct td_vk_buffer *buffer, const VkCommandBufferBeginInfo *info);
