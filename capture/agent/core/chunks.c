@@ -10,7 +10,7 @@
 #define FIRST_CHUNK (16u << 10)
 #define LEAST_QUICK_CHUNK (256u << 10)
 #define STOCK 3
-#define QUICK_NS (20 * TD_MS)
+#define QUICK_NS (500 * TD_MS)
 #define RETRY_NS (20 * TD_MS)
 
 static struct td_supply *supplied;

@@ -45,6 +45,7 @@ struct td_recording {
     struct td_plan *plan;
     struct td_process *process;
     uint32_t number; // within the plan
+    bool whole;      // the trigger has no condition but that the capture is running
     struct td_pattern *kernel;
     uint64_t passed;        // dispatches that passed all but skip and count
     uint64_t counted_frame; // where the plan's next frames begin, or zero until that is known
@@ -76,6 +77,13 @@ static inline bool td_armed(enum td_api api) {
 
 static inline uint64_t td_ticks(void) {
     return __atomic_load_n(&td_use_tsc, __ATOMIC_RELAXED) ? __rdtsc() : td_os_now();
+}
+
+// Fetches memory that is soon to be written. A driver's call is too long for the processor to see it coming,
+// and the driver's next lock would wait for it.
+static inline void td_prefetch(const void *memory, size_t size) {
+    for (size_t line = 0; line < size; line += 64)
+        __builtin_prefetch((const char *)memory + line, 1);
 }
 
 // Definitions

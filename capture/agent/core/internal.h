@@ -38,6 +38,7 @@ bool td_define_function(struct td_function *function, struct td_recording *recor
 // Brings td_armed_apis up to date, and returns the nanoseconds until the clock alone will change it.
 uint64_t td_refresh(void);
 void td_forget_dispatches(void);
+bool td_takes_whole_run(const struct td_plan *plan);
 
 // stream.c
 // Like td_write, for a stream that threads share under a lock of the caller's. `size` is a multiple of 8.

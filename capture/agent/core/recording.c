@@ -48,6 +48,7 @@ bool td_join(const char *path) {
     struct td_recording *recording = calloc(1, sizeof *recording);
     if (recording) {
         recording->plan = plan;
+        recording->whole = td_takes_whole_run(plan);
         strcpy(recording->path, path);
     }
     if (!recording || !enter(recording)) {

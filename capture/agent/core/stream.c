@@ -106,6 +106,7 @@ void td_write(enum td_kind kind, const void *record, size_t size, struct td_text
     if (!stream)
         return;
     uint64_t *head = td_take(stream, whole);
+    td_prefetch(stream->at + 256, 192);
     memcpy(head + 1, (const uint64_t *)record + 1, size - sizeof *head);
     if (tail.length)
         memcpy((char *)head + size, tail.bytes, tail.length);

@@ -20,6 +20,16 @@ static uint64_t last_passed(const struct td_plan *plan) {
     return saturating_sum(plan->skip, plan->count);
 }
 
+static bool filters(const struct td_plan *plan) {
+    return plan->marker[0] || plan->kernel[0] || plan->skip || plan->count != TD_UNLIMITED;
+}
+
+bool td_takes_whole_run(const struct td_plan *plan) {
+    return !filters(plan) && !plan->delay_ns && plan->duration_ns == TD_UNLIMITED && !plan->first_dispatch &&
+           plan->end_dispatch == TD_UNLIMITED && !plan->first_frame && plan->end_frame == TD_UNLIMITED &&
+           !plan->next_frames;
+}
+
 static bool is_running(struct td_recording *recording) {
     uint32_t state = td_load(recording->plan->state);
     uint64_t choice = td_load(recording->program_choice);
@@ -132,6 +142,8 @@ struct td_ticket td_dispatch_begin(enum td_api api, struct td_string *name) {
     struct td_ticket ticket = {0};
     struct td_recording *recording = current_recording();
     uint64_t change_ns;
+    if (recording && recording->whole && td_armed(api) && is_running(recording))
+        return admit(recording);
     if (!recording || !(recording->plan->apis & api) || !is_open(recording, &change_ns) ||
         is_passed(recording) || !matches(recording, name) ||
         count_early(&ticket, &dispatches, recording->plan->first_dispatch) ||
@@ -158,6 +170,8 @@ void td_abandon(struct td_ticket *ticket) {
 
 static bool is_selected(struct td_recording *recording, uint64_t index) {
     struct td_plan *plan = recording->plan;
+    if (recording->whole)
+        return true;
     if (index < plan->first_dispatch || index >= plan->end_dispatch)
         return false;
     uint64_t passed = td_add(recording->passed, 1);
@@ -170,6 +184,8 @@ static void follow_count(void) {
     if (!recording)
         return;
     td_store(recording->process->dispatches, td_load(dispatches));
+    if (recording->whole)
+        return;
     uint64_t change_ns;
     bool due = is_reached(recording) && !is_passed(recording) && is_open(recording, &change_ns);
     if (due != td_armed(UINT32_MAX) ||
@@ -221,8 +237,7 @@ static enum td_verdict judge(struct td_recording *recording, enum td_api api, ui
     struct td_plan *plan = recording->plan;
     if (first < plan->first_dispatch)
         return first + count <= plan->first_dispatch ? TD_RECORD_NONE : TD_RECORD_SOME;
-    bool filters = plan->marker[0] || plan->kernel[0] || plan->skip || plan->count != TD_UNLIMITED;
-    return filters || first + count > plan->end_dispatch ? TD_RECORD_SOME : TD_RECORD_ALL;
+    return filters(plan) || first + count > plan->end_dispatch ? TD_RECORD_SOME : TD_RECORD_ALL;
 }
 
 enum td_verdict td_dispatches_begin(enum td_api api, uint64_t count, struct td_ticket *ticket,

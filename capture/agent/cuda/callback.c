@@ -18,6 +18,10 @@ void td_cuda_hide_calls(bool hide) {
     current.hidden = hide;
 }
 
+bool td_cuda_interrupted(void) {
+    return current.hidden;
+}
+
 // The errors after which a context runs nothing more. The runtime and the driver number them alike.
 static bool is_fault(int result) {
     return result == 700 || result == 702 || result == 710 || (result >= 714 && result <= 719);
@@ -110,6 +114,7 @@ void td_cuda_on_call(void *user, uint32_t domain, uint32_t id, const struct nv_c
     (void)user;
     struct td_cuda_function *function = td_cuda_function(domain, id);
     struct thread *thread = &current;
+    __asm__("" : "+r"(thread)); // or the compiler asks the loader for it again after every call
     uint32_t session = td_load(td_cuda_session);
     if (domain == NV_DOMAIN_RESOURCE && id == NV_CONTEXT_ENDING)
         end_context(thread, (const void *)data);

@@ -8,21 +8,13 @@
 
 #define BUCKETS (1u << 14)
 
-// New submissions, which any thread may add to. The rest is the collector's.
-static struct td_cuda_submission *arrivals;
 static struct td_cuda_submission *expected[BUCKETS];
 static uint64_t expected_count, released;
 static struct td_cuda_submission *first_spent, *last_spent;
 static bool forced;
 
-void td_cuda_expect(struct td_cuda_submission *submission) {
-    submission->next = td_load(arrivals);
-    while (!td_swap_if(arrivals, submission->next, submission))
-        ;
-}
-
 static void take_arrivals(void) {
-    struct td_cuda_submission *submission = __atomic_exchange_n(&arrivals, NULL, __ATOMIC_SEQ_CST);
+    struct td_cuda_submission *submission = td_cuda_take_arrivals();
     for (struct td_cuda_submission *next; submission; submission = next, expected_count++) {
         next = submission->next;
         submission->next = expected[submission->correlation % BUCKETS];
@@ -193,10 +185,8 @@ void td_cuda_collect(bool force) {
                 release(place);
             else
                 place = &(*place)->next;
-    if (first_spent)
-        td_cuda_recycle(first_spent, last_spent);
+    td_cuda_settle(released, first_spent, last_spent);
     first_spent = last_spent = NULL;
-    td_cuda_end_timing(released);
     released = 0;
     td_cuda_hide_calls(false);
 }

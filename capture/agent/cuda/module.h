@@ -33,9 +33,8 @@ char *td_cuda_demangle(const char *name);
 // Grows each time the module takes hold of CUPTI or lets it go, and is odd while it has hold.
 extern uint32_t td_cuda_session;
 extern bool td_cuda_kernels_only;
-// CUPTI times commands from the first of these until some time after the last one's td_cuda_end_timing.
+// Follows each td_cuda_expect. CUPTI then times commands until some time after the last is settled.
 void td_cuda_begin_timing(void);
-void td_cuda_end_timing(uint64_t count);
 
 // functions.c
 
@@ -81,6 +80,8 @@ struct td_cuda_function *td_cuda_function(uint32_t domain, uint32_t id);
 nv_on_call td_cuda_on_call;
 // Makes this thread's calls the agent's own, which are not recorded, or the program's again.
 void td_cuda_hide_calls(bool hide);
+// Whether a signal handler has called exit on a thread that was in the module, and may hold its locks.
+bool td_cuda_interrupted(void);
 // Set once a call has reported that a kernel faulted. CUPTI then completes no more records.
 extern bool td_cuda_faulted;
 
@@ -145,8 +146,18 @@ void td_cuda_end_work(struct td_cuda_work *work, const struct td_call *call);
 void td_cuda_submit(struct td_cuda_member *member, uint64_t index, const struct td_call *call);
 
 void td_cuda_complete(struct td_cuda_member *member, struct td_outcome *outcome, struct td_text counters);
-// Takes back submissions, linked by `next`, that had room for one member or none.
-void td_cuda_recycle(struct td_cuda_submission *first, struct td_cuda_submission *last);
+
+// handover.c
+
+// Null when out of memory.
+struct td_cuda_submission *td_cuda_expect(uint32_t correlation, const struct td_cuda_member *members,
+                                          size_t count, struct td_ticket batch);
+// The new submissions, linked by `next`.
+struct td_cuda_submission *td_cuda_take_arrivals(void);
+// Counts `count` submissions as settled, and takes back those that had room for one member or none.
+void td_cuda_settle(uint64_t count, struct td_cuda_submission *first, struct td_cuda_submission *last);
+bool td_cuda_expects_work(void);
+void td_cuda_forget_work(void);
 
 // counters.c
 
@@ -180,7 +191,6 @@ uint64_t td_cuda_read_buffers(bool (*take)(const uint32_t *record, bool final));
 
 // collect.c
 
-void td_cuda_expect(struct td_cuda_submission *submission);
 // With `force`, work that has not ended is given up.
 void td_cuda_collect(bool force);
 

@@ -18,7 +18,6 @@ static td_mutex session_lock, timing_lock;
 static struct td_recording *joined;
 static void *subscriber;
 static bool injected, timing;
-static uint64_t timed_calls;
 
 static const uint32_t activities[] = {NV_ACTIVITY_KERNEL, NV_ACTIVITY_COPY, NV_ACTIVITY_FILL,
                                       NV_ACTIVITY_PEER_COPY};
@@ -45,7 +44,6 @@ static bool check(int result) {
 }
 
 void td_cuda_begin_timing(void) {
-    td_add(timed_calls, 1);
     if (__atomic_load_n(&timing, __ATOMIC_SEQ_CST))
         return;
     td_lock(&timing_lock);
@@ -57,15 +55,11 @@ void td_cuda_begin_timing(void) {
     td_unlock(&timing_lock);
 }
 
-void td_cuda_end_timing(uint64_t count) {
-    td_add(timed_calls, -count);
-}
-
 // The flag is cleared before the count is read, so a call that begins meanwhile is either seen or waits.
 static void stop_timing(bool regardless) {
     td_lock(&timing_lock);
     if (__atomic_exchange_n(&timing, false, __ATOMIC_SEQ_CST)) {
-        if (!regardless && __atomic_load_n(&timed_calls, __ATOMIC_SEQ_CST))
+        if (!regardless && td_cuda_expects_work())
             td_store(timing, true);
         else
             for (size_t i = 0; i < TD_LENGTH(activities); i++)
@@ -141,11 +135,11 @@ static void moved(void) {
 static void poll(bool hurry) {
     static uint64_t busy_ns;
     (void)hurry;
-    if (!td_lock_within(&session_lock, 1000 * TD_MS))
+    if (td_cuda_interrupted() || !td_lock_within(&session_lock, 1000 * TD_MS))
         return;
     if (td_cuda_session & 1 && td_load(timing)) {
         uint64_t now = td_os_now();
-        if (td_load(timed_calls) || td_armed(TD_API_CUDA))
+        if (td_cuda_expects_work() || td_armed(TD_API_CUDA))
             busy_ns = now;
         bool faulted = __atomic_exchange_n(&td_cuda_faulted, false, __ATOMIC_SEQ_CST);
         td_cuda_collect(faulted);
@@ -156,7 +150,7 @@ static void poll(bool hurry) {
 }
 
 static uint64_t exit_patience_ns(void) {
-    return td_load(timed_calls) ? EXIT_PATIENCE_NS : TD_UNLIMITED;
+    return td_cuda_interrupted() ? 0 : td_cuda_expects_work() ? EXIT_PATIENCE_NS : TD_UNLIMITED;
 }
 
 // CUDA does not work in the child of a process that has used it.
@@ -164,7 +158,7 @@ static void forked(void) {
     session_lock = timing_lock = (td_mutex){0};
     td_cuda_session += td_cuda_session & 1;
     injected = timing = false;
-    timed_calls = 0;
+    td_cuda_forget_work();
 }
 
 // The driver calls this from cuInit, in the library that CUDA_INJECTION64_PATH names.

@@ -1,6 +1,4 @@
 // Calls that give the device work. Their commands are written as they return, with what the call says.
-#include <stdlib.h>
-
 #include "module.h"
 
 bool td_cuda_may_capture;
@@ -11,45 +9,14 @@ bool td_cuda_is_captured(void *stream) {
            td_cuda.cuStreamIsCapturing(stream, &status) == 0 && status;
 }
 
-// The collector gives these back by the thousand. Through free, that would contend with the program's own
-// allocations, and have the heap shrink and grow again at each round.
-static td_mutex spare_lock;
-static struct td_cuda_submission *spare;
-
-void td_cuda_recycle(struct td_cuda_submission *first, struct td_cuda_submission *last) {
-    td_lock(&spare_lock);
-    last->next = spare;
-    spare = first;
-    td_unlock(&spare_lock);
-}
-
-static struct td_cuda_submission *allocate(size_t count) {
-    struct td_cuda_submission *submission = NULL;
-    if (count <= 1) {
-        td_lock(&spare_lock);
-        if ((submission = spare) && (spare = submission->next))
-            for (size_t line = 0; line <= sizeof *spare + sizeof *spare->members; line += 64)
-                __builtin_prefetch((char *)spare + line, 1);
-        td_unlock(&spare_lock);
-    }
-    return submission ? submission
-                      : malloc(sizeof *submission + (count ? count : 1) * sizeof *submission->members);
-}
-
 // Null when out of memory.
 static struct td_cuda_submission *expect(const struct nv_callback *data, const struct td_cuda_member *members,
                                          size_t count, struct td_ticket batch) {
-    struct td_cuda_submission *submission = allocate(count);
-    if (!submission) {
+    struct td_cuda_submission *submission = td_cuda_expect(data->correlation, members, count, batch);
+    if (submission)
+        td_cuda_begin_timing();
+    else
         td_abandon(&batch);
-        return NULL;
-    }
-    *submission =
-        (struct td_cuda_submission){.correlation = data->correlation, .batch = batch, .count = count};
-    if (count)
-        memcpy(submission->members, members, count * sizeof *members);
-    td_cuda_begin_timing();
-    td_cuda_expect(submission);
     return submission;
 }
 
