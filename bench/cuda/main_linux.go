@@ -5,6 +5,7 @@ package main
 import (
 	"flag"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +13,8 @@ import (
 	"strconv"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"tracedeck/bench/benchkit"
 )
@@ -31,22 +34,26 @@ const (
 	nsight      = "Nsight Systems"
 )
 
-func main() {
-	rounds := flag.Int("rounds", 9, "runs of each program under each tool")
-	benchkit.Main(func(dir string) error { return run(dir, *rounds) })
-}
+var (
+	rounds = flag.Int("rounds", 9, "batches of each program's work under each tool")
+	only   = flag.String("only", "", "measure only `launches` or torch")
+)
 
-func run(dir string, rounds int) error {
+func main() { benchkit.Main(run) }
+
+func run(dir string) error {
 	tools := toolsIn(dir)
-	if err := compare("200,000 empty launches", []string{"build/cuda/scenes", "timed"}, tools, rounds, dir); err != nil {
-		return err
+	if *only != "torch" {
+		if err := compare("200,000 empty launches", []string{"build/cuda/scenes", "timed"}, tools, dir); err != nil || *only != "" {
+			return err
+		}
 	}
 	hasTorch := exec.Command("python3", "-c", "import importlib.util as u; assert u.find_spec('torch')").Run() == nil
 	if !hasTorch {
 		fmt.Println("PyTorch is not installed, so its training step is not measured.")
 		return nil
 	}
-	return compare("PyTorch training step", []string{"python3", "testdata/cuda/train.py", "timed"}, tools, rounds, dir)
+	return compare("PyTorch training step", []string{"python3", "testdata/cuda/train.py", "timed"}, tools, dir)
 }
 
 func toolsIn(dir string) []tool {
@@ -103,10 +110,10 @@ func start(command []string, dir string) (*runner, error) {
 	return r, r.cmd.Start()
 }
 
-func (r *runner) ask() (ns float64, err error) {
+func (r *runner) ask(processor int) (ns float64, err error) {
 	const settle = 150 * time.Millisecond // for the tool to finish with the batch before the next is timed
 	defer time.Sleep(settle)
-	if _, err := fmt.Fprintln(r.requests); err != nil {
+	if _, err := fmt.Fprintln(r.requests, processor); err != nil {
 		return 0, err
 	}
 	if err := r.answers.SetReadDeadline(time.Now().Add(time.Minute)); err != nil {
@@ -116,8 +123,13 @@ func (r *runner) ask() (ns float64, err error) {
 	return ns, err
 }
 
-// measure interleaves the tools, so that a change in the machine's load falls on all of them. The first round warms up.
-func measure(program []string, tools []tool, rounds int, dir string) (map[string][]float64, error) {
+// measure interleaves the tools, so that a change in the machine's load falls on all of them. Processors differ by more
+// than the tools do, so all take the same one in a round. The first round warms up.
+func measure(program []string, tools []tool, dir string) (map[string][]float64, error) {
+	var allowed unix.CPUSet
+	if err := unix.SchedGetaffinity(0, &allowed); err != nil {
+		return nil, err
+	}
 	var runners []*runner
 	defer func() {
 		for _, r := range runners {
@@ -135,9 +147,13 @@ func measure(program []string, tools []tool, rounds int, dir string) (map[string
 		runners = append(runners, r)
 	}
 	times := map[string][]float64{}
-	for round := range rounds + 1 {
-		for i, r := range runners {
-			ns, err := r.ask()
+	const mostProcessors = 1024
+	for round, processor := 0, 0; round <= *rounds; round++ {
+		for processor++; !allowed.IsSet(processor); {
+			processor = (processor + 1) % mostProcessors
+		}
+		for _, i := range rand.Perm(len(runners)) {
+			ns, err := runners[i].ask(processor)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", tools[i].name, err)
 			}
@@ -149,23 +165,28 @@ func measure(program []string, tools []tool, rounds int, dir string) (map[string
 	return times, nil
 }
 
-func compare(title string, program []string, tools []tool, rounds int, dir string) error {
-	times, err := measure(program, tools, rounds, dir)
+func compare(title string, program []string, tools []tool, dir string) error {
+	times, err := measure(program, tools, dir)
 	if err != nil {
 		return err
 	}
-	median := func(name string) float64 { return benchkit.Median(times[name]) }
-	fmt.Printf("%s, medians of %d runs\n", title, rounds)
+	ratio := func(name, over string) string {
+		var ratios []float64
+		for round, ns := range times[name] {
+			ratios = append(ratios, ns/times[over][round])
+		}
+		return fmt.Sprintf("%.2f× (%.2f to %.2f)", benchkit.Median(ratios), slices.Min(ratios), slices.Max(ratios))
+	}
+	fmt.Printf("%s, medians and extremes of %d rounds\n", title, *rounds)
 	for _, t := range tools {
-		fmt.Printf("  %-26s %9.2f µs  %.2f× bare  (%.2f to %.2f)\n", t.name, median(t.name)/1000, median(t.name)/median(bare),
-			slices.Min(times[t.name])/median(bare), slices.Max(times[t.name])/median(bare))
+		fmt.Printf("  %-26s %9.2f µs  over bare %s\n", t.name, benchkit.Median(times[t.name])/1000, ratio(t.name, bare))
 	}
 	for _, target := range []struct {
 		name, over string
 		most       float64
 	}{{tracedeck, nsight, 1}, {tracedeck, discarding, 1.1}, {kernelsOnly, tracedeck, 1}} {
 		if times[target.over] != nil {
-			fmt.Printf("  %s over %s: %.2f× (target: at most %g×)\n", target.name, target.over, median(target.name)/median(target.over), target.most)
+			fmt.Printf("  %s over %s: %s, target at most %g×\n", target.name, target.over, ratio(target.name, target.over), target.most)
 		}
 	}
 	return nil

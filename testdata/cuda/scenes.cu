@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <sched.h>
 #include <string>
 #include <thread>
 #include <unistd.h>
@@ -213,10 +214,14 @@ static void many() {
 }
 
 // Times the launches of many once for each line of the file named second, and answers in the third.
+// The line numbers the processor to use.
 static char **arguments;
 static void timed() {
     FILE *requests = fopen(arguments[2], "r"), *answers = fopen(arguments[3], "w");
     for (char line[80]; fgets(line, sizeof line, requests); fflush(answers)) {
+        cpu_set_t processors = {};
+        CPU_SET(atoi(line), &processors);
+        sched_setaffinity(0, sizeof processors, &processors);
         auto start = std::chrono::steady_clock::now();
         many();
         fprintf(answers, "%f\n",

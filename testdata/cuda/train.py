@@ -3,8 +3,9 @@
 count: runs one step under torch.profiler and prints its number of kernels.
 marked: runs the same step in an NVTX range named "step".
 reserved: prints the bytes that PyTorch's allocator has taken from CUDA.
-timed REQUESTS ANSWERS: for each line of the first file, writes the nanoseconds of a step to the second.
+timed REQUESTS ANSWERS: for each line of the first file, a processor's number, writes the nanoseconds of a step to the second.
 """
+import os
 import sys
 import time
 
@@ -38,7 +39,8 @@ elif sys.argv[1] == "reserved":
     print("reserved", torch.cuda.memory_reserved())
 else:
     with open(sys.argv[2]) as requests, open(sys.argv[3], "w") as answers:
-        for _ in requests:
+        for processor in requests:
+            os.sched_setaffinity(0, {int(processor)})
             start = time.perf_counter_ns()
             steps(40)
             print((time.perf_counter_ns() - start) / 40, file=answers, flush=True)
