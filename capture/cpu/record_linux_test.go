@@ -161,19 +161,15 @@ func TestTopFunctionsAgreeWithPerf(t *testing.T) {
 		}
 	}
 	inPython := fmt.Sprintf(" FROM functions WHERE module = '%s'", filepath.Base(python))
-	ourTotal, compared := number(t, capture, "SELECT sum(folded_samples)"+inPython), 0
+	ourTotal := number(t, capture, "SELECT sum(folded_samples)"+inPython)
 	for name, n := range theirs {
-		if n/total < 0.005 {
-			continue
-		}
-		compared++
 		ours := number(t, capture, "SELECT total(folded_samples)"+inPython+" AND name = '"+name+"'") / ourTotal
 		if t.Logf("%-30s %5.1f%% %5.1f%%", name, 100*ours, 100*n/total); math.Abs(ours-n/total) > 0.05 {
 			t.Errorf("%s has %.1f%% of the samples, and %.1f%% in perf", name, 100*ours, 100*n/total)
 		}
 	}
-	if compared < 2 {
-		t.Errorf("perf names %d hot functions:\n%.2000s", compared, report)
+	if len(theirs) < 5 {
+		t.Errorf("perf names %d functions:\n%.2000s", len(theirs), report)
 	}
 }
 

@@ -31,7 +31,7 @@ func TestAnOpenMPIJob(t *testing.T) {
 	u.Setenv("TMPDIR="+u.Dir, "HWLOC_COMPONENTS=-gl,-opencl", "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader", "OMPI_MCA_osc=sm",
 		"OMPI_MCA_btl_vader_single_copy_mechanism=none", "OMPI_MCA_plm=isolated", "OMPI_MCA_oob_tcp_if_include=lo",
 		"OMPI_MCA_if_base_do_not_resolve=1", "OMPI_MCA_mpi_yield_when_idle=1", "PMIX_MCA_ptl_tcp_if_include=lo", "PMIX_MCA_gds=hash")
-	run(t, u.Start("unshare", "--net", "--map-root-user", "sh", "-c", `PATH=$PATH:/usr/sbin; ip link set lo up && exec "$@"`, "sh",
+	run(t, u.Unshared("--net", "sh", "-c", `PATH=$PATH:/usr/sbin; ip link set lo up && exec "$@"`, "sh",
 		"mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n", "4",
 		testkit.Binary(t), "record", "-o", "run.{rank}.tdk", "--", program).Wait())
 	merged := run(t, u.Run("merge", "run.3.tdk", "run.1.tdk", "run.0.tdk", "run.2.tdk", "-o", "job.tdk"))

@@ -142,9 +142,9 @@ func TestFullDiskCountsDrops(t *testing.T) {
 	u := testkit.NewUser(t)
 	must(t, os.Mkdir(u.Spool, 0o700))
 	l := &live{t: t, user: u, path: filepath.Join(u.Dir, "live.tdk")}
-	// The small disk is mounted in a namespace of the test's own, which needs no root and ends with it.
-	l.Process = u.Start("unshare", append([]string{
-		"--map-root-user", "--mount", "sh", "-c", `mount -t tmpfs -o size=4m,mode=700 none "$TRACEDECK_SPOOL_DIR" && exec "$@"`, "sh",
+	// The small disk is mounted in a namespace that ends with the test.
+	l.Process = u.Unshared("--mount", append([]string{
+		"sh", "-c", `mount -t tmpfs -o size=4m,mode=700 none "$TRACEDECK_SPOOL_DIR" && exec "$@"`, "sh",
 		testkit.Binary(t), "record", "-o", l.path,
 	}, puppet(t, "launch finish listen")...)...)
 	l.Await("ready\n", 1)

@@ -162,15 +162,30 @@ func Eventually(t testing.TB, what string, done func() bool) {
 	}
 }
 
-// Installed returns the path of something that "make test" installs from conda-forge. If it is missing, the test fails
-// in CI and is skipped elsewhere.
+// lack fails the test in CI, where everything must be there, and skips it elsewhere.
+func lack(t testing.TB, format string, args ...any) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatalf(format, args...)
+	}
+	t.Skipf(format, args...)
+}
+
+// Installed returns the path of something that "make test" installs from conda-forge.
 func Installed(t testing.TB, path string) string {
 	t.Helper()
 	if _, err := os.Stat(Path(path)); err != nil {
-		if os.Getenv("CI") != "" {
-			t.Fatal(err)
-		}
-		t.Skipf(`%s is missing: "make test" installs it with micromamba`, path)
+		lack(t, `%s is missing: "make test" installs it with micromamba`, path)
 	}
 	return Path(path)
+}
+
+// Unshared starts a command as root in a namespace of its own, of the kind that a flag of unshare names. That needs no
+// privilege, but a chroot and many containers forbid it.
+func (u *User) Unshared(flag string, command ...string) *Process {
+	u.t.Helper()
+	if said, err := u.Command("unshare", "--map-root-user", flag, "true").CombinedOutput(); err != nil {
+		lack(u.t, "this needs user namespaces: %v: %s", err, said)
+	}
+	return u.Start("unshare", append([]string{"--map-root-user", flag}, command...)...)
 }

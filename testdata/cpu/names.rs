@@ -19,6 +19,6 @@ mod geometry {
 
 fn main() {
     let mut grid = geometry::Grid(std::env::args().count() as u64);
-    grid.relax(std::hint::black_box(100_000_000));
+    grid.relax(100_000_000 * std::env::args().count() as u64);
     println!("{}", grid.0);
 }
