@@ -124,7 +124,7 @@ func (t *take) addNotices() {
 			w.Notice(who + " outlived the program and was disarmed, so its later work is not in the capture.")
 		}
 		for _, src := range sources {
-			if src.LostAtKill != "" && a.APIs&src.Bit != 0 && !a.Alive && !a.Exited && a.InFlight > 0 {
+			if src.LostAtKill != "" && a.Unfinished[src.API] && !a.Alive && !a.Exited {
 				w.Notice(who + " ended without calling exit. " + src.LostAtKill)
 			}
 		}

@@ -109,6 +109,27 @@ func TestAnotherProfilerKeepsItsPlace(t *testing.T) {
 	}
 }
 
+// The drivers are stand-ins that only have the names of NVIDIA's. The program is killed with OpenCL work in flight.
+func TestOtherDriversThatStartCUDACauseNoNotice(t *testing.T) {
+	injector, err := os.ReadFile(testkit.Compile(t, "testdata/cuda/injector.c", "-shared", "-fPIC", "-ldl"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	program := testkit.Compile(t, "testdata/opencl/puppet.c", "-lOpenCL", "-ldl")
+	for driver, notices := range map[string]string{"libcuda.so.1": "1|1", "libnvidia-opencl.so.1": "0|0", "libnvidia-eglcore.so.580": "0|0"} {
+		t.Run(driver, func(t *testing.T) {
+			u := testkit.NewUser(t)
+			path := filepath.Join(u.Dir, driver)
+			if err := os.WriteFile(path, injector, 0o600); err != nil {
+				t.Fatal(err)
+			}
+			capture, _ := u.TryRecord("--env", "LD_PRELOAD="+path, "--env", "TRACEDECK_CUPTI=/nowhere", "--", program, "blocked", "9", "raise")
+			tracetest.Expect(t, capture, "SELECT count(*) > 0 FROM dispatches WHERE status = 'unfinished'", "1")
+			tracetest.Expect(t, capture, "SELECT count(*), count(*) FILTER (WHERE message LIKE 'CUDA cannot be captured%') FROM notices", notices)
+		})
+	}
+}
+
 func TestCounterNames(t *testing.T) {
 	for names, want := range map[string]string{
 		"Instructions sm__x.sum INSTRUCTIONS": "instructions smsp__inst_executed.sum\nsm__x.sum sm__x.sum\n",

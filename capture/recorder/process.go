@@ -35,6 +35,8 @@ type process struct {
 	progress spool.Progress
 	dead     bool
 	drained  bool // dead, and read to the end
+	// unfinished has the APIs of the commands that never completed.
+	unfinished map[trace.Str]bool
 }
 
 // Agent is a process image that has joined the recording.
@@ -42,6 +44,8 @@ type Agent struct {
 	spool.Progress
 	Name  string
 	Alive bool
+	// Unfinished has the APIs whose commands never completed, once the recorder has finished.
+	Unfinished map[trace.Str]bool
 }
 
 // Agents returns the images that have joined, as of the last Drain or Refresh.
@@ -49,7 +53,7 @@ func (r *Recorder) Agents() []Agent {
 	var agents []Agent
 	for _, p := range r.Processes {
 		if p.header != nil {
-			agents = append(agents, Agent{p.progress, p.name, !p.dead})
+			agents = append(agents, Agent{p.progress, p.name, !p.dead, p.unfinished})
 		}
 	}
 	return agents
@@ -144,6 +148,10 @@ func (p *process) finish() {
 	}
 	for _, number := range slices.Sorted(maps.Keys(p.Commands)) {
 		c := p.Commands[number]
+		if p.unfinished == nil {
+			p.unfinished = map[trace.Str]bool{}
+		}
+		p.unfinished[c.API] = true
 		p.store(&c, noTimes, trace.StatusUnfinished)
 	}
 	clear(p.Commands)

@@ -195,7 +195,7 @@ int main(int argc, char **argv) {
                         NULL, &image));
     VkMemoryRequirements needs;
     vkGetImageMemoryRequirements(device, image, &needs);
-    VkDeviceMemory pixels = allocate(needs, 0);
+    VkDeviceMemory pixels = allocate(needs, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
     CHECK(vkBindImageMemory(device, image, pixels, 0));
     CHECK(vkCreateImageView(device,
                             INFO(VkImageViewCreateInfo, IMAGE_VIEW_CREATE_INFO, .image = image,

@@ -139,6 +139,15 @@ const char *td_cuda_load(void) {
     return failure;
 }
 
+enum td_cuda_caller td_cuda_caller(void) {
+    void *returns[16];
+    Dl_info library;
+    for (int i = 0, count = td_os_backtrace(returns, TD_LENGTH(returns)); i < count; i++)
+        if (dladdr(returns[i], &library) && strstr(library.dli_fname, "/libnvidia-"))
+            return strstr(library.dli_fname, "/libnvidia-opencl") ? TD_CUDA_BY_OPENCL : TD_CUDA_BY_GRAPHICS;
+    return TD_CUDA_BY_PROGRAM;
+}
+
 // For the doctor: the path of the CUPTI that a program would get, or a sentence on why there is none.
 TD_EXPORT const char *tracedeck_agent_find_cupti(void) {
     const char *failure = td_cuda_load();

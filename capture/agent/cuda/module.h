@@ -25,6 +25,9 @@ extern struct td_cuda_api {
 
 // Fills in td_cuda. It returns null, or a sentence on why it cannot.
 const char *td_cuda_load(void);
+// Whose call has led to this one. NVIDIA's OpenCL driver is a copy of CUDA's and loads the same tools, and
+// its Vulkan driver starts CUDA for raytracing.
+enum td_cuda_caller { TD_CUDA_BY_PROGRAM, TD_CUDA_BY_OPENCL, TD_CUDA_BY_GRAPHICS } td_cuda_caller(void);
 // The result is to be freed. It is null for a name that is not C++'s.
 char *td_cuda_demangle(const char *name);
 

@@ -18,12 +18,15 @@ static td_mutex session_lock, timing_lock;
 static struct td_recording *joined;
 static void *subscriber;
 static bool injected, timing;
+// Another driver has started CUDA, so that the program may well have no use for it.
+static bool unasked;
 
 static const uint32_t activities[] = {NV_ACTIVITY_KERNEL, NV_ACTIVITY_COPY, NV_ACTIVITY_FILL,
                                       NV_ACTIVITY_PEER_COPY};
 
 static void obstruct(const char *message) {
-    td_define(TD_NOTICE, 0, (uint64_t[4]){true}, (struct td_text[TD_DEFINITION_TEXTS]){td_text(message)});
+    if (!unasked || td_load(td_cuda_session) & 1)
+        td_define(TD_NOTICE, 0, (uint64_t[4]){true}, (struct td_text[TD_DEFINITION_TEXTS]){td_text(message)});
 }
 
 static bool check(int result) {
@@ -113,8 +116,9 @@ static void follow_recording(bool at_start) {
             let_go();
         joined = recording;
         if (recording && recording->plan->apis & TD_API_CUDA) {
-            if (!at_start) {
+            if (!at_start)
                 td_store(td_cuda_may_capture, true);
+            if (!at_start && !unasked) {
                 td_notice(
                     "CUDA's dispatches are numbered from the moment of attaching, not from the program's "
                     "start.");
@@ -169,9 +173,13 @@ TD_EXPORT int InitializeInjection(void) {
                                       .forked = forked,
                                       .moved = moved};
     int error = errno;
-    td_start(&module);
-    td_abandon((struct td_ticket[]){td_command_begin(0)}); // restarts the agent in the child of a fork
-    follow_recording(true);
+    enum td_cuda_caller caller = td_cuda_caller();
+    if (caller != TD_CUDA_BY_OPENCL) {
+        unasked = caller == TD_CUDA_BY_GRAPHICS;
+        td_start(&module);
+        td_abandon((struct td_ticket[]){td_command_begin(0)}); // restarts the agent in the child of a fork
+        follow_recording(true);
+    }
     errno = error;
     return 1;
 }
