@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -32,6 +33,8 @@ const (
 	outOfRange  = "Tracedeck, paused"
 	discarding  = "discarding CUPTI client"
 	nsight      = "Nsight Systems"
+
+	discardingClient = "build/cuda/discard.so"
 )
 
 var (
@@ -60,7 +63,7 @@ func toolsIn(dir string) []tool {
 	record := func(flags ...string) []string {
 		return slices.Concat([]string{"bin/tracedeck", "record", "-o", filepath.Join(dir, "{pid}.tdk")}, flags, []string{"--"})
 	}
-	client, _ := filepath.Abs("build/cuda/discard.so") // a failure shows as a client that costs nothing
+	client, _ := filepath.Abs(discardingClient) // measure checks that it was loaded
 	tools := []tool{
 		{bare, nil},
 		{tracedeck, record()},
@@ -123,6 +126,15 @@ func (r *runner) ask(processor int) (ns float64, err error) {
 	return ns, err
 }
 
+// hasLoaded keeps a client that the driver passed over from showing as one that costs nothing.
+func (r *runner) hasLoaded(library string) error {
+	maps, err := os.ReadFile(fmt.Sprintf("/proc/%d/maps", r.cmd.Process.Pid))
+	if err == nil && !bytes.Contains(maps, []byte(filepath.Base(library))) {
+		return fmt.Errorf("the program has not loaded %s", library)
+	}
+	return err
+}
+
 // measure interleaves the tools, so that a change in the machine's load falls on all of them. Processors differ by more
 // than the tools do, so all take the same one in a round. The first round warms up.
 func measure(program []string, tools []tool, dir string) (map[string][]float64, error) {
@@ -154,6 +166,9 @@ func measure(program []string, tools []tool, dir string) (map[string][]float64, 
 		}
 		for _, i := range rand.Perm(len(runners)) {
 			ns, err := runners[i].ask(processor)
+			if err == nil && round == 0 && tools[i].name == discarding {
+				err = runners[i].hasLoaded(discardingClient)
+			}
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", tools[i].name, err)
 			}

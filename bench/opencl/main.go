@@ -7,7 +7,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -69,16 +68,15 @@ func (b *bench) calls() {
 
 func (b *bench) launches() {
 	const count = 20_000
-	layer, _ := filepath.Abs("build/bench/minimal-layer.so") // a wrong path fails below
-	if _, err := os.Stat(layer); err != nil {
-		b.fail(err)
-	}
 	stored := fmt.Sprintf("SELECT count(end_ns) = %d FROM dispatches", count+1)
 	ns := medians(
 		func() float64 { return b.load(nil, "launches", count, 1).ns },
-		func() float64 { return b.load([]string{"env", "OPENCL_LAYERS=" + layer}, "launches", count, 1).ns },
+		func() float64 { return b.underMinimalLayer(count) },
 		func() float64 { return b.recorded(stored, nil, "launches", count, 1).ns },
 		func() float64 { return b.underPeer("launches", count, 1) })
+	if b.err != nil {
+		return
+	}
 	bare, minimal, ours, peer := ns[0], ns[1], ns[2], ns[3]
 	fmt.Printf("Empty launch on %s: bare %.0f ns, minimal layer %.0f ns, recorded %.0f ns, peer %.0f ns\n", b.device, bare, minimal, ours, peer)
 	b.verdict("over the minimal layer", ours/minimal, 1.15, "×")

@@ -26,7 +26,10 @@ type bench struct {
 }
 
 // result is one run of the load program.
-type result struct{ ns, programKB, recorderKB float64 }
+type result struct {
+	ns, programKB, recorderKB float64
+	trailer                   string // what was printed after the program's own line
+}
 
 func (b *bench) fail(err error) bool {
 	if b.err == nil {
@@ -68,6 +71,7 @@ func (b *bench) output(command ...string) (stdout string, peakKB float64) {
 func (b *bench) load(prefix []string, kind string, count, threads int) (r result) {
 	var stdout string
 	stdout, r.recorderKB = b.output(append(prefix, loadProgram, kind, strconv.Itoa(count), strconv.Itoa(threads))...)
+	stdout, r.trailer, _ = strings.Cut(stdout, "\n")
 	_, err := fmt.Sscan(stdout, &r.ns, &r.programKB)
 	if !b.fail(err) {
 		b.device = strings.Join(strings.Fields(stdout)[2:], " ")
@@ -82,6 +86,18 @@ func (b *bench) recorded(check string, flags []string, kind string, count, threa
 		b.fail(fmt.Errorf("the capture fails %s", check))
 	}
 	return r
+}
+
+// underMinimalLayer fails if the layer did not time every launch, since the figure would then be the bare program's.
+func (b *bench) underMinimalLayer(count int) float64 {
+	layer, err := filepath.Abs("build/bench/minimal-layer.so")
+	b.fail(err)
+	r := b.load([]string{"env", "OPENCL_LAYERS=" + layer}, "launches", count, 1)
+	if r.trailer != fmt.Sprintf("timed %d\n", count+1) {
+		b.fail(fmt.Errorf("%s did not time the launches: if the loader ignores OPENCL_LAYERS, as the CUDA toolkit's does, "+
+			"name the folder of ocl-icd's libOpenCL.so.1 in LD_LIBRARY_PATH", layer))
+	}
+	return r.ns
 }
 
 func (b *bench) underPeer(kind string, count, threads int) float64 {

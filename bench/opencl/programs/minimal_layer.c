@@ -1,12 +1,15 @@
 // The least that timing launches can cost: it asks for each one's event, reads its times at clFinish, and
-// keeps nothing.
+// keeps nothing. At exit it prints how many it timed.
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
+#include <stdio.h>
 
 static cl_icd_dispatch table;
 static const cl_icd_dispatch *next;
 static cl_event events[1 << 16];
-static unsigned pending;
+static unsigned pending, timed;
+
+__attribute__((destructor)) static void report(void) { printf("timed %u\n", timed); }
 
 static cl_command_queue create_queue(cl_context context, cl_device_id device,
                                      const cl_queue_properties *unused, cl_int *status) {
@@ -31,6 +34,7 @@ static cl_int finish(cl_command_queue queue) {
             next->clGetEventProfilingInfo(events[i], time, sizeof ns, &ns, NULL);
         next->clReleaseEvent(events[i]);
     }
+    timed += pending;
     pending = 0;
     return status;
 }
