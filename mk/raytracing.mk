@@ -17,7 +17,7 @@ $(AGENT)/embedded/courtyard: $(COURTYARD)/courtyard.c $(wildcard $(COURTYARD)/*.
 # Khronos' validator, which the tests give the glTF export.
 build/gltf-validator:
 	@scripts/install-conda $@ nodejs=22
-	@[ ! -d $@ ] || PATH="$(CURDIR)/$@/bin:$$PATH" npm install --silent --no-audit --no-fund --ignore-scripts --prefix $@ \
+	@[ ! -d $@ ] || PATH="$(CURDIR)/$@/bin:$$PATH" npm install --loglevel=error --no-audit --no-fund --ignore-scripts --prefix $@ \
 		gltf-validator@2.0.0-dev.3.10 || { rm -rf $@; exit 1; }
 
 .PHONY: bench-raytracing
