@@ -132,7 +132,8 @@ func (m *Machine) toolFor(ctx context.Context, l Language, c *chip.Chip) (*Tool,
 	}
 	t, err := m.Compiler(ctx, l)
 	if err == nil && !slices.Contains(t.Chips, c) {
-		err = fmt.Errorf("%s is beyond what is installed: %s compiles %s here for %s", c.Name, t.Title(), l.Title(), chip.Names(t.Chips))
+		err = fmt.Errorf("%s is beyond what is installed: %s compiles %s here for %s. Choose one of those, or install a later version",
+			c.Name, t.Title(), l.Title(), chip.Names(t.Chips))
 	}
 	return t, err
 }

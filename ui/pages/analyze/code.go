@@ -147,6 +147,8 @@ func (p *codePane) showSecond() {
 func (p *codePane) describe() {
 	switch line := p.own.marked; {
 	case p.row == nil:
+	case p.row.Build.Source != p.shown:
+		p.hint.SetText("These are the instructions of " + units.Printable(p.row.Build.Version))
 	case len(p.counts) == 0:
 		p.hint.SetText(p.row.Build.Tool.Title() + " does not tell which line an instruction came from")
 	case line > 0:
@@ -205,7 +207,7 @@ func (p *codePane) showLog(builds []*analyze.Build) bool {
 	widgets.SetVisible(p.log, p.said != nil)
 	p.object.Refresh()
 	failed := slices.IndexFunc(builds, func(b *analyze.Build) bool { return b.Err != nil })
-	if failed >= 0 {
+	if failed >= 0 && p.row == nil {
 		p.showSource(builds[failed].Source)
 	}
 	if at := slices.IndexFunc(p.said, func(m analyze.Said) bool { return m.Error }); at >= 0 {
@@ -219,5 +221,6 @@ func (p *codePane) goToMessage(at int) {
 	if m := p.said[at]; m.Line > 0 {
 		p.showSource(m.Build.Source)
 		p.source.Select(m.Line - 1)
+		p.describe()
 	}
 }

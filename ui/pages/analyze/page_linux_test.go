@@ -80,6 +80,22 @@ func TestFromAFileToItsInstructionsAnErrorAndAComparison(t *testing.T) {
 	u.WaitForText("4,096\n-12,288")
 }
 
+func TestAFailedBuildDoesNotPassItsSourceOffAsTheSelectedKernels(t *testing.T) {
+	u, p := open(t)
+	dir := t.TempDir()
+	u.Type("gfx1030, or sm_86 for CUDA", "gfx906,gfx1200") // Debian's device libraries lack the second
+	u.Type("Another version", compiletest.Save(t, dir, "old.cl", "kernel void k(global int *v) { *v = 1; }"))
+	u.Type("A kernel's file, or a capture", compiletest.Save(t, dir, "new.cl", "kernel void k(global int *v) { *v = 2; }"))
+	u.Tap("Analyze again")
+	u.WaitFor("both versions", func() bool { return len(p.results.rows) >= 2 })
+	if code := p.results.code; code.shown != code.row.Build.Source {
+		t.Errorf("%s is shown beside the instructions of %s", code.shown.Name, code.row.Build.Source.Name)
+	}
+	compiletest.Save(t, dir, "old.cl", "kernel void k(global int *v) { *v = oops; }")
+	u.WaitForText("undeclared identifier 'oops'")
+	u.WaitForText("These are the instructions of new.cl")
+}
+
 func TestACapturesKernelOnChosenChips(t *testing.T) {
 	u, p := open(t)
 	capture := analysistest.Build(t, func(p *analysistest.Program) {
