@@ -20,7 +20,7 @@ func TestShowsWhatADispatchChangedAsValuesAndAsAnImage(t *testing.T) {
 	u.Choose("All elements", "NaN")
 	u.WaitFor("only the NaN", func() bool { return u.Shows("20\n1000\nNaN\nchanged, NaN") && !u.Shows("1035") })
 	u.Choose("As declared", "uchar4")
-	u.WaitForText("128 elements of uchar4 · 112 changed · 0 NaN")
+	u.WaitForText("128 elements of uchar4 · 112 changed · from")
 	u.Tap("room")
 	u.WaitForText("room has no contents: it is local memory")
 	u.Tap("mirror")

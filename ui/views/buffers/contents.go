@@ -175,8 +175,11 @@ func (r *reading) prepare(d *saved.Dispatch, filter saved.Filter, before, marks 
 	if r.After.Data == nil {
 		changed = "not known after the dispatch"
 	}
-	r.summary = fmt.Sprintf("%s of %s · %s · %s NaN · from %s to %s", units.Counted(int64(r.Before.Elements()), "element", "elements"),
-		r.Before.TypeName(), changed, units.Count(nans), units.Quantity(least, ""), units.Quantity(most, ""))
+	if r.Before.Class == 'f' {
+		changed += " · " + units.Count(nans) + " NaN"
+	}
+	r.summary = fmt.Sprintf("%s of %s · %s · from %s to %s", units.Counted(int64(r.Before.Elements()), "element", "elements"),
+		r.Before.TypeName(), changed, units.Quantity(least, ""), units.Quantity(most, ""))
 }
 
 func (r reading) row(index int) grid.Row {

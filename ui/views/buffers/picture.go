@@ -71,7 +71,10 @@ func (p *picture) draw(c *paint.Canvas) {
 	c.Frame(area.Inset(-1, -1), 1, c.Palette.Border)
 
 	footer := paint.Box(margin, c.Bounds.H-theme.RowHeight-4, c.Bounds.W-2*margin, theme.RowHeight)
-	key := fmt.Sprintf("%d × %d · black is %s, full is %s · NaN is pink", size.X, size.Y, units.Quantity(p.source.Least, ""), units.Quantity(p.source.Most, ""))
+	key := fmt.Sprintf("%d × %d · black is %s, full is %s", size.X, size.Y, units.Quantity(p.source.Least, ""), units.Quantity(p.source.Most, ""))
+	if p.source.Class == 'f' {
+		key += " · NaN is pink"
+	}
 	if p.source.Mark != nil {
 		key += " · changes are amber"
 	}

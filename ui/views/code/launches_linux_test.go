@@ -63,9 +63,10 @@ func TestAnEditIsReplayedBesideTheOriginal(t *testing.T) {
 	u.Tap("Edit and replay")
 	u.WaitForText("identical")
 	source := uitest.All[*editor](u.Window().Content())[0]
-	source.SetText("__kernel void sum(")
+	source.SetText("\n\n__kernel void sum(")
 	u.Tap("Replay")
 	u.WaitForText("does not build")
+	u.WaitForText("Line 3")
 	tuned, err := os.ReadFile(kerneltest.Kernel("tuned"))
 	if err != nil {
 		t.Fatal(err)

@@ -30,7 +30,7 @@ type replayer struct {
 	options, local, global, device *widgets.Entry
 	original, edited, gain, output widgets.Stat
 	stop                           *widgets.Button
-	status                         *widgets.Label
+	status, line                   *widgets.Label
 	notes                          *fyne.Container
 	running                        widgets.Latest[*replay.Result]
 }
@@ -64,6 +64,7 @@ func newReplayer(v *view, d loaded, cache string) mode {
 	r.editor.MultiLine, r.editor.TextStyle.Monospace, r.editor.PlaceHolder = true, true, "The kernel's source"
 	r.editor.Text, r.editor.Wrapping = cmp.Or(v.drafts[d.Code.Hash], editable(d.Code.Source)), fyne.TextWrap(fyne.TextTruncateClip)
 	r.editor.ExtendBaseWidget(r.editor)
+	r.line, r.editor.OnCursorChanged = widgets.Muted("Line 1"), r.showLine
 	entry := func(placeholder, text string) *widgets.Entry {
 		e := widgets.NewEntry(placeholder, nil)
 		e.Text, e.OnSubmitted = text, func(string) { r.run() }
@@ -76,6 +77,7 @@ func newReplayer(v *view, d loaded, cache string) mode {
 
 	bar := widgets.Columns(theme.Padding, 3, v.backButton(),
 		widgets.PrimaryButton("Replay", theme.IconPlay, r.run).WithTip("Run the original and your version in turn (Ctrl+Enter)"), r.stop, r.status,
+		widgets.Sized(80, 0, r.line),
 		widgets.IconButton(theme.IconOpen, "Load a source file", r.loadFile), widgets.IconButton(theme.IconSave, "Save the source", r.saveFile),
 		widgets.IconButton(theme.IconHistory, "Go back to the recorded source", func() {
 			widgets.Confirm(v.capture.Host.Window(), "Go back to the recorded source?", "Your changes will be lost.", "Discard changes",
@@ -92,6 +94,9 @@ func newReplayer(v *view, d loaded, cache string) mode {
 		close: func() { r.running.Cancel(); v.drafts[d.Code.Hash] = r.editor.Text; go d.release() },
 	}
 }
+
+// showLine stands in for the line numbers that an entry lacks.
+func (r *replayer) showLine() { r.line.SetText("Line " + strconv.Itoa(r.editor.CursorRow+1)) }
 
 func (r *replayer) settle(status string) {
 	r.stop.Disable()
@@ -159,6 +164,7 @@ func (r *replayer) showFailure(err error) {
 			r.editor.CursorRow, r.editor.CursorColumn = max(0, min(line-1, strings.Count(r.editor.Text, "\n"))), 0
 			r.capture.Focus(r.editor)
 			r.editor.Refresh()
+			r.showLine()
 		}
 	}
 }
