@@ -31,8 +31,10 @@ func watchBounds(s *scan) watcher {
 			}
 			f := s.finding(trace.SeverityInfo, &k.cases)
 			f.Message, f.Remedy = fmt.Sprintf("%s is bound by %s.", units.Shorten(k.Name, kernelChars), bound), remedy
-			f.Evidence = fmt.Sprintf("It keeps the compute units %s busy and the memory system %s, as means over %s.",
-				units.Percent(compute/100), units.Percent(memory/100), units.Counted(k.Dispatches, "dispatch", "dispatches"))
+			f.Evidence = fmt.Sprintf("It keeps the compute units %s busy and the memory system %s.", units.Percent(compute/100), units.Percent(memory/100))
+			if k.Dispatches > 1 {
+				f.Evidence += " Those are means over " + units.Count(k.Dispatches) + " dispatches."
+			}
 			f.StakeNS = trace.Null
 			found = append(found, f)
 		}
