@@ -1,13 +1,10 @@
 package ui
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"runtime"
-	"syscall"
 
 	"fyne.io/fyne/v2"
 	fyneapp "fyne.io/fyne/v2/app"
@@ -32,8 +29,6 @@ func Run(files []string) error {
 		ID: "tracedeck", Name: windowTitle, Version: app.Version, Icon: theme.Logo, Migrations: map[string]bool{"fyneDo": true},
 	})
 	toolkit := fyneapp.NewWithID("tracedeck")
-	// Until the window is up, Fyne's complaints stay on stderr: they are all that says why it did not come up.
-	toolkit.Lifecycle().SetOnStarted(func() { zap.RedirectStdLog(a.Log.Named("toolkit")) })
 	window, err := newWindow(toolkit)
 	if err != nil {
 		return err
@@ -43,14 +38,15 @@ func Run(files []string) error {
 	for _, file := range files {
 		f.OpenCapture(file)
 	}
-	if !signal.Ignored(syscall.SIGHUP) { // Fyne sees to SIGINT and SIGTERM
-		hungUp, stop := signal.NotifyContext(context.Background(), syscall.SIGHUP)
-		defer stop()
-		defer context.AfterFunc(hungUp, widgets.Coalesce(f.quit))()
-	}
+	endQuietly(toolkit, window)
+	toolkit.Lifecycle().SetOnStarted(func() {
+		// Until the window is up, Fyne's complaints stay on stderr: they are all that says why it did not come up.
+		zap.RedirectStdLog(a.Log.Named("toolkit"))
+		quitOnSignals(f.quit)
+	})
 	window.ShowAndRun()
 	widgets.LoopEnded()
-	f.close() // a signal ends the loop without closing the window
+	f.close() // a signal during the start ends the loop without closing the window
 	return nil
 }
 

@@ -98,6 +98,7 @@ func TestEveryWayOfClosingSavesTheCapture(t *testing.T) {
 	for name, end := range map[string]func(*panel){
 		"button":  (*panel).close,
 		"SIGTERM": func(p *panel) { check(p.t, p.process.Signal(syscall.SIGTERM)); p.awaitExit() },
+		"SIGINT":  func(p *panel) { check(p.t, p.process.Signal(syscall.SIGINT)); p.awaitExit() },
 		"SIGHUP":  func(p *panel) { check(p.t, p.process.Signal(syscall.SIGHUP)); p.awaitExit() },
 	} {
 		t.Run(name, func(t *testing.T) {
