@@ -4,6 +4,7 @@ import (
 	"image"
 	"math"
 	"time"
+	"weak"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/canvas"
@@ -28,7 +29,10 @@ type Sheet struct {
 	// Overlays lie on the picture and move without its being drawn again. Set them before the widget is shown.
 	Overlays []fyne.CanvasObject
 
-	canvas    Canvas
+	canvas Canvas
+	// picture is the last frame, whose memory the next may reuse. Fyne has copied it, and holds on to the widgets of a
+	// closed tab for a minute or more, so it is not kept alive.
+	picture   weak.Pointer[image.RGBA]
 	clickTime time.Time
 	clickAt   fyne.Position
 }
@@ -59,9 +63,12 @@ func (s *Sheet) MinSize() fyne.Size { return s.Least }
 func (s *Sheet) frame(width, height int) image.Image {
 	// A raster is told its size in whole pixels and not its scale, which Fyne keeps to tenths.
 	scale := math.Round(float64(width)/float64(max(s.Size().Width, 1))*10) / 10
+	s.canvas.Image = s.picture.Value()
 	s.canvas.Reset(max(width, 1), max(height, 1), max(float32(scale), 0.1), theme.Current())
 	s.Draw(&s.canvas)
-	return s.canvas.Image
+	drawn := s.canvas.Image
+	s.canvas.Image, s.picture = nil, weak.Make(drawn)
+	return drawn
 }
 
 // Texts draws a frame and returns what is written on it, so that tests can read the widget.
