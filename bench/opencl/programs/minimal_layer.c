@@ -9,7 +9,9 @@ static const cl_icd_dispatch *next;
 static cl_event events[1 << 16];
 static unsigned pending, timed;
 
-__attribute__((destructor)) static void report(void) { printf("timed %u\n", timed); }
+__attribute__((destructor)) static void report(void) {
+    printf("timed %u\n", timed);
+}
 
 static cl_command_queue create_queue(cl_context context, cl_device_id device,
                                      const cl_queue_properties *unused, cl_int *status) {
