@@ -29,5 +29,6 @@ dist: build/glibc $(NFPM)
 
 test-install: dist
 	@scripts/install-packages $(PACKAGES)/run.txt $(PACKAGES)/panel.txt $(PACKAGES)/install.txt
-	packaging/prove packages
+	packaging/prove deb
+	packaging/prove rpm
 	packaging/prove clone
