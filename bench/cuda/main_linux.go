@@ -3,7 +3,6 @@
 package main
 
 import (
-	"bytes"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -18,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"tracedeck/bench/benchkit"
+	"tracedeck/capture/program"
 )
 
 // tool is a way to run a program: the command that goes in front of it.
@@ -128,16 +128,15 @@ func (r *runner) ask(processor int) (ns float64, err error) {
 
 // hasLoaded keeps a client that the driver passed over from showing as one that costs nothing.
 func (r *runner) hasLoaded(library string) error {
-	maps, err := os.ReadFile(fmt.Sprintf("/proc/%d/maps", r.cmd.Process.Pid))
-	if err == nil && !bytes.Contains(maps, []byte(filepath.Base(library))) {
+	if !slices.Contains(program.Loaded(r.cmd.Process.Pid), filepath.Base(library)) {
 		return fmt.Errorf("the program has not loaded %s", library)
 	}
-	return err
+	return nil
 }
 
 // measure interleaves the tools, so that a change in the machine's load falls on all of them. Processors differ by more
 // than the tools do, so all take the same one in a round. The first round warms up.
-func measure(program []string, tools []tool, dir string) (map[string][]float64, error) {
+func measure(command []string, tools []tool, dir string) (map[string][]float64, error) {
 	var allowed unix.CPUSet
 	if err := unix.SchedGetaffinity(0, &allowed); err != nil {
 		return nil, err
@@ -152,7 +151,7 @@ func measure(program []string, tools []tool, dir string) (map[string][]float64, 
 		}
 	}()
 	for _, t := range tools {
-		r, err := start(slices.Concat(t.prefix, program), dir)
+		r, err := start(slices.Concat(t.prefix, command), dir)
 		if err != nil {
 			return nil, err
 		}
@@ -180,8 +179,8 @@ func measure(program []string, tools []tool, dir string) (map[string][]float64, 
 	return times, nil
 }
 
-func compare(title string, program []string, tools []tool, dir string) error {
-	times, err := measure(program, tools, dir)
+func compare(title string, command []string, tools []tool, dir string) error {
+	times, err := measure(command, tools, dir)
 	if err != nil {
 		return err
 	}

@@ -39,10 +39,15 @@ func medians(measurements ...func() float64) []float64 {
 	return middle
 }
 
-func (b *bench) verdict(what string, value, most float64, unit string) {
+// printf is silent after a failure, when the figures mean nothing.
+func (b *bench) printf(format string, args ...any) {
 	if b.err == nil {
-		fmt.Printf("  %-52s %8.3f%-3s at most %g%s: %s\n", what, value, unit, most, unit, map[bool]string{true: "met", false: "MISSED"}[value <= most])
+		fmt.Printf(format, args...)
 	}
+}
+
+func (b *bench) verdict(what string, value, most float64, unit string) {
+	b.printf("  %-52s %8.3f%-3s at most %g%s: %s\n", what, value, unit, most, unit, map[bool]string{true: "met", false: "MISSED"}[value <= most])
 }
 
 func (b *bench) calls() {
@@ -57,7 +62,7 @@ func (b *bench) calls() {
 			},
 			func() float64 { return b.underPeer("calls", peerCount, threads) })
 		bare, ours, outside, peer := ns[0], ns[1], ns[2], ns[3]
-		fmt.Printf("clSetKernelArg on %d thread(s): bare %.1f ns, recorded %.1f ns (%.2f×), outside the range %.1f ns, peer %.0f ns\n",
+		b.printf("clSetKernelArg on %d thread(s): bare %.1f ns, recorded %.1f ns (%.2f×), outside the range %.1f ns, peer %.0f ns\n",
 			threads, bare, ours, ours/bare, outside, peer)
 		if b.peer != "" {
 			b.verdict("time added, over the peer's", (ours-bare)/(peer-bare), 1.0/20, "×")
@@ -74,11 +79,8 @@ func (b *bench) launches() {
 		func() float64 { return b.underMinimalLayer(count) },
 		func() float64 { return b.recorded(stored, nil, "launches", count, 1).ns },
 		func() float64 { return b.underPeer("launches", count, 1) })
-	if b.err != nil {
-		return
-	}
 	bare, minimal, ours, peer := ns[0], ns[1], ns[2], ns[3]
-	fmt.Printf("Empty launch on %s: bare %.0f ns, minimal layer %.0f ns, recorded %.0f ns, peer %.0f ns\n", b.device, bare, minimal, ours, peer)
+	b.printf("Empty launch on %s: bare %.0f ns, minimal layer %.0f ns, recorded %.0f ns, peer %.0f ns\n", b.device, bare, minimal, ours, peer)
 	b.verdict("over the minimal layer", ours/minimal, 1.15, "×")
 	if b.peer != "" {
 		b.verdict("over the peer", ours/peer, 1, "×")
@@ -93,7 +95,7 @@ func (b *bench) size() {
 	if b.fail(err) {
 		return
 	}
-	fmt.Printf("20 kernels with random arguments: %.0f rows in %d bytes\n", rows, info.Size())
+	b.printf("20 kernels with random arguments: %.0f rows in %d bytes\n", rows, info.Size())
 	b.verdict("size of a row", float64(info.Size())/rows, 12, " B")
 }
 
@@ -119,7 +121,7 @@ func (b *bench) scale() {
 		}
 	}
 	ms := medians(limit10(million/10), limit10(10*million))
-	fmt.Printf("Ten million calls, none dropped: %.1f ns each (%.1f at one million); LIMIT 10 takes %.1f ms (%.1f on 100,000)\n",
+	b.printf("Ten million calls, none dropped: %.1f ns each (%.1f at one million); LIMIT 10 takes %.1f ms (%.1f on 100,000)\n",
 		ns[1], ns[0], ms[1], ms[0])
 	b.verdict("time of an event, over that at one million", ns[1]/ns[0], 1.2, "×")
 	b.verdict("LIMIT 10, over that on 100,000", ms[1]/ms[0], 2, "×")
