@@ -164,7 +164,6 @@ func (r *replayer) showFailure(err error) {
 			r.editor.CursorRow, r.editor.CursorColumn = max(0, min(line-1, strings.Count(r.editor.Text, "\n"))), 0
 			r.capture.Focus(r.editor)
 			r.editor.Refresh()
-			r.showLine()
 		}
 	}
 }
