@@ -1,6 +1,7 @@
 package recorder
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -79,6 +80,7 @@ func (p *process) define(kind spool.Kind, d spool.Definition) {
 			id := trace.Queues.Put(w, trace.Queue{
 				Process: p.ID, API: w.Text(p.r.source(spool.API(d.Values[0])).API),
 				Device: strings.TrimSpace(d.Texts[0]), Name: d.Texts[1], DeviceType: d.Texts[2],
+				DeviceID: d.Texts[3], WaveSize: cmp.Or(int64(d.Values[3]), trace.Null),
 			})
 			p.Queues[d.ID] = queue{id, d.Values[1], strings.TrimSpace(d.Texts[0])}
 		}

@@ -107,7 +107,7 @@ enum td_kind {
     // Definitions, with the use of their values; texts.
     TD_STRING,   // ; text
     TD_FUNCTION, // api; name, argument format
-    TD_QUEUE,    // api, clock, in order; device, name, device type
+    TD_QUEUE,    // api, clock, in order, wave size; device, name, device type, device id
     TD_CODE,     // digest of a binary; language, source, options, log, binary
     TD_PROPERTY, // kernel name, code, queue, value; name
     TD_NOTICE,   // whether it is why nothing can be recorded; message

@@ -54,6 +54,12 @@ type Queue struct {
 	Name    string `col:"name"`
 	// DeviceType is "gpu", "cpu" or "accelerator".
 	DeviceType string `col:"device_type"`
+	// DeviceID tells the device from all others in its host. It is the PCI address, as in "0000:3b:00.0", followed by
+	// "/" and a UUID for one part of a divided card. A device with no address has its UUID, or else "#" and its place
+	// in its driver's list.
+	DeviceID string `col:"device_id"`
+	// WaveSize is how many work-items the device runs in step, or Null.
+	WaveSize int64 `col:"wave_size"`
 }
 
 // Code is a program as it was built. Dispatches refer to it by hash.
