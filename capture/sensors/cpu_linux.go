@@ -56,13 +56,13 @@ func (c *cpuSource) Read() ([]Reading, error) {
 			clocks, highest, online = clocks+kHz, max(highest, kHz), online+1
 		}
 	}
-	readings := []Reading{{Sensor{CPU, Load, Percent}, Mean, c.load()}}
+	readings := []Reading{{sensorOf(CPU, Load, Percent), Mean, c.load()}}
 	if online > 0 {
-		readings = append(readings, Reading{Sensor{CPU, Clock, Megahertz}, Level, clocks / online / 1e3},
-			Reading{Sensor{CPU, "highest clock", Megahertz}, Level, highest / 1e3})
+		readings = append(readings, Reading{sensorOf(CPU, Clock, Megahertz), Level, clocks / online / 1e3},
+			Reading{sensorOf(CPU, "highest clock", Megahertz), Level, highest / 1e3})
 	}
 	_, hottest := gather(c.temperatures)
-	readings = append(readings, Reading{Sensor{CPU, Temperature, Celsius}, Level, hottest / 1e3})
+	readings = append(readings, Reading{sensorOf(CPU, Temperature, Celsius), Level, hottest / 1e3})
 	throttled, _ := gather(c.throttles)
 	if throttled >= c.throttled {
 		readings = append(readings, flag(CPU, ThrottledByHeat, Mean, throttled > c.throttled))

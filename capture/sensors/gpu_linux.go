@@ -14,7 +14,9 @@ var gpuChips = map[string]string{"amdgpu": "AMD GPU", "i915": "Intel GPU", "xe":
 type sysfsGPU struct {
 	name, chip, device string
 	attributes         []attribute
-	power              string // the file of a power that is not worked out from energy
+	// A GPU has a file of power or one of energy. Drawer is the device that they measure.
+	power, energy string
+	drawer        Sensor
 }
 
 func openGPUs(Config) Source {
@@ -37,41 +39,73 @@ func openGPUs(Config) Source {
 
 func newSysfsGPU(kind, chip string) sysfsGPU {
 	device, _ := filepath.EvalSymlinks(filepath.Join(chip, "device")) // a GPU's chip always has one
-	g := sysfsGPU{name: cmp.Or(text(device, "product_name"), kind) + " (" + filepath.Base(device) + ")", chip: chip, device: device}
-	for _, file := range []string{"power1_average", "power1_input"} {
-		if path := filepath.Join(chip, file); exists(path) {
-			g.power = path
+	address := filepath.Base(device)
+	g := sysfsGPU{
+		name: cmp.Or(text(device, "product_name"), kind) + " (" + address + ")", chip: chip, device: device,
+		power: firstOf(chip, "power1_input", "power1_average"),
+		// xe keeps its first channel for the whole card, and most cards measure only their package, in the second.
+		energy: firstOf(chip, "energy1_input", "energy2_input"),
+	}
+	add := func(name, unit, path string, scale float64) {
+		if path != "" {
+			g.attributes = append(g.attributes, attribute{Sensor{g.name, address, name, unit}, Level, path, scale})
 		}
 	}
-	add := func(name, unit, dir, file string, scale float64) {
-		if path := filepath.Join(dir, file); exists(path) {
-			g.attributes = append(g.attributes, attribute{Sensor{g.name, name, unit}, Level, path, scale})
-		}
-	}
-	add(Clock, Megahertz, chip, "freq1_input", 1e-6)
-	add(MemoryClock, Megahertz, chip, "freq2_input", 1e-6)
-	add(Temperature, Celsius, chip, "temp1_input", 1e-3)
+	add(Clock, Megahertz, firstOf(chip, "freq1_input"), 1e-6)
+	add(MemoryClock, Megahertz, firstOf(chip, "freq2_input"), 1e-6)
+	// xe and the MI300 start at the second channel: the package, and the hottest spot.
+	add(Temperature, Celsius, firstOf(chip, "temp1_input", "temp2_input"), 1e-3)
 	if text(chip, "temp2_label") == "junction" {
-		add("junction temperature", Celsius, chip, "temp2_input", 1e-3)
+		add("junction temperature", Celsius, firstOf(chip, "temp2_input"), 1e-3)
 	}
-	add(Load, Percent, device, "gpu_busy_percent", 1)
-	add("memory load", Percent, device, "mem_busy_percent", 1)
-	add(MemoryUsed, Bytes, device, "mem_info_vram_used", 1)
+	add(Load, Percent, firstOf(device, "gpu_busy_percent"), 1)
+	add("memory load", Percent, firstOf(device, "mem_busy_percent"), 1)
+	add(MemoryUsed, Bytes, firstOf(device, "mem_info_vram_used"), 1)
+	g.drawer = Sensor{Device: g.name, DeviceID: address}
+	if g.isAPU() {
+		g.drawer = Sensor{Device: "AMD APU, CPU and GPU together (" + address + ")"}
+		add("shared memory used", Bytes, firstOf(device, "mem_info_gtt_used"), 1)
+	}
 	return g
 }
 
+// isAPU reports whether amdgpu's power is that of a whole processor. Only APUs have a northbridge voltage, and all have
+// one but the MI300A.
+func (g sysfsGPU) isAPU() bool {
+	const mi300A = "0x74a0"
+	return text(g.chip, "in1_label") == "vddnb" || text(g.chip, "name") == "amdgpu" && text(g.device, "device") == mi300A
+}
+
 func (g sysfsGPU) read() []Reading {
-	const nearLimit = 0.98
 	if text(g.device, "power/runtime_status") == "suspended" { // a read would wake it
 		return nil
 	}
+	readings := g.readPower()
+	for i := range readings {
+		readings[i].DeviceID = g.drawer.DeviceID
+	}
+	return append(readings, readAll(g.attributes)...)
+}
+
+func (g sysfsGPU) readPower() []Reading {
+	const nearLimit = 0.98
 	if g.power == "" {
-		return append(energyReadings(g.name, filepath.Join(g.chip, "energy1_input")), readAll(g.attributes)...)
+		return energyReadings(g.drawer.Device, g.energy)
 	}
 	watts, limit := number(g.power)/1e6, number(filepath.Join(g.chip, "power1_cap"))/1e6
-	readings := append([]Reading{{Sensor{g.name, Power, Watts}, Level, watts}}, readAll(g.attributes)...)
+	readings := []Reading{{sensorOf(g.drawer.Device, Power, Watts), Level, watts}}
 	if limit > 0 && !math.IsNaN(watts) {
-		readings = append(readings, flag(g.name, AtPowerLimit, Level, watts >= nearLimit*limit))
+		readings = append(readings, flag(g.drawer.Device, AtPowerLimit, Level, watts >= nearLimit*limit))
 	}
 	return readings
+}
+
+// firstOf returns the path of the first of some files that a folder has, or "".
+func firstOf(dir string, files ...string) string {
+	for _, file := range files {
+		if path := filepath.Join(dir, file); exists(path) {
+			return path
+		}
+	}
+	return ""
 }

@@ -1,13 +1,18 @@
 package sensors
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
+
+	"golang.org/x/sys/windows"
 )
 
-func init() { openers = append(openers, func(Config) Source { return &machineSource{} }) }
+func init() {
+	openers = append(openers, func(Config) Source { return &machineSource{adapters: map[string]Sensor{}} })
+}
 
 const (
 	cpuLoad        = `\Processor Information(_Total)\% Processor Time`
@@ -21,7 +26,7 @@ const (
 
 // An engine has an instance for each process, such as pid_42_luid_0x00000000_0x0000C3A1_phys_0_eng_3_engtype_Compute.
 var (
-	gpuInstance = regexp.MustCompile(`luid_0x\w{8}_0x0*(\w+?)_phys_\d+(_eng_\d+)?`)
+	gpuInstance = regexp.MustCompile(`luid_0x(\w{8}_0x\w{8})_phys_\d+(_eng_\d+)?`)
 	cpuPackage  = regexp.MustCompile(`(?i)^rapl_package(\d+)_pkg$`)
 )
 
@@ -29,6 +34,7 @@ var (
 type machineSource struct {
 	query    *query
 	answered bool
+	adapters map[string]Sensor // by LUID
 }
 
 func (m *machineSource) Read() (readings []Reading, err error) {
@@ -51,25 +57,41 @@ func (m *machineSource) Read() (readings []Reading, err error) {
 	}
 	m.answered = true
 	readings = []Reading{
-		{Sensor{CPU, Load, Percent}, Mean, min(q.value(cpuLoad), 100)},
-		{Sensor{CPU, Clock, Megahertz}, Mean, q.value(cpuNominal) * q.value(cpuPerformance) / 100},
+		{sensorOf(CPU, Load, Percent), Mean, min(q.value(cpuLoad), 100)},
+		{sensorOf(CPU, Clock, Megahertz), Mean, q.value(cpuNominal) * q.value(cpuPerformance) / 100},
 	}
 	for name, milliwatts := range q.values(meterPower) {
 		if found := cpuPackage.FindStringSubmatch(name); found != nil {
-			readings = append(readings, Reading{Sensor{"CPU package " + found[1], Power, Watts}, Mean, milliwatts / 1e3})
+			readings = append(readings, Reading{sensorOf("CPU package "+found[1], Power, Watts), Mean, milliwatts / 1e3})
 		}
 	}
 	for name, kelvin := range q.values(zoneKelvin) {
 		if zone := name[strings.LastIndexByte(name, '.')+1:]; kelvin > 0 {
-			readings = append(readings, Reading{Sensor{"Thermal zone " + zone, Temperature, Celsius}, Level, kelvin - 273.15})
+			readings = append(readings, Reading{sensorOf("Thermal zone "+zone, Temperature, Celsius), Level, kelvin - 273.15})
 		}
 	}
-	return append(readings, gpuReadings(q)...), err
+	return append(readings, m.gpuReadings()...), err
 }
 
-// gpuReadings names an adapter by its identifier, and takes its busiest engine for its load, as Task Manager does. A
-// process's first sample is always bad, and counts as nothing.
-func gpuReadings(q *query) (readings []Reading) {
+// gpuSensor is a sensor of the adapter with a LUID, as the counters spell it.
+func (m *machineSource) gpuSensor(luid, name, unit string) Sensor {
+	sensor, known := m.adapters[luid]
+	if !known {
+		var id windows.LUID
+		var high uint32
+		_, _ = fmt.Sscanf(luid, "%x_0x%x", &high, &id.LowPart) // no adapter has the LUID 0
+		id.HighPart = int32(high)
+		sensor = Sensor{Device: fmt.Sprintf("GPU %X", id.LowPart), DeviceID: adapterAddress(id)}
+		m.adapters[luid] = sensor
+	}
+	sensor.Name, sensor.Unit = name, unit
+	return sensor
+}
+
+// gpuReadings takes an adapter's busiest engine for its load, as Task Manager does. A process's first sample is always
+// bad, and counts as nothing.
+func (m *machineSource) gpuReadings() (readings []Reading) {
+	q := m.query
 	type engine struct{ adapter, number string }
 	engines, loads := map[engine]float64{}, map[string]float64{}
 	for name, percent := range q.values(gpuEngines) {
@@ -80,11 +102,11 @@ func gpuReadings(q *query) (readings []Reading) {
 		}
 	}
 	for _, adapter := range slices.Sorted(maps.Keys(loads)) {
-		readings = append(readings, Reading{Sensor{"GPU " + adapter, Load, Percent}, Mean, min(loads[adapter], 100)})
+		readings = append(readings, Reading{m.gpuSensor(adapter, Load, Percent), Mean, min(loads[adapter], 100)})
 	}
 	for name, bytes := range q.values(gpuMemory) {
 		if found := gpuInstance.FindStringSubmatch(name); found != nil {
-			readings = append(readings, Reading{Sensor{"GPU " + found[1], MemoryUsed, Bytes}, Level, bytes})
+			readings = append(readings, Reading{m.gpuSensor(found[1], MemoryUsed, Bytes), Level, bytes})
 		}
 	}
 	return readings

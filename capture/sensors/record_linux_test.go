@@ -41,6 +41,8 @@ func TestEverySourceIsRecordedInItsUnit(t *testing.T) {
 		"at power limit|0|NULL\nclock|2400|MHz\nmemory used|5.36870912e+08|B\npower|120|W\ntemperature|55.5|°C")
 	tracetest.Expect(t, capture, values+"'CPU' ORDER BY 1", "clock|3000|MHz\nhighest clock|4000|MHz\ntemperature|48|°C\nthrottled by heat|0|NULL")
 	tracetest.Expect(t, capture, "SELECT DISTINCT device FROM sensors WHERE name = 'energy' ORDER BY 1", "CPU package 0\nMemory of CPU package 0\n"+sensorstest.NVIDIA)
+	tracetest.Expect(t, capture, "SELECT DISTINCT device, device_id FROM sensors WHERE device LIKE '%GPU%' OR device_id NOT NULL ORDER BY 1",
+		sensorstest.AMD+"|0000:03:00.0\n"+sensorstest.NVIDIA+"|0000:3b:00.0")
 	tracetest.Expect(t, capture, "SELECT min(value) >= 0 AND max(value) <= 100 FROM sensors WHERE device = 'CPU' AND name = 'load'", "1")
 	tracetest.Expect(t, capture, "SELECT count(*) FROM findings UNION ALL SELECT count(*) FROM notices", "0\n0")
 	tracetest.Expect(t, capture, "SELECT value LIKE 'It has only the sensors%' FROM meta WHERE key = 'empty_reason'", "1")

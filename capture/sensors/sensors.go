@@ -4,12 +4,22 @@ package sensors
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"strings"
 )
 
-// Sensor names one series.
-type Sensor struct{ Device, Name, Unit string }
+// Sensor names one series. Only a GPU has a DeviceID, which is the one that its queues have in a capture.
+type Sensor struct{ Device, DeviceID, Name, Unit string }
+
+func sensorOf(device, name, unit string) Sensor {
+	return Sensor{Device: device, Name: name, Unit: unit}
+}
+
+// PCIAddress spells a DeviceID.
+func PCIAddress(domain, bus, device, function uint32) string {
+	return fmt.Sprintf("%04x:%02x:%02x.%x", domain, bus, device, function)
+}
 
 // The names that the analysis knows. A source may use others.
 const (

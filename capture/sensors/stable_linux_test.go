@@ -74,6 +74,25 @@ func TestClocksAreStableUntilTheLastCaptureEnds(t *testing.T) {
 	expectSettings(t, m, usual)
 }
 
+func TestWhatTheKernelResetsBesideComesBack(t *testing.T) {
+	u, m := newUser(t)
+	const cpufreq = sensorstest.CPUs + "cpufreq/"
+	names := []string{cpufreq + "policy0/energy_performance_preference", cpufreq + "schedutil/rate_limit_us", cpufreq + "policy1/boost"}
+	set := func(values ...string) {
+		for i, name := range names {
+			m.Set(name, values[i])
+		}
+	}
+	m.Set(cpufreq+"boost", "1")
+	set("balance_power", "500", "0")
+	p := startHolding(t, u, "--stable-clocks")
+	set("performance", "1000", "1")
+	finish(p)
+	if got := m.Get(names...); got != "balance_power 500 0" {
+		t.Errorf("the settings are %q", got)
+	}
+}
+
 func TestClocksComeBackWhenTheProgramCrashes(t *testing.T) {
 	u, m := newUser(t)
 	capture, _ := u.TryRecord("--stable-clocks", "--", "sh", "-c", "sleep 0.2; kill -SEGV $$")

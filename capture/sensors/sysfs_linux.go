@@ -37,11 +37,11 @@ func energyReadings(device, path string) []Reading {
 	if joules == 0 { // as a virtual machine's stays
 		return nil
 	}
-	return []Reading{{Sensor{device, Power, Watts}, Rate, joules}, {Sensor{device, Energy, Joules}, Sum, joules}}
+	return []Reading{{sensorOf(device, Power, Watts), Rate, joules}, {sensorOf(device, Energy, Joules), Sum, joules}}
 }
 
 func flag(device, name string, kind Kind, set bool) Reading {
-	r := Reading{Sensor: Sensor{Device: device, Name: name}, Kind: kind}
+	r := Reading{Sensor: sensorOf(device, name, ""), Kind: kind}
 	if set {
 		r.Value = 1
 	}

@@ -53,16 +53,16 @@ func (t *targetSource) Read() (readings []Reading, _ error) {
 		return nil, nil
 	}
 	if !u.beforeLaunch && u.resident > 0 {
-		readings = append(readings, Reading{Sensor{Program, MemoryUsed, Bytes}, Level, u.resident})
+		readings = append(readings, Reading{sensorOf(Program, MemoryUsed, Bytes), Level, u.resident})
 	}
 	if whole {
-		readings = append(readings, Reading{Sensor{Program, "CPU use", Percent}, Rate, 100 * u.seconds})
+		readings = append(readings, Reading{sensorOf(Program, "CPU use", Percent), Rate, 100 * u.seconds})
 	}
 	if whole && !u.lacksIO {
 		readings = append(readings,
-			Reading{Sensor{Program, "read", BytesPerSecond}, Rate, u.read}, Reading{Sensor{Program, "written", BytesPerSecond}, Rate, u.written},
-			Reading{Sensor{Program, "read from disk", BytesPerSecond}, Rate, u.fromDisk},
-			Reading{Sensor{Program, "written to disk", BytesPerSecond}, Rate, u.toDisk})
+			Reading{sensorOf(Program, "read", BytesPerSecond), Rate, u.read}, Reading{sensorOf(Program, "written", BytesPerSecond), Rate, u.written},
+			Reading{sensorOf(Program, "read from disk", BytesPerSecond), Rate, u.fromDisk},
+			Reading{sensorOf(Program, "written to disk", BytesPerSecond), Rate, u.toDisk})
 	}
 	return readings, nil
 }

@@ -65,11 +65,11 @@ func (t *targetSource) Read() (readings []Reading, _ error) {
 		}
 	}
 	if resident > 0 {
-		readings = append(readings, Reading{Sensor{Program, MemoryUsed, Bytes}, Level, resident})
+		readings = append(readings, Reading{sensorOf(Program, MemoryUsed, Bytes), Level, resident})
 	}
 	if resident > 0 && !grown {
-		readings = append(readings, Reading{Sensor{Program, "CPU use", Percent}, Rate, 100 * seconds},
-			Reading{Sensor{Program, "read", BytesPerSecond}, Rate, read}, Reading{Sensor{Program, "written", BytesPerSecond}, Rate, written})
+		readings = append(readings, Reading{sensorOf(Program, "CPU use", Percent), Rate, 100 * seconds},
+			Reading{sensorOf(Program, "read", BytesPerSecond), Rate, read}, Reading{sensorOf(Program, "written", BytesPerSecond), Rate, written})
 	}
 	return readings, nil
 }

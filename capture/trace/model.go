@@ -120,6 +120,8 @@ type Sensor struct {
 	Unit   Str     `col:"unit"`
 	TimeNS int64   `col:"time_ns,delta"`
 	Value  float64 `col:"value"`
+	// DeviceID is the PCI address of a GPU, as in Queue. The parts of a divided card share its sensors.
+	DeviceID Str `col:"device_id"`
 }
 
 // The event tables. Times count from the capture's MetaStartUnixNS.

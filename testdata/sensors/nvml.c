@@ -74,6 +74,16 @@ int nvmlDeviceGetUUID(DEVICE, char *uuid, unsigned size) {
     return snprintf(uuid, size, "GPU-stand-in") < 0;
 }
 
+struct pci {
+    char short_address[16];
+    unsigned domain, bus, device;
+};
+
+int nvmlDeviceGetPciInfo_v3(DEVICE, struct pci *pci) {
+    *pci = (struct pci){.bus = 0x3b};
+    return SUCCESS;
+}
+
 int nvmlDeviceGetFieldValues(DEVICE, __attribute__((unused)) int count,
                              __attribute__((unused)) void *fields) {
     return NOT_SUPPORTED;

@@ -3,6 +3,7 @@
 package clocks
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,7 +19,25 @@ import (
 )
 
 // Change is one setting. Target is a file of sysfs, or a GPU's UUID.
-type Change struct{ What, Target, Old, New string }
+type Change struct {
+	What, Target, Old, New string
+	// Disturbs lists the settings that the kernel resets when this one changes. They are put back after it.
+	Disturbs []Setting
+}
+
+// Setting is a file of sysfs with the value that it had.
+type Setting struct{ Target, Value string }
+
+func (c Change) undo(set Setter) error {
+	if err := set(c.Target, c.Old); err != nil {
+		return err
+	}
+	var errs []error
+	for _, s := range c.Disturbs {
+		errs = append(errs, set(s.Target, s.Value))
+	}
+	return cmp.Or(errs...)
+}
 
 // Setter gives a target a value.
 type Setter func(target, value string) error
@@ -115,7 +134,7 @@ func (l *Ledger) undo(set Setter) (undone []Change, failures []error) {
 	}
 	var left []Change
 	for _, c := range slices.Backward(changes) {
-		if err := set(c.Target, c.Old); err != nil {
+		if err := c.undo(set); err != nil {
 			left, failures = slices.Insert(left, 0, c), append(failures, fmt.Errorf("%s: %w", c.What, err))
 		} else {
 			undone = append(undone, c)

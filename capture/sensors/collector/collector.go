@@ -84,7 +84,8 @@ func (c *collector) store(out capture.Output) {
 	w := out.Writer()
 	for _, s := range c.waiting {
 		trace.Sensors.Add(w, &trace.Sensor{
-			Host: w.Str(c.host), Device: w.Str(s.Device), Name: w.Str(s.Name), Unit: w.Str(s.Unit), TimeNS: s.TimeNS, Value: s.Value,
+			Host: w.Str(c.host), Device: w.Str(s.Device), DeviceID: w.Str(s.DeviceID),
+			Name: w.Str(s.Name), Unit: w.Str(s.Unit), TimeNS: s.TimeNS, Value: s.Value,
 		})
 	}
 	if c.Alone {

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"os"
+	"strings"
 	"sync"
 
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
@@ -13,7 +14,7 @@ import (
 
 type gpu struct {
 	nvml.Device
-	name string
+	name, id string
 }
 
 var library = nvml.New(nvml.WithLibraryPath(os.Getenv("TRACEDECK_NVML")))
@@ -40,10 +41,19 @@ var nvidiaGPUs = sync.OnceValues(func() (gpus []gpu, problems []sensors.Problem)
 			continue
 		}
 		model, _ := device.GetName() // its number will do
-		gpus = append(gpus, gpu{device, fmt.Sprintf("%s (GPU %d)", model, i)})
+		gpus = append(gpus, gpu{device, fmt.Sprintf("%s (GPU %d)", model, i), identify(device)})
 	}
 	return gpus, problems
 })
+
+// identify gives what CUDA knows a GPU by too. Its number is no such thing: CUDA orders and hides GPUs in its own way.
+func identify(device nvml.Device) string {
+	if pci, result := device.GetPciInfo(); result == nvml.SUCCESS {
+		return sensors.PCIAddress(pci.Domain, pci.Bus, pci.Device, 0)
+	}
+	uuid, _ := device.GetUUID() // NULL will do
+	return strings.TrimPrefix(uuid, "GPU-")
+}
 
 var throttles = []struct {
 	name    string
@@ -57,7 +67,8 @@ var throttles = []struct {
 func (g gpu) read() (readings []sensors.Reading) {
 	add := func(name, unit string, kind sensors.Kind, value float64, result nvml.Return) {
 		if result == nvml.SUCCESS {
-			readings = append(readings, sensors.Reading{Sensor: sensors.Sensor{Device: g.name, Name: name, Unit: unit}, Kind: kind, Value: value})
+			sensor := sensors.Sensor{Device: g.name, DeviceID: g.id, Name: name, Unit: unit}
+			readings = append(readings, sensors.Reading{Sensor: sensor, Kind: kind, Value: value})
 		}
 	}
 	milliwatts, result := g.power()

@@ -21,11 +21,19 @@ const (
 	locked   = "locked"
 )
 
-var files = []struct{ what, pattern, stable string }{
-	{"an AMD GPU at its standard profiling clocks", "class/hwmon/hwmon*/device/power_dpm_force_performance_level", "profile_standard"},
-	{"the CPU without turbo", "devices/system/cpu/intel_pstate/no_turbo", "1"},
-	{"the CPU without turbo", "devices/system/cpu/cpufreq/boost", "0"},
-	{"the CPU under the performance governor", "devices/system/cpu/cpufreq/policy*/scaling_governor", "performance"},
+// files has the settings in sysfs. Disturbs gives patterns, from the setting's folder, of the files that it resets.
+var files = []struct {
+	what, pattern, stable string
+	disturbs              []string
+}{
+	{"an AMD GPU at its standard profiling clocks", "class/hwmon/hwmon*/device/power_dpm_force_performance_level", "profile_standard", nil},
+	{"the CPU without turbo", "devices/system/cpu/intel_pstate/no_turbo", "1", nil},
+	{"the CPU without turbo", "devices/system/cpu/cpufreq/boost", "0", []string{"policy*/boost"}},
+	{"the CPU under the performance governor", "devices/system/cpu/cpufreq/policy*/scaling_governor", "performance", []string{
+		"energy_performance_preference",
+		// A governor forgets its tuning when it is left. That is kept for each policy, or once for all.
+		"schedutil/*", "ondemand/*", "conservative/*", "../schedutil/*", "../ondemand/*", "../conservative/*",
+	}},
 }
 
 // wanted leaves alone a GPU whose clocks someone has set, since those could not be put back.
@@ -38,21 +46,41 @@ func wanted() (changes []clocks.Change) {
 		}
 	}
 	for _, f := range files {
-		paths, _ := filepath.Glob(filepath.Join(sensors.Sysfs(), f.pattern)) // the patterns are well formed
-		for _, path := range paths {
-			content, err := os.ReadFile(path)
-			if old := strings.TrimSpace(string(content)); err == nil && !slices.Contains([]string{"manual", "perf_determinism", "userspace"}, old) {
-				path, _ = filepath.EvalSymlinks(path) // it was just read; hwmon's numbers can change
-				changes = append(changes, clocks.Change{What: f.what, Target: path, Old: old, New: f.stable})
+		for _, s := range settings(sensors.Sysfs(), f.pattern) {
+			if !slices.Contains([]string{"manual", "perf_determinism", "userspace"}, s.Value) {
+				disturbed := settings(filepath.Dir(s.Target), f.disturbs...)
+				changes = append(changes, clocks.Change{What: f.what, Target: s.Target, Old: s.Value, New: f.stable, Disturbs: disturbed})
 			}
 		}
 	}
 	return changes
 }
 
+// settings reads the files in a folder that match patterns.
+func settings(dir string, patterns ...string) (found []clocks.Setting) {
+	for _, pattern := range patterns {
+		paths, _ := filepath.Glob(filepath.Join(dir, pattern)) // the patterns are well formed
+		for _, path := range paths {
+			if value, err := get(path); err == nil {
+				path, _ = filepath.EvalSymlinks(path) // it was just read; hwmon's numbers can change
+				found = append(found, clocks.Setting{Target: path, Value: value})
+			}
+		}
+	}
+	return found
+}
+
+func get(path string) (string, error) {
+	content, err := os.ReadFile(path)
+	return strings.TrimSpace(string(content)), err
+}
+
 func set(target, value string) error {
 	if value == locked || value == unlocked {
 		return setNVIDIA(target, value == locked)
+	}
+	if now, err := get(target); err == nil && now == value { // it may be one that cannot be written
+		return nil
 	}
 	file, err := os.OpenFile(target, os.O_WRONLY|os.O_TRUNC, 0)
 	if err == nil {
