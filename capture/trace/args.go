@@ -101,8 +101,8 @@ func (a *argLanes) add(format Str, values []int64) {
 	}
 }
 
-// take returns the stored form and starts afresh.
-func (a *argLanes) take() []byte {
+// encode returns the stored form.
+func (a *argLanes) encode() []byte {
 	var raw []byte
 	for _, format := range a.order {
 		lanes := a.byFormat[format]
@@ -111,7 +111,6 @@ func (a *argLanes) take() []byte {
 			raw = append(raw, lane.data...)
 		}
 	}
-	*a = argLanes{}
 	return compressor().EncodeAll(raw, nil)
 }
 

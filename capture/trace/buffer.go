@@ -14,6 +14,10 @@ type buffer struct {
 	rows    int
 	cells   []int64 // row after row
 	columns [][]int64
+	// The first drafted rows are in drafts. With onlyDrafts, so is whatever is flushed.
+	drafts     []draft
+	drafted    int
+	onlyDrafts bool
 }
 
 func (b *buffer) nextID() ID {
@@ -41,11 +45,26 @@ func (b *buffer) flush(w *Writer) {
 	if b.rows == 0 {
 		return
 	}
-	b.transpose()
-	block := w.exec("INSERT INTO blocks (tbl, rows) VALUES (?, ?)", b.table.name, b.rows)
+	if b.onlyDrafts {
+		b.draft(w)
+	} else {
+		b.dropDrafts(w)
+		b.store(w, 0)
+	}
+	if b.table == Calls.schema {
+		w.args = argLanes{}
+	}
+	b.cells, b.rows, b.drafted = b.cells[:0], 0, 0
+}
+
+// store writes the rows from one on as a block.
+func (b *buffer) store(w *Writer, from int) (stored draft) {
+	b.transpose(from)
+	stored.block = w.exec("INSERT INTO blocks (tbl, rows) VALUES (?, ?)", b.table.name, b.rows-from)
 	store := func(name string, c column) {
-		w.exec("INSERT INTO block_columns VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-			block, b.table.name, name, c.lo, c.hi, c.coding, c.base, c.data)
+		stored.lastColumn = w.exec("INSERT INTO block_columns VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+			stored.block, b.table.name, name, c.lo, c.hi, c.coding, c.base, c.data)
+		stored.firstColumn = cmp.Or(stored.firstColumn, stored.lastColumn)
 	}
 	for i := range b.table.fields {
 		f := &b.table.fields[i]
@@ -58,17 +77,17 @@ func (b *buffer) flush(w *Writer) {
 		}
 	}
 	if b.table == Calls.schema {
-		store(argValuesColumn, column{data: w.args.take()})
+		store(argValuesColumn, column{data: w.args.encode()})
 	}
-	b.cells, b.rows = b.cells[:0], 0
+	return stored
 }
 
 // transpose turns the rows into columns, in the order of their ids and with Null for every kind of NULL.
-func (b *buffer) transpose() {
+func (b *buffer) transpose(from int) {
 	width := len(b.table.fields)
-	starts := make([]int, b.rows)
+	starts := make([]int, b.rows-from)
 	for row := range starts {
-		starts[row] = row * width
+		starts[row] = (from + row) * width
 	}
 	if b.hasID {
 		slices.SortFunc(starts, func(x, y int) int { return cmp.Compare(b.cells[x], b.cells[y]) })
@@ -79,7 +98,7 @@ func (b *buffer) transpose() {
 	for i := range b.table.fields {
 		f := &b.table.fields[i]
 		null := f.null()
-		values := slices.Grow(b.columns[i][:0], b.rows)[:b.rows]
+		values := slices.Grow(b.columns[i][:0], len(starts))[:len(starts)]
 		for row, start := range starts {
 			v := b.cells[start+i]
 			switch {

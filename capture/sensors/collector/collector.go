@@ -2,6 +2,7 @@
 package collector
 
 import (
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -34,6 +35,7 @@ type collector struct {
 	held    sensors.Answer // until the capture has been told
 	release func() []sensors.Problem
 	waiting []sensors.Sample
+	window  trace.Window // what a recovery finds of those that wait for long
 	stored  bool
 }
 
@@ -75,19 +77,26 @@ func (c *collector) take(out capture.Output) {
 	}
 	c.held = sensors.Answer{}
 	if c.waiting = append(c.waiting, samples...); c.KeepLast > 0 {
-		firstNS := c.now() - int64(c.KeepLast)
+		w, nowNS := out.Writer(), c.now()
+		firstNS := nowNS - int64(c.KeepLast)
+		c.window.Add(w, nowNS, func() { c.write(w, samples) })
+		c.window.Forget(w, firstNS)
 		c.waiting = slices.DeleteFunc(c.waiting, func(s sensors.Sample) bool { return s.TimeNS < firstNS })
 	}
 }
 
-func (c *collector) store(out capture.Output) {
-	w := out.Writer()
-	for _, s := range c.waiting {
+func (c *collector) write(w *trace.Writer, samples []sensors.Sample) {
+	for _, s := range samples {
 		trace.Sensors.Add(w, &trace.Sensor{
 			Host: w.Str(c.host), Device: w.Str(s.Device), DeviceID: w.Str(s.DeviceID),
 			Name: w.Str(s.Name), Unit: w.Str(s.Unit), TimeNS: s.TimeNS, Value: s.Value,
 		})
 	}
+}
+
+func (c *collector) store(out capture.Output) {
+	c.window.Forget(out.Writer(), math.MaxInt64)
+	c.write(out.Writer(), c.waiting)
 	if c.Alone {
 		out.Collected(int64(len(c.waiting)))
 	}
