@@ -3,6 +3,9 @@ package cpu
 import (
 	"cmp"
 	"fmt"
+	"math"
+	"os"
+	"strings"
 	"sync"
 
 	"tracedeck/capture"
@@ -24,6 +27,7 @@ type Collector struct {
 
 	target      *store.Target
 	batch, held store.Batch
+	window      trace.Window // what a recovery finds of held
 	reported    counts
 	everEnabled bool
 }
@@ -36,7 +40,7 @@ func (c *Collector) Open(target capture.Target) (err error) {
 	if c.session, err = perf.Open(c.options.config(target.PID)); err != nil {
 		return err
 	}
-	c.tracker = newTracker(target.OriginNS)
+	c.tracker = newTracker(target.OriginNS, c.options.config(0).StackBytes)
 	if target.Launched {
 		c.tracker.awaited = target.PID
 	} else if target.PID > 0 {
@@ -85,7 +89,10 @@ func (c *Collector) Drain(out capture.Output) (err error) {
 		c.target.Processes = append(c.target.Processes, out.Process(p.pid, p.name))
 	}
 	if c.options.KeepLast > 0 {
-		c.held.Hold(&c.batch, nowNS-c.options.KeepLast.Nanoseconds())
+		sinceNS := nowNS - c.options.KeepLast.Nanoseconds()
+		c.window.Add(out.Writer(), nowNS, func() { c.target.Write(c.batch.Timed()) })
+		c.window.Forget(out.Writer(), sinceNS)
+		c.held.Hold(&c.batch, sinceNS)
 	}
 	c.target.Write(&c.batch)
 	out.Collected(now.samples - c.reported.samples)
@@ -103,6 +110,9 @@ func (c *Collector) describe(w *trace.Writer) {
 	w.SetMeta(trace.MetaCPUEvent, string(s.Events[0]))
 	w.SetMetaInt(trace.MetaCPUFrequency, int64(s.Frequency))
 	w.SetMeta(trace.MetaCPUKernel, map[bool]string{false: "0", true: "1"}[s.Kernel])
+	if folders := c.options.SymbolFolders; folders != nil {
+		w.SetMeta(trace.MetaCPUSymbols, strings.Join(folders, string(os.PathListSeparator)))
+	}
 	if len(s.Missing) > 0 && len(c.options.Events) > 0 {
 		w.Notice(fmt.Sprintf("This machine has no counter for %s, as is usual in a virtual machine. The CPU samples are of %s.",
 			perf.List(s.Missing), perf.List(s.Events)))
@@ -123,6 +133,7 @@ func (c *Collector) Close(out capture.Output, progress func(what string, done, t
 	if err = cmp.Or(err, c.Drain(out)); err != nil {
 		return err
 	}
+	c.window.Forget(out.Writer(), math.MaxInt64)
 	c.target.Write(&c.held)
 	c.summarize(out.Writer())
 	t := translator{Target: c.target, folders: c.options.SymbolFolders, progress: progress}
@@ -138,6 +149,11 @@ func (c *Collector) summarize(w *trace.Writer) {
 		}
 		w.Notice(fmt.Sprintf("%s of the CPU samples have a stack deeper than the %d KiB that were copied; they are shown under %s.%s",
 			units.Percent(float64(n.overflowed)/float64(n.samples)), min(c.options.StackBytes, maxStackBytes)>>10, trace.ModuleTruncated, advice))
+	}
+	if n.holed*20 > n.samples {
+		w.Notice(fmt.Sprintf("In %s of the CPU samples the kernel's copy of the stack ended at a page that the program had not used yet. "+
+			"They are shown under %s, with the callers that frame pointers give: build with -fno-omit-frame-pointer for all.",
+			units.Percent(float64(n.holed)/float64(n.samples)), trace.ModuleTruncated))
 	}
 	if n.lost > 0 {
 		w.Notice(fmt.Sprintf("%s were lost because the recorder fell behind. Lower cpu.frequency or cpu.stack-kb.",

@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"bytes"
+	"cmp"
 	"debug/elf"
 	"fmt"
 	"os"
@@ -27,8 +28,8 @@ const (
 type module struct {
 	path string
 	id   trace.ID // zero until a sample refers to it
-	// generatedBy is the process whose perf map describes the module.
-	generatedBy int
+	// perfMap is the file that describes generated code.
+	perfMap string
 
 	raw   *os.File
 	file  *elf.File
@@ -99,7 +100,10 @@ func (ms *modules) intern(key moduleKey) (m *module, isNew bool) {
 	if m = ms.byKey[key]; m != nil {
 		return m, false
 	}
-	m = &module{path: key.path, generatedBy: key.generatedBy}
+	m = &module{path: key.path}
+	if key.generatedBy != 0 {
+		m.perfMap = fmt.Sprintf("/tmp/perf-%d.map", key.generatedBy)
+	}
 	ms.byKey[key] = m
 	return m, true
 }
@@ -117,13 +121,16 @@ func (ms *modules) idOf(m *module, r *store.Recording) trace.ID {
 		if m.file != nil {
 			buildID = symbols.BuildID(m.file)
 		}
-		m.id = r.AddModule(store.Module(m.path, buildID))
+		row := store.Module(m.path, buildID)
+		row.Path = cmp.Or(m.perfMap, row.Path)
+		m.id = r.AddModule(row)
 		ms.used = append(ms.used, m)
 	}
 	return m.id
 }
 
-func (ms *modules) of(pid int, mapping perf.Mapping) *module {
+// of returns the module that a thread of a process has mapped.
+func (ms *modules) of(pid, tid int, mapping perf.Mapping) *module {
 	path := mapping.Path
 	switch {
 	case path == vdsoName:
@@ -138,21 +145,21 @@ func (ms *modules) of(pid int, mapping perf.Mapping) *module {
 		m, _ := ms.intern(moduleKey{path: generatedName, generatedBy: pid})
 		return m
 	}
-	return ms.ofFile(pid, mapping)
+	return ms.ofFile(tid, mapping)
 }
 
 // ofFile looks for the file as the process sees it, since it may be in a container. A program that has been
 // deleted can still be read through its process.
-func (ms *modules) ofFile(pid int, mapping perf.Mapping) *module {
+func (ms *modules) ofFile(tid int, mapping perf.Mapping) *module {
 	path, deleted := strings.CutSuffix(mapping.Path, deletedMark)
-	for i, candidate := range []string{fmt.Sprintf("/proc/%d/root%s", pid, path), path, fmt.Sprintf("/proc/%d/exe", pid)} {
+	for i, candidate := range []string{fmt.Sprintf("/proc/%d/root%s", tid, path), path, fmt.Sprintf("/proc/%d/exe", tid)} {
 		info, err := os.Stat(candidate)
 		if err != nil || !info.Mode().IsRegular() {
 			continue
 		}
 		// Stacked file systems number a mapped file differently, so another number alone proves nothing.
 		stat := info.Sys().(*syscall.Stat_t)
-		if stat.Ino != mapping.Inode && (deleted || i == 2 || time.Unix(stat.Ctim.Unix()).After(ms.since)) {
+		if stat.Ino != mapping.Inode && (deleted || i == 2 || changedAt(info).After(ms.since)) {
 			continue
 		}
 		m, isNew := ms.intern(moduleKey{path: path, inode: stat.Ino, modifiedNS: info.ModTime().UnixNano()})
@@ -162,6 +169,10 @@ func (ms *modules) ofFile(pid int, mapping perf.Mapping) *module {
 		return m
 	}
 	return ms.mark(path)
+}
+
+func changedAt(info os.FileInfo) time.Time {
+	return time.Unix(info.Sys().(*syscall.Stat_t).Ctim.Unix())
 }
 
 // readVDSO reads this process's copy, which is that of every 64-bit process.

@@ -7,6 +7,8 @@ import (
 	"sort"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"tracedeck/capture/cpu/perf"
 	"tracedeck/capture/cpu/unwind"
 	"tracedeck/capture/trace"
@@ -78,9 +80,9 @@ func (p *process) TableAt(pc uint64) (*unwind.Table, uint64, bool) {
 	return m.table, linked, true
 }
 
-// readMappings lists a process's executable memory, or none if it has ended or is another user's.
-func readMappings(pid int) []perf.Mapping {
-	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/maps", pid))
+// readMappings lists a thread's executable memory, or none if it has ended or is another user's.
+func readMappings(tid int) []perf.Mapping {
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/maps", tid))
 	var mappings []perf.Mapping
 	for line := range strings.Lines(string(text)) {
 		fields := strings.SplitN(strings.TrimSuffix(line, "\n"), " ", 6)
@@ -93,6 +95,15 @@ func readMappings(pid int) []perf.Mapping {
 		}
 	}
 	return mappings
+}
+
+// touch reads a stretch of a thread's stack. The kernel's copy of a stack ends at a page that was never used. Once
+// read, such a page is the shared page of zeros, which takes no memory and lets later copies through.
+func touch(tid int, start, end uint64) {
+	into := make([]byte, end-start)
+	local := []unix.Iovec{{Base: &into[0], Len: end - start}}
+	remote := []unix.RemoteIovec{{Base: uintptr(start), Len: len(into)}}
+	_, _ = unix.ProcessVMReadv(tid, local, remote, 0) // stacks that stay cut are counted
 }
 
 func readThreadName(pid, tid int) string {

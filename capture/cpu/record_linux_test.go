@@ -83,12 +83,14 @@ func TestAttachPauseAndStop(t *testing.T) {
 
 func TestARefusalEndsCPUButNotAll(t *testing.T) {
 	u, refuse := testkit.NewUser(t), cputest.Build(t, "refuse.c")
-	record := func(workflow string) testkit.Outcome {
-		return u.Start(refuse, testkit.Binary(t), "record", "-w", workflow, "-o", "a.tdk", "--", "echo", "it ran").Wait()
+	record := func(workflow string, errno syscall.Errno) testkit.Outcome {
+		return u.Start(refuse, strconv.Itoa(int(errno)), testkit.Binary(t), "record", "-w", workflow, "-o", "a.tdk", "--", "echo", "it ran").Wait()
 	}
-	expectOutcome(t, record("cpu"), 125, `^tracedeck: .*perf_event_open.*--cap-add PERFMON\n$`)
-	expectOutcome(t, record("all"), 0, `^it ran\n[^$]*no CPU samples: .*--cap-add PERFMON`)
-	expectOutcome(t, u.Start(refuse, testkit.Binary(t), "doctor").Wait(), 0, `CPU sampling\n.*warn.*perf_event_open`)
+	for _, errno := range []syscall.Errno{syscall.EPERM, syscall.EACCES, syscall.ENOSYS} {
+		expectOutcome(t, record("cpu", errno), 125, `^tracedeck: .*seccomp.*perf_event_open.*--cap-add PERFMON\n$`)
+	}
+	expectOutcome(t, record("all", syscall.EPERM), 0, `^it ran\n[^$]*no CPU samples: .*--cap-add PERFMON`)
+	expectOutcome(t, u.Start(refuse, "1", testkit.Binary(t), "doctor").Wait(), 0, `CPU sampling\n.*warn.*perf_event_open`)
 }
 
 func TestBadFlagsAndEmptyCaptures(t *testing.T) {

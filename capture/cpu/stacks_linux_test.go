@@ -8,6 +8,7 @@ import (
 
 	"tracedeck/capture/cpu/cputest"
 	"tracedeck/capture/trace/tracetest"
+	"tracedeck/internal/testkit"
 )
 
 func TestSplitIsThreeToOne(t *testing.T) {
@@ -32,6 +33,7 @@ func TestStacksAreWhole(t *testing.T) {
 	}{
 		{[]string{"signal"}, `^_start;.*;main;signalled;.*;on_signal;leaf;`},
 		{[]string{"realigned"}, `^_start;.*;main;realigned;leaf;`},
+		{[]string{"sparse"}, `^_start;.*;main;sparse;leaf;`},
 		{[]string{"plugin", plugin}, `^_start;.*;main;load_plugin;plugin_work;`},
 		{[]string{"recurse", "1000"}, `^_start;.*;main;(recurse;){1000}leaf;`},
 		{[]string{"threads", "1", "100"}, `^[^[].*;worker;leaf;`},
@@ -68,6 +70,23 @@ func TestTooDeepAStackIsMarkedAndCounted(t *testing.T) {
 		FROM functions WHERE name = '[truncated]'`, "1")
 	tracetest.Expect(t, capture, "SELECT count(*) FROM notices WHERE message LIKE '%deeper than the 32 KiB%cpu.stack-kb%'", "1")
 	tracetest.Expect(t, capture, "SELECT total_samples <= (SELECT count(*) FROM cpu_samples) FROM functions WHERE name = 'recurse'", "1")
+}
+
+func TestFramePointersReachBeyondTheCopy(t *testing.T) {
+	expectMost(t, cputest.Record(t, cputest.Build(t, "shapes.c", "-fno-omit-frame-pointer"), "vast"), `;main;vast;leaf;`)
+	expectMost(t, cputest.Record(t, cputest.Build(t, "shapes.c"), "vast"), `^\[truncated\];vast;leaf;`)
+}
+
+func TestStacksAreWholeAfterTheFirstThreadHasEnded(t *testing.T) {
+	s := cputest.Start(t, cputest.Build(t, "shapes.c"), "obey", "alone")
+	s.Await()
+	testkit.Eventually(t, "the first thread to end", func() bool {
+		maps, err := os.ReadFile(fmt.Sprintf("/proc/%d/maps", s.Command.Process.Pid))
+		return err == nil && len(maps) == 0
+	})
+	s.Open(cputest.Options(), false)
+	s.Send("a")
+	expectMost(t, s.Finish(), `^[^[].*;obey;phase_a`)
 }
 
 func TestLanguages(t *testing.T) {

@@ -25,7 +25,8 @@ type tracker struct {
 	fresh      []image
 	lastNumber trace.ID
 
-	originNS int64
+	originNS   int64
+	stackBytes uint64
 	// awaited is a launched process that has not yet run exec, and so is not yet the program.
 	awaited int
 	enabled bool
@@ -43,14 +44,14 @@ type image struct {
 }
 
 type counts struct {
-	samples, overflowed, lost int64
-	throttled                 bool
+	samples, overflowed, holed, lost int64
+	throttled                        bool
 }
 
-func newTracker(originNS int64) *tracker {
+func newTracker(originNS int64, stackBytes int) *tracker {
 	return &tracker{
 		recording: store.New(), modules: modules{byKey: map[moduleKey]*module{}, since: time.Now()},
-		processes: map[int]*process{}, originNS: originNS, enabled: true, gapNS: perf.Now(),
+		processes: map[int]*process{}, originNS: originNS, stackBytes: uint64(stackBytes), enabled: true, gapNS: perf.Now(),
 	}
 }
 
@@ -68,29 +69,36 @@ func (t *tracker) process(pid int) *process {
 	if p == nil {
 		p = &process{pid: pid, name: readThreadName(pid, pid), threads: map[int]*thread{}}
 		t.processes[pid] = p
-		t.readRegions(p)
 		entries, _ := os.ReadDir("/proc/" + strconv.Itoa(pid) + "/task")
 		for _, entry := range entries {
 			tid, _ := strconv.Atoi(entry.Name())
 			p.threads[tid] = &thread{process: p, tid: tid, name: readThreadName(pid, tid), cpu: -1}
 		}
+		t.readRegions(p)
 	}
 	return p
 }
 
+// readRegions asks any thread that lives: once the first has ended, the process itself shows no memory.
 func (t *tracker) readRegions(p *process) {
 	p.stale = false
-	for _, mapping := range readMappings(p.pid) {
-		t.addRegion(p, mapping)
+	for tid := range p.threads {
+		mappings := readMappings(tid)
+		for _, mapping := range mappings {
+			t.addRegion(p, tid, mapping)
+		}
+		if mappings != nil {
+			return
+		}
 	}
 }
 
 // commBytes is the length at which the kernel cuts a name.
 const commBytes = 15
 
-func (t *tracker) addRegion(p *process, mapping perf.Mapping) {
-	m := t.modules.of(p.pid, mapping)
-	if m.generatedBy != 0 {
+func (t *tracker) addRegion(p *process, tid int, mapping perf.Mapping) {
+	m := t.modules.of(p.pid, tid, mapping)
+	if m.perfMap != "" {
 		mapping.Offset = mapping.Start // a perf map lists plain addresses
 	}
 	if name := path.Base(m.path); len(p.regions) == 0 && len(p.name) == commBytes && strings.HasPrefix(name, p.name) {
@@ -167,20 +175,25 @@ func (t *tracker) stackOf(p *process, s *perf.Sample) (stack trace.ID) {
 }
 
 func (t *tracker) walk(p *process, s *perf.Sample) (complete bool) {
-	var end unwind.End
-	if t.pcs, end = unwind.Walk(t.pcs[:0], &s.Registers, s.Stack, p); end != unwind.Complete && p.stale {
+	var end unwind.Ending
+	t.pcs, end = unwind.Walk(t.pcs[:0], &s.Registers, s.Stack, s.Callers, p)
+	switch top := s.Registers[unwind.StackPointer]; {
+	case end.Why != unwind.Complete && p.stale:
 		t.readRegions(p)
 		return t.walk(p, s)
-	}
-	if end == unwind.OutOfStack {
+	case end.Why != unwind.OutOfStack:
+	case end.Needed > top+t.stackBytes:
 		t.overflowed++
+	case end.Needed > top+uint64(len(s.Stack)):
+		t.holed++
+		touch(s.TID, top+uint64(len(s.Stack)), end.Needed)
 	}
-	return end == unwind.Complete
+	return end.Why == unwind.Complete
 }
 
 func (t *tracker) Mapped(at perf.Origin, mapping perf.Mapping) {
 	if at.PID > 0 && at.PID != t.awaited {
-		t.addRegion(t.process(at.PID), mapping)
+		t.addRegion(t.process(at.PID), at.TID, mapping)
 	}
 }
 

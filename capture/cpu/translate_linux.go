@@ -3,7 +3,6 @@ package cpu
 import (
 	"cmp"
 	"encoding/binary"
-	"fmt"
 	"maps"
 	"os"
 	"path"
@@ -73,9 +72,9 @@ func (t *translator) open(m *module, addresses []uint64, hot heat) translated {
 		}
 		return translated{m, t.Module(m.id), symbols.Open(m.file, m.path, t.folders, addresses)}
 	}
-	if m.generatedBy != 0 {
+	if m.perfMap != "" {
 		// Anyone can put a file in /tmp, and opening a pipe there would otherwise wait for ever.
-		f, err := os.OpenFile(fmt.Sprintf("/tmp/perf-%d.map", m.generatedBy), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+		f, err := os.OpenFile(m.perfMap, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 		if err == nil {
 			defer f.Close()
 			if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {

@@ -2,9 +2,10 @@ package trace
 
 // Keys of the meta table in a capture with CPU samples.
 const (
-	MetaCPUEvent     = "cpu_event"     // the event that the functions table counts
-	MetaCPUFrequency = "cpu_frequency" // samples asked for in a second of a busy thread
-	MetaCPUKernel    = "cpu_kernel"    // "1" when time in the kernel was sampled, "0" when it was not permitted
+	MetaCPUEvent     = "cpu_event"          // the event that the functions table counts
+	MetaCPUFrequency = "cpu_frequency"      // samples asked for in a second of a busy thread
+	MetaCPUKernel    = "cpu_kernel"         // "1" when time in the kernel was sampled, "0" when it was not permitted
+	MetaCPUSymbols   = "cpu_symbol_folders" // joined like PATH
 	MetaCPUSamples   = "cpu_samples"
 	MetaCPUTruncated = "cpu_truncated_stacks"
 	MetaCPULost      = "cpu_lost_records"

@@ -72,6 +72,22 @@ KEEP void realigned(long size) {
     sink += aligned[0] + varying[0];
 }
 
+// sparse leaves most pages of its frame untouched.
+KEEP void sparse(long ms) {
+    volatile char line[20 << 10];
+    line[0] = 1;
+    leaf(ms);
+    sink += line[0];
+}
+
+// vast has a frame that no copy of the stack reaches across.
+KEEP void vast(void) {
+    volatile char table[1 << 20];
+    table[0] = 1;
+    leaf(100);
+    sink += table[0];
+}
+
 KEEP void generated(void) {
     // push %rbp; mov %rsp,%rbp; 1: dec %rdi; jnz 1b; pop %rbp; ret
     static const unsigned char count_down[] = {0x55, 0x48, 0x89, 0xe5, 0x48, 0xff,
@@ -146,6 +162,10 @@ int main(int argc, char **argv) {
         load_plugin(argv[2]);
     if (!strcmp(shape, "realigned"))
         realigned(argc);
+    if (!strcmp(shape, "sparse"))
+        sparse(1000);
+    if (!strcmp(shape, "vast"))
+        vast();
     if (!strcmp(shape, "jit"))
         generated();
     if (!strcmp(shape, "family"))
@@ -157,6 +177,8 @@ int main(int argc, char **argv) {
     if (!strcmp(shape, "obey")) {
         pthread_t thread;
         pthread_create(&thread, NULL, obey, NULL);
+        if (argc > 2)
+            pthread_exit(NULL);
         pthread_join(thread, NULL);
     }
     sink++;

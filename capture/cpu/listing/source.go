@@ -16,9 +16,13 @@ func ReadSource(file, root string) (lines []string, found string, err error) {
 	for rest, more := filepath.ToSlash(file), root != ""; more; _, rest, more = strings.Cut(rest, "/") {
 		candidates = append(candidates, filepath.Join(root, rest))
 	}
-	for _, path := range append(candidates, file) {
+	// The path is the capture's. To look at one on another machine would make Windows log in there.
+	if len(filepath.VolumeName(file)) <= len("C:") {
+		candidates = append(candidates, file)
+	}
+	for _, path := range candidates {
 		info, err := os.Stat(path)
-		if err != nil || !info.Mode().IsRegular() {
+		if err != nil || !info.Mode().IsRegular() || info.Size() == 0 { // the kernel's files have no size, and some never end
 			continue
 		}
 		if info.Size() > maxSourceBytes {

@@ -58,6 +58,8 @@ type Sample struct {
 	Registers [17]uint64
 	// Stack is a copy from the stack pointer up. It is empty for 32-bit code.
 	Stack []byte
+	// Callers are the return addresses that the kernel found by taking the frame pointer for one.
+	Callers []uint64
 }
 
 // Mapping is executable memory. Path is a file's, or else the kernel's name for the memory.

@@ -44,7 +44,7 @@ func Probe(config Config) (Abilities, error) {
 		a.Frequency = min(a.Frequency, limit)
 	}
 	if err := a.try(Clock, config); err != nil {
-		return a, explain(err, config.PID)
+		return a, explain(err, min(config.PID, 0))
 	}
 	a.Kernel = true // for the attempt
 	a.Kernel = a.try(Clock, config) == nil
@@ -86,7 +86,7 @@ func (a *Abilities) samplingAttr(event Event, cpu int, config Config) unix.PerfE
 	}
 	attr.Sample, attr.Sample_type = uint64(a.Frequency), sampleFields
 	attr.Sample_regs_user, attr.Sample_stack_user = registerMask, uint32(config.StackBytes)
-	attr.Bits |= unix.PerfBitFreq
+	attr.Bits |= unix.PerfBitFreq | unix.PerfBitExcludeCallchainKernel
 	if a.Kernel {
 		attr.Bits &^= unix.PerfBitExcludeKernel
 	}

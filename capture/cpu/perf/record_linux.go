@@ -9,7 +9,7 @@ import (
 const (
 	// Every record carries these, so that all can be ordered: a sample at its start, any other at its end.
 	originFields = unix.PERF_SAMPLE_TID | unix.PERF_SAMPLE_TIME | unix.PERF_SAMPLE_ID
-	sampleFields = originFields | unix.PERF_SAMPLE_PERIOD | unix.PERF_SAMPLE_REGS_USER | unix.PERF_SAMPLE_STACK_USER
+	sampleFields = originFields | unix.PERF_SAMPLE_PERIOD | unix.PERF_SAMPLE_CALLCHAIN | unix.PERF_SAMPLE_REGS_USER | unix.PERF_SAMPLE_STACK_USER
 	headerBytes  = 8
 	originBytes  = 24
 
@@ -50,7 +50,7 @@ func (s *Session) deliver(from *ring, h Handler) {
 	switch r.kind() {
 	case unix.PERF_RECORD_SAMPLE:
 		if source, ok := s.accept(r.eventID(), at); ok {
-			s.sample = Sample{Origin: at, Event: source}
+			s.sample = Sample{Origin: at, Event: source, Callers: s.sample.Callers[:0]}
 			r.readSample(&s.sample)
 			h.Sampled(&s.sample)
 		}
@@ -91,8 +91,15 @@ func (r record) readSample(s *Sample) {
 	at := headerBytes + originBytes
 	s.InKernel = r.misc()&unix.PERF_RECORD_MISC_CPUMODE_MASK != unix.PERF_RECORD_MISC_USER
 	s.Period = int64(r.u64(at))
-	abi := r.u64(at + 8)
+	const beforeCallers = 2 // the mark of user space, and the program counter
+	chain := int(r.u64(at + 8))
 	at += 16
+	for i := beforeCallers; i < chain; i++ {
+		s.Callers = append(s.Callers, r.u64(at+8*i))
+	}
+	at += 8 * chain
+	abi := r.u64(at)
+	at += 8
 	if abi == unix.PERF_SAMPLE_REGS_ABI_NONE {
 		return
 	}

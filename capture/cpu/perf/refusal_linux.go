@@ -15,9 +15,23 @@ const (
 	paranoidForWholeSystem = 0
 )
 
-// explain turns the kernel's error number into its cause and remedy.
+// filtered reports whether something answers in the kernel's place. The kernel's first check is of the flags, so it
+// calls unknown ones invalid whoever asks.
+func filtered() bool {
+	const unknownFlag = 1 << 30
+	_, hasPerf := setting("perf_event_paranoid")
+	_, err := unix.PerfEventOpen(new(baseAttr()), 0, -1, -1, unknownFlag)
+	return !errors.Is(err, unix.EINVAL) && (hasPerf || !errors.Is(err, unix.ENOSYS))
+}
+
+// explain turns the kernel's error number into its cause and remedy. The pid is 0 if the target was this process.
 func explain(err error, pid int) error {
 	switch {
+	case filtered():
+		return &Refusal{
+			"a seccomp filter, as of a container or a service, blocks perf_event_open",
+			"allow that call in the filter, or start a container with: docker run --cap-add PERFMON",
+		}
 	case errors.Is(err, errLockedMemory):
 		return &Refusal{
 			"the kernel has no locked memory left for CPU samples (kernel.perf_event_mlock_kb)",
@@ -57,7 +71,7 @@ func explainDenial(err error, pid int) error {
 		}
 	}
 	return &Refusal{
-		"a seccomp filter or security module blocks perf_event_open",
-		"start a container with: docker run --cap-add PERFMON",
+		"a security module, such as SELinux, blocks perf_event_open",
+		"allow perf events in its policy, or run Tracedeck with CAP_PERFMON",
 	}
 }

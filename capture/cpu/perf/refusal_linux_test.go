@@ -33,13 +33,18 @@ func TestRefusalsNameTheRemedy(t *testing.T) {
 		{3, os.Getpid(), unix.EACCES, "kernel.perf_event_paranoid is 3; allow it with: sudo sysctl kernel.perf_event_paranoid=2"},
 		{4, os.Getpid(), unix.EPERM, "sudo sysctl kernel.perf_event_paranoid=2"},
 		{2, WholeSystem, unix.EACCES, "whole system because kernel.perf_event_paranoid is 2; allow it with: sudo sysctl kernel.perf_event_paranoid=0"},
-		{2, os.Getpid(), unix.EACCES, "another user's"},
-		{2, os.Getpid(), unix.EPERM, "--cap-add PERFMON"},
+		{2, os.Getpid(), unix.EACCES, "a security module"},
+		{2, os.Getppid(), unix.EACCES, "another user's"},
 		{2, os.Getpid(), unix.ENOSYS, "CONFIG_PERF_EVENTS"},
 		{2, os.Getpid(), unix.EMFILE, "--nofile"},
 	} {
 		t.Run(c.want, func(t *testing.T) {
-			play(t, c.level, func(*unix.PerfEventAttr, int) error { return c.errno })
+			play(t, c.level, func(_ *unix.PerfEventAttr, tid int) error {
+				if c.pid == os.Getppid() && (tid == 0 || tid == os.Getpid()) {
+					return nil
+				}
+				return c.errno
+			})
 			if _, err := Open(Config{PID: c.pid, Frequency: 1000, StackBytes: 8192}); err == nil || !strings.Contains(err.Error(), c.want) {
 				t.Errorf("got %v", err)
 			}

@@ -182,6 +182,9 @@ func (t *Target) Write(b *Batch) {
 	}
 }
 
+// Timed returns the rows of a batch that Hold would take.
+func (b *Batch) Timed() *Batch { return &Batch{Samples: b.Samples, runs: b.runs, Losses: b.Losses} }
+
 // Hold moves the samples, runs and losses of another batch into this one, and forgets those from before a time.
 func (b *Batch) Hold(from *Batch, sinceNS int64) {
 	b.Samples, from.Samples = keepFrom(append(b.Samples, from.Samples...), func(s trace.CPUSample) bool { return s.TimeNS >= sinceNS }), from.Samples[:0]

@@ -2,13 +2,17 @@
 //
 // Compilers describe, for every address, where the caller's registers are (call frame information, CFI). Running
 // that description is slow, so its result, a rule, is kept by address: a warm frame costs one look-up and a few
-// loads. Code without a description is assumed to keep frame pointers.
+// loads. Code without a description is assumed to keep frame pointers. Where the copy ends, the chain of frame
+// pointers that the kernel followed goes on for as long as the code is known to keep them.
 package unwind
 
 import "encoding/binary"
 
 // Registers are in DWARF's order. The last is the program counter.
 type Registers = [registerCount]uint64
+
+// StackPointer is the place of that register.
+const StackPointer = regSP
 
 const (
 	regBP         = 6
@@ -32,11 +36,13 @@ type machine struct {
 	registers Registers
 	stack     []byte
 	base      uint64 // the address of stack[0]
+	needed    uint64 // the end of the last word that was not in the copy
 }
 
 func (m *machine) load(address uint64) (uint64, bool) {
 	at := address - m.base
 	if at >= uint64(len(m.stack)) || at+8 > uint64(len(m.stack)) {
+		m.needed = address + 8
 		return 0, false
 	}
 	return binary.LittleEndian.Uint64(m.stack[at:]), true
@@ -53,10 +59,16 @@ const (
 	stepped
 )
 
+// Ending is how a walk ended. With OutOfStack, the copy would have had to reach the address Needed.
+type Ending struct {
+	Why    End
+	Needed uint64
+}
+
 // Walk appends the address of each frame to pcs, innermost first.
 // A caller's address is one less than the return address, so that it lies within the call. The stack is a copy from
-// the stack pointer up.
-func Walk(pcs []uint64, registers *Registers, stack []byte, code Code) ([]uint64, End) {
+// the stack pointer up, and callers are the return addresses that following the frame pointer gave.
+func Walk(pcs []uint64, registers *Registers, stack []byte, callers []uint64, code Code) ([]uint64, Ending) {
 	m := machine{registers: *registers, stack: stack, base: registers[regSP]}
 	pc, interrupted := m.registers[regPC], true
 	for depth := range maxFrames {
@@ -68,14 +80,52 @@ func Walk(pcs []uint64, registers *Registers, stack []byte, code Code) ([]uint64
 			break
 		}
 		r := table.ruleAt(linked)
-		if end := m.step(r, interrupted); end != stepped {
+		if why := m.step(r, interrupted); why != stepped {
+			end := Ending{why, m.needed}
+			if why != Complete && r.keepsFramePointer(interrupted) {
+				pcs = follow(pcs, m.callersFromHere(registers[regBP], callers), code)
+			}
 			return pcs, end
 		}
 		if pc, interrupted = m.registers[regPC], r.signal; !interrupted {
 			pc--
 		}
 	}
-	return pcs, Lost
+	return pcs, Ending{Why: Lost}
+}
+
+// keepsFramePointer reports whether a frame's return address lies just above where the frame pointer points.
+func (r *rule) keepsFramePointer(interrupted bool) bool {
+	if r.method == byCFI {
+		return r.cfa.how != isExpression && r.cfa.register == regBP && r.cfa.offset == 16
+	}
+	return r.method == byFramePointer || r.method == byGo && !interrupted
+}
+
+// callersFromHere leaves out the callers that the chain from a frame gave before it came to the machine's.
+func (m *machine) callersFromHere(frame uint64, callers []uint64) []uint64 {
+	for ok := true; ok && len(callers) > 0; callers = callers[1:] {
+		if frame == m.registers[regBP] {
+			return callers
+		}
+		frame, ok = m.load(frame)
+	}
+	return nil
+}
+
+// follow appends callers up to the first that keeps no frame pointer. The chain would skip that one's own caller.
+func follow(pcs, callers []uint64, code Code) []uint64 {
+	for _, returnTo := range callers {
+		table, linked, ok := code.TableAt(returnTo - 1)
+		if !ok {
+			break
+		}
+		pcs = append(pcs, returnTo-1)
+		if !table.ruleAt(linked).keepsFramePointer(false) {
+			break
+		}
+	}
+	return pcs
 }
 
 // step makes the machine that of the caller. An interrupted frame may be anywhere in its function, while any other

@@ -90,7 +90,7 @@ func TestDamagedRulesEndTheWalk(t *testing.T) {
 		code := everywhere{NewTable(file, 0)}
 		for range 200 {
 			registers := Registers{regSP: 0x1000, regBP: 0x1000 + random.Uint64N(512), regPC: text.Addr + random.Uint64N(text.Size)}
-			if pcs, _ := Walk(nil, &registers, stack, code); len(pcs) == 0 || len(pcs) > maxFrames || pcs[0] != registers[regPC] {
+			if pcs, _ := Walk(nil, &registers, stack, nil, code); len(pcs) == 0 || len(pcs) > maxFrames || pcs[0] != registers[regPC] {
 				t.Fatalf("the walk from %#x gave %d frames", registers[regPC], len(pcs))
 			}
 		}
