@@ -16,6 +16,7 @@ type batch struct {
 	Frame   int64
 	Entries []entry
 	Builds  []spool.AccelBuild
+	Early   early
 }
 
 type entry struct {
@@ -33,12 +34,18 @@ func (p *process) readBatch(s *stream, record spool.Record) bool {
 	r, raw := p.r, record.Batch()
 	calledNS := r.Clock.ns(raw.Ticks)
 	ready, keep := r.admit(calledNS)
-	if !keep {
-		if ready {
-			delete(p.Progress, raw.Number)
-			p.storeBuilds(p.takeBuilds(raw.Number), nil, nil)
+	if !ready {
+		return false
+	}
+	for i := range raw.Entries {
+		if isDispatch(spool.CommandKind(raw.Entries[i].Kind)) {
+			p.Dispatches++
 		}
-		return ready
+	}
+	if !keep && (r.Full || raw.Untimed) {
+		delete(p.Progress, raw.Number)
+		p.storeBuilds(p.takeBuilds(raw.Number), nil, nil)
+		return true
 	}
 	r.room -= int64(2 * len(raw.Entries))
 	q := lookUp(p, p.Queues, raw.Queue)
@@ -51,12 +58,17 @@ func (p *process) readBatch(s *stream, record spool.Record) bool {
 		b.Entries[i] = p.resolve(&raw.Entries[i], raw.API, shared)
 		b.Entries[i].Parent = min(b.Entries[i].Parent, uint32(max(0, i-1)))
 	}
+	if keep {
+		r.reserveBatch(b)
+	} else {
+		b.Early = s.earlyAt(record.Depth()-1, raw.HasCall && record.Depth() > 0)
+	}
 	switch progress := p.Progress[raw.Number]; {
 	case raw.Untimed:
 		p.storeBatch(b, nil)
 	case progress != nil && progress.State != spool.BatchRunning:
 		delete(p.Progress, raw.Number)
-		p.storeBatch(b, progress)
+		p.completeBatch(b, progress)
 	default:
 		p.Batches[raw.Number] = b
 	}
@@ -65,7 +77,7 @@ func (p *process) readBatch(s *stream, record spool.Record) bool {
 
 func (p *process) resolve(raw *spool.Entry, api spool.API, c command) entry {
 	r, of, values := p.r, lookUp(p, p.Pipelines, raw.Pipeline), raw.Values
-	e := entry{Node: trace.QueueEvents.NextID(r.w), Parent: raw.Parent, Segment: raw.Segment, Counters: raw.Counters, Pipeline: of.Hash}
+	e := entry{Parent: raw.Parent, Segment: raw.Segment, Counters: raw.Counters, Pipeline: of.Hash}
 	c.Kind, c.Name = spool.CommandKind(raw.Kind), lookUp(p, p.Strings, raw.Name)
 	if c.Kind <= spool.Barrier {
 		e.Function = c.Name
@@ -90,9 +102,21 @@ func (p *process) resolve(raw *spool.Entry, api spool.API, c command) entry {
 	case c.Kind == spool.Pass:
 		e.Detail = r.w.Str(fmt.Sprintf("%dx%d", values[0], values[1]))
 	}
-	r.reserve(&c)
 	e.Command = c
 	return e
+}
+
+func (r *Recorder) reserveBatch(b *batch) {
+	for i := range b.Entries {
+		b.Entries[i].Node = trace.QueueEvents.NextID(r.w)
+		r.reserve(&b.Entries[i].Command)
+	}
+}
+
+func (p *process) completeBatch(b *batch, progress *spool.BatchProgress) {
+	if p.keepsBatch(b, p.r.Clock.ns(progress.SeenTicks)) {
+		p.storeBatch(b, progress)
+	}
 }
 
 // describeBarrier returns a name made of the barrier's stages, and what else it does.
@@ -120,9 +144,9 @@ func (p *process) readProgress(record spool.Record) bool {
 	case b != nil && progress.State != spool.BatchRunning:
 		delete(p.Batches, progress.Number)
 		delete(p.Progress, progress.Number)
-		p.storeBatch(b, &progress)
+		p.completeBatch(b, &progress)
 	case earlier != nil && earlier.SeenTicks > progress.SeenTicks:
-	case b != nil || seenNS >= p.r.cutoffNS && !p.r.Full:
+	case b != nil || !p.r.Full:
 		progress.Values = slices.Clone(progress.Values)
 		p.Progress[progress.Number] = &progress
 	}
@@ -131,7 +155,9 @@ func (p *process) readProgress(record spool.Record) bool {
 
 func (p *process) finishBatches() {
 	for _, number := range slices.Sorted(maps.Keys(p.Batches)) {
-		p.storeBatch(p.Batches[number], cmp.Or(p.Progress[number], &spool.BatchProgress{}))
+		if b := p.Batches[number]; p.keepsBatch(b, p.lastSeenNS()) {
+			p.storeBatch(b, cmp.Or(p.Progress[number], &spool.BatchProgress{}))
+		}
 	}
 	clear(p.Batches)
 	clear(p.Progress)

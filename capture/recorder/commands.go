@@ -13,6 +13,7 @@ type command struct {
 	Replayed, Simulated            bool
 	TID, IndexOrBytes, CalledNS    int64
 	API, Name, Code, Global, Local trace.Str
+	Early                          early
 }
 
 var kindWords = map[spool.CommandKind]trace.Str{
@@ -28,11 +29,15 @@ func (p *process) readCommand(s *stream, record spool.Record) bool {
 	r := p.r
 	raw := record.Command()
 	ready, keep := r.admit(r.Clock.ns(raw.After))
-	if !keep {
-		if ready {
-			delete(p.Completions, raw.Number)
-		}
-		return ready
+	if !ready {
+		return false
+	}
+	if isDispatch(raw.Kind) {
+		p.Dispatches++
+	}
+	if !keep && (r.Full || raw.Untimed) {
+		delete(p.Completions, raw.Number)
+		return true
 	}
 	q := lookUp(p, p.Queues, raw.Queue)
 	c := command{
@@ -47,7 +52,12 @@ func (p *process) readCommand(s *stream, record spool.Record) bool {
 		c.Call = s.LastCalls[record.Depth()%len(s.LastCalls)]
 	}
 	c.Simulated = q.Device == trace.Simulator
-	if r.reserve(&c); s.Saved != nil {
+	if keep {
+		r.reserve(&c)
+	} else {
+		c.Early = s.earlyAt(record.Depth(), raw.HasCall)
+	}
+	if keep && s.Saved != nil {
 		p.storeSaved(s.Saved, &c)
 	}
 	if done, ok := p.Completions[raw.Number]; ok {
@@ -94,21 +104,22 @@ func (p *process) readCompletion(record spool.Record) bool {
 	if c, ok := p.Commands[done.Number]; ok {
 		delete(p.Commands, done.Number)
 		p.complete(&c, &done)
-	} else if seenNS >= p.r.cutoffNS && !p.r.Full {
+	} else if !p.r.Full {
 		p.Completions[done.Number] = done
 	}
 	return true
 }
 
 func (p *process) complete(c *command, done *spool.Completion) {
-	if done.Outcome != nil && !p.amend(c, done.Outcome) {
+	seenNS := p.r.Clock.ns(done.SeenTicks)
+	if !p.keepsCommand(c, seenNS) || done.Outcome != nil && !p.amend(c, done.Outcome) {
 		return
 	}
 	if done.Failed {
 		p.store(c, noTimes, trace.StatusFailed)
 		return
 	}
-	p.store(c, p.clock(c.Clock).place(done, c.CalledNS, p.r.Clock.ns(done.SeenTicks), -p.r.Clock.OriginNS), trace.StatusDone)
+	p.store(c, p.clock(c.Clock).place(done, c.CalledNS, seenNS, -p.r.Clock.OriginNS), trace.StatusDone)
 }
 
 func (p *process) clock(id uint64) *deviceClock {

@@ -58,8 +58,13 @@ func (p *process) defineResources(d *spool.Definition) {
 func (p *process) readSpan(record spool.Record) bool {
 	start, end, tid, name := record.Span()
 	row := trace.Markers.Blank()
-	row.Process, row.TID, row.StartNS, row.EndNS, row.Status = p.ID, tid, p.r.Clock.ns(start), p.r.Clock.ns(end), trace.StatusDone
-	ready, keep := p.r.admit(row.EndNS)
+	row.Process, row.TID, row.StartNS, row.Status = p.ID, p.progress.OuterTID(tid), p.r.Clock.ns(start), trace.StatusUnfinished
+	lastNS := max(row.StartNS, min(p.r.cutoffNS, p.lastSeenNS()))
+	if end != 0 {
+		lastNS = p.r.Clock.ns(end)
+		row.EndNS, row.Status = lastNS, trace.StatusDone
+	}
+	ready, keep := p.r.admit(lastNS)
 	if keep {
 		row.Name = p.r.w.Str(name)
 		trace.Markers.Add(p.r.w, &row)

@@ -28,59 +28,20 @@ type process struct {
 	LastFrame   trace.Frame
 	Memory      memory
 	Accels      accels
+	// Dispatches counts those read, stored or not. With Counted, that is from the first.
+	Dispatches       int64
+	Counted, Damaged bool
+	Retired          *Agent
 
 	r        *Recorder
+	number   int // in the recording
+	agent    int // its place among the agents
 	header   *spool.Process
 	name     string
 	progress spool.Progress
 	dead     bool
-	drained  bool // dead, and read to the end
 	// unfinished has the APIs of the commands that never completed.
 	unfinished map[trace.Str]bool
-}
-
-// Agent is a process image that has joined the recording.
-type Agent struct {
-	spool.Progress
-	Name  string
-	Alive bool
-	// Unfinished has the APIs whose commands never completed, once the recorder has finished.
-	Unfinished map[trace.Str]bool
-}
-
-// Agents returns the images that have joined, as of the last Drain or Refresh.
-func (r *Recorder) Agents() []Agent {
-	var agents []Agent
-	for _, p := range r.Processes {
-		if p.header != nil {
-			agents = append(agents, Agent{p.progress, p.name, !p.dead, p.unfinished})
-		}
-	}
-	return agents
-}
-
-// Refresh reads the processes' headers, and finds new processes and streams.
-func (r *Recorder) Refresh() {
-	for len(r.Processes) < r.recording.Joins() {
-		r.Processes = append(r.Processes, &process{})
-	}
-	for number, p := range r.Processes {
-		if p.dead || p.header == nil && !p.open(r, number) {
-			continue
-		}
-		p.dead = !p.header.Alive() // first, so that what is read next is final
-		p.progress = p.header.Progress()
-		if p.dead && p.Memory.EndedNS == 0 {
-			p.Memory.EndedNS = spool.Now() - r.options.OriginNS
-		}
-		for len(p.Streams) < p.progress.Streams {
-			s := &stream{TID: trace.Null, reader: p.header.Stream(len(p.Streams), spool.Position{})}
-			if r.fromRemains {
-				s.reader.SkipFreed()
-			}
-			p.Streams = append(p.Streams, s)
-		}
-	}
 }
 
 func ensure[K comparable, V any](m *map[K]V) {
@@ -89,12 +50,7 @@ func ensure[K comparable, V any](m *map[K]V) {
 	}
 }
 
-func (p *process) open(r *Recorder, number int) bool {
-	if p.header = r.recording.Process(number); p.header == nil {
-		p.Streams = nil
-		return false
-	}
-	p.r, p.name = r, p.header.Name()
+func (p *process) prepare() {
 	ensure(&p.Strings)
 	ensure(&p.Queues)
 	ensure(&p.Codes)
@@ -107,47 +63,41 @@ func (p *process) open(r *Recorder, number int) bool {
 	for i, s := range p.Streams {
 		s.reader = p.header.Stream(i, s.At)
 	}
-	if p.ID != 0 {
-		return true
-	}
-	pid := p.header.Progress().PID
-	row := r.rowOf(pid)
-	if row != nil && !r.hasAgent(row) {
-		row.Name, p.ID = p.name, row.ID
-	} else {
-		p.ID = r.addRow(pid, p.name)
-	}
-	p.PID = pid
-	return true
 }
 
+// read gives each of its streams one turn. With KeepLast, one that has ended waits until that is behind the cutoff.
 func (p *process) read() (more bool) {
-	if p.header == nil || p.drained {
+	if p.dead && p.Memory.EndedNS > p.r.holdNS {
+		p.unmap()
 		return false
 	}
 	p.readDefinitions()
 	for _, s := range p.Streams[1:] {
 		more = p.readStream(s) || more
 	}
-	// A script may run thousands of programs, whose chunks must not all stay mapped.
-	if p.dead && !more && p.r.options.KeepLast == 0 {
-		p.drained = true
-		for _, s := range p.Streams {
-			s.reader.Close()
-		}
+	for _, s := range p.Streams {
+		p.Damaged = p.Damaged || s.reader.Damaged
+	}
+	if p.dead && !more && p.isRead() {
+		p.retire()
 	}
 	return more
 }
 
+func (p *process) isRead() bool {
+	return !slices.ContainsFunc(p.Streams, func(s *stream) bool { return s.reader.Peek() != nil })
+}
+
 func (p *process) finish() {
 	for _, s := range p.Streams {
-		p.endThread(s)
-		if s.reader.Err != nil {
-			p.r.w.Notice("Some of " + p.name + "'s records are missing: " + s.reader.Err.Error() + ".")
-		}
+		p.endThread(s, p.lastSeenNS())
 	}
+	p.tellOfDamage()
 	for _, number := range slices.Sorted(maps.Keys(p.Commands)) {
 		c := p.Commands[number]
+		if !p.keepsCommand(&c, p.lastSeenNS()) {
+			continue
+		}
 		if p.unfinished == nil {
 			p.unfinished = map[trace.Str]bool{}
 		}
@@ -158,9 +108,8 @@ func (p *process) finish() {
 	p.finishBatches()
 	p.finishAccels()
 	p.finishMemory()
-	for i := range p.r.Rows {
-		if row := &p.r.Rows[i]; row.ID == p.ID && p.progress.Exited && row.Signal == trace.Null {
-			row.ExitCode = int64(p.progress.ExitCode)
-		}
+	if row := &p.r.Rows[p.r.index.byID[p.ID]]; p.progress.Exited && row.Signal == trace.Null {
+		row.ExitCode = int64(p.progress.ExitCode)
 	}
+	p.publish()
 }

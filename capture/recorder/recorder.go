@@ -8,7 +8,6 @@ import (
 	"encoding/gob"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"tracedeck/capture/source"
@@ -61,11 +60,20 @@ type Recorder struct {
 	barriers  map[[3]uint64][2]trace.Str
 	values    []int64
 
+	agents           []Agent
+	awaited, reading []*process
+	numbered         int // how many of Processes have been awaited
+	givenUp          int // and how many of those were refused
+	retired          []remains
+	retiredBytes     int64
+	index            rowIndex
+
 	// Records before cutoffNS are passed over, and those after holdNS are left for later.
 	cutoffNS, holdNS int64
 	room             int64 // rows that may be added before the size is looked at again
 	final            bool  // the agents write no more
-	fromRemains      bool  // earlier chunks may have been freed
+	recovering       bool
+	fromRemains      bool // earlier chunks may have been freed
 }
 
 // New starts reading a recording into w.
@@ -79,18 +87,21 @@ func New(recording *spool.Recording, w *trace.Writer, options Options) *Recorder
 	for i := range options.Sources {
 		r.sources[options.Sources[i].Bit] = &options.Sources[i]
 	}
+	r.indexRows()
 	return r
 }
 
 // Restore goes back to a checkpoint, unless that is of another run. With none, it reads whatever chunks remain.
 func (r *Recorder) Restore(checkpoint []byte) error {
-	if r.fromRemains = checkpoint == nil; r.fromRemains {
+	r.recovering, r.fromRemains = true, checkpoint == nil
+	if r.fromRemains {
 		return nil
 	}
 	var stored state
 	err := gob.NewDecoder(bytes.NewReader(checkpoint)).Decode(&stored)
 	if err == nil && stored.Run == r.Run {
 		r.state = stored
+		r.indexRows()
 		r.w.SkipIDs(r.LastIDs)
 	}
 	return err
@@ -108,21 +119,22 @@ func (r *Recorder) Checkpoint() error {
 		return err
 	}
 	r.eachThreadStream(func(s *stream) { s.reader.Free() })
+	r.removeRetired()
 	return nil
 }
 
-// eachThreadStream leaves out the streams of definitions. Those are never freed: with them, the remaining chunks can be
-// read even if the partial capture is lost.
+// eachThreadStream leaves out the streams of definitions. Those last as long as their process: with them, the remaining
+// chunks can be read even if the partial capture is lost.
 func (r *Recorder) eachThreadStream(visit func(*stream)) {
-	for _, p := range r.Processes {
-		for _, s := range p.Streams[min(1, len(p.Streams)):] {
+	for _, p := range r.reading {
+		for _, s := range p.Streams[1:] {
 			visit(s)
 		}
 	}
 }
 
 func (r *Recorder) eachStream(visit func(*stream)) {
-	for _, p := range r.Processes {
+	for _, p := range r.reading {
 		for _, s := range p.Streams {
 			visit(s)
 		}
@@ -138,7 +150,7 @@ func (r *Recorder) Drain(budget time.Duration) (more bool, err error) {
 	}
 	for start := time.Now(); ; {
 		more = r.round()
-		var readBytes int64
+		readBytes := r.retiredBytes
 		r.eachThreadStream(func(s *stream) { readBytes += s.reader.ReadBytes() })
 		if readBytes >= checkpointBytes || !more && readBytes > 0 && r.Dropped() > 0 {
 			if err := r.Checkpoint(); err != nil {
@@ -162,9 +174,10 @@ func (r *Recorder) readClocks() {
 func (r *Recorder) round() (more bool) {
 	r.Refresh()
 	r.measureRoom()
-	for _, p := range r.Processes {
+	for _, p := range r.reading {
 		more = p.read() || more
 	}
+	r.reading = slices.DeleteFunc(r.reading, func(p *process) bool { return p.Retired != nil })
 	return more
 }
 
@@ -186,9 +199,10 @@ func (r *Recorder) Finish(progress func(leftBytes int64)) error {
 		}
 		progress(r.recording.Bytes())
 	}
-	for _, p := range r.Processes {
+	for _, p := range r.reading {
 		p.finish()
 	}
+	r.finishAwaited()
 	r.storeStacks()
 	for _, row := range r.Rows {
 		trace.Processes.Put(r.w, row)
@@ -198,11 +212,9 @@ func (r *Recorder) Finish(progress func(leftBytes int64)) error {
 
 // Close unmaps the recording's files.
 func (r *Recorder) Close() {
-	r.eachStream(func(s *stream) { s.reader.Close() })
-	for _, p := range r.Processes {
-		if p.header != nil {
-			p.header.Close()
-		}
+	for _, p := range r.reading {
+		p.unmap()
+		p.header.Close()
 	}
 }
 
@@ -219,7 +231,7 @@ func (r *Recorder) measureRoom() {
 		return
 	}
 	var waiting int
-	for _, p := range r.Processes {
+	for _, p := range r.reading {
 		waiting += len(p.Commands) + len(p.Memory.Live)
 		for _, b := range p.Batches {
 			waiting += 2 * len(b.Entries)
@@ -251,48 +263,10 @@ func (r *Recorder) Stored() Counts { return r.Counts }
 // EndNS is the latest time of any row so far.
 func (r *Recorder) EndNS() int64 { return r.LastNS }
 
-// Dropped is the number of records for which the agents had no room.
+// Dropped is the number of records that the agents could not write.
 func (r *Recorder) Dropped() (dropped int64) {
-	for _, p := range r.Processes {
-		dropped += p.progress.Dropped
+	for i := range r.agents {
+		dropped += r.agents[i].Dropped
 	}
 	return dropped
-}
-
-// ProcessID returns the row of the latest image with a pid. It adds one if there is none, or if the name, which the
-// kernel may have cut short, shows that the process has run exec. A later agent in the process takes that row over.
-func (r *Recorder) ProcessID(pid int, name string) trace.ID {
-	if row := r.rowOf(pid); row != nil && (strings.HasPrefix(row.Name, name) || r.hasAgent(row)) {
-		return row.ID
-	}
-	return r.addRow(pid, name)
-}
-
-func (r *Recorder) hasAgent(row *trace.Process) bool {
-	return slices.ContainsFunc(r.Processes, func(p *process) bool { return p.ID == row.ID })
-}
-
-func (r *Recorder) rowOf(pid int) *trace.Process {
-	for i := range slices.Backward(r.Rows) {
-		if r.Rows[i].PID == int64(pid) {
-			return &r.Rows[i]
-		}
-	}
-	return nil
-}
-
-func (r *Recorder) addRow(pid int, name string) trace.ID {
-	row := trace.Processes.Blank()
-	row.PID, row.Name, row.Host, row.Rank, row.Run = int64(pid), name, r.options.Host, r.options.Rank, int64(r.Run)
-	row.ID = trace.Processes.Put(r.w, row)
-	r.Rows = append(r.Rows, row)
-	return row.ID
-}
-
-// SetEnd notes how the process with a pid ended. One of the two is trace.Null.
-func (r *Recorder) SetEnd(pid int, exitCode, signal int64) {
-	if row := r.rowOf(pid); row != nil {
-		row.ExitCode, row.Signal = exitCode, signal
-		trace.Processes.Put(r.w, *row)
-	}
 }

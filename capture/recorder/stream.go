@@ -8,16 +8,21 @@ import (
 // turnRecords is how many records a stream reads before the next has its turn.
 const turnRecords = 8192
 
+// callDepths is how deep the calls can nest that a command is told apart by.
+const callDepths = 8
+
 // stream is the state of one stream of a process. Its exported fields are part of a checkpoint.
 type stream struct {
 	At  spool.Position
 	TID int64
 	// LastCalls holds the latest call at each depth, for the commands that follow it.
-	LastCalls [8]trace.ID
+	LastCalls [callDepths]trace.ID
 	Ranges    []trace.Range // open, outermost first
 	Saved     *savedLaunch
 
 	reader *spool.Stream
+	// passed holds the record of each of LastCalls that was passed over.
+	passed [callDepths]spool.Record
 	thread *trace.Thread // stored with its first row
 }
 
@@ -60,8 +65,9 @@ func (p *process) readRecord(s *stream, record spool.Record) bool {
 	case spool.KindSavedPiece, spool.KindSavedLaunch, spool.KindSavedResult:
 		p.readSaved(s, record)
 	case spool.KindThread:
-		p.endThread(s)
+		p.endThread(s, p.r.holdNS)
 		tid, name := record.Thread()
+		tid = p.progress.OuterTID(tid)
 		s.TID, s.thread = tid, &trace.Thread{Process: p.ID, TID: tid, Name: name}
 	default:
 		return !record.Kind().IsMemory() || p.readMemory(record)
@@ -96,22 +102,33 @@ func (p *process) readCall(s *stream, record spool.Record) bool {
 	if end == 0 && !r.final && !p.dead {
 		return false
 	}
-	call := trace.Call{Process: p.ID, TID: s.TID, StartNS: r.Clock.ns(start), EndNS: trace.Null, Result: trace.Null}
-	last := r.cutoffNS // one that never returned was still running at the cutoff
+	last := max(r.cutoffNS, r.Clock.ns(start)) // one that never returned was still running at the cutoff
 	if end != 0 {
-		call.EndNS = max(call.StartNS, r.Clock.ns(end))
-		last = call.EndNS
+		last = r.Clock.ns(max(start, end))
+	} else if p.lastSeenNS() < r.cutoffNS {
+		last = r.Clock.ns(start)
 	}
-	ready, keep := r.admit(max(last, call.StartNS))
-	lastCall := &s.LastCalls[record.Depth()%len(s.LastCalls)]
-	if *lastCall = 0; !keep {
-		return ready
+	ready, keep := r.admit(last)
+	depth := record.Depth() % callDepths
+	s.LastCalls[depth], s.passed[depth] = 0, s.passed[depth][:0]
+	if keep {
+		p.nameThread(s)
+		s.LastCalls[depth] = p.storeCall(s.TID, record)
+	} else if ready {
+		s.passed[depth] = append(s.passed[depth], record...)
 	}
+	return ready
+}
 
+func (p *process) storeCall(tid int64, record spool.Record) trace.ID {
+	r := p.r
+	start, end := record.Call()
+	call := trace.Call{Process: p.ID, TID: tid, StartNS: r.Clock.ns(start), EndNS: trace.Null, Result: trace.Null}
 	result, args := record.Result()
 	f := p.function(record.Function())
 	call.API, call.Name, call.ArgFormat = f.API, f.Name, f.Format
 	if end != 0 {
+		call.EndNS = max(call.StartNS, r.Clock.ns(end))
 		call.Result, call.ResultName = result, r.resultName(f, result)
 	}
 	if len(args) != len(f.Verbs) {
@@ -128,10 +145,8 @@ func (p *process) readCall(s *stream, record spool.Record) bool {
 		}
 		r.values = append(r.values, int64(arg))
 	}
-	p.nameThread(s)
-	*lastCall = r.w.AddCall(&call, r.values...)
 	r.Counts.Calls++
-	return true
+	return r.w.AddCall(&call, r.values...)
 }
 
 func (p *process) readMarker(s *stream, record spool.Record) bool {
@@ -163,10 +178,10 @@ func (p *process) storeRange(s *stream, row *trace.Range) {
 	p.r.Counts.Others++
 }
 
-// endThread stores the ranges that a thread left open.
-func (p *process) endThread(s *stream) {
+// endThread stores the ranges that a thread left open, unless it had ended by the cutoff.
+func (p *process) endThread(s *stream, untilNS int64) {
 	for i := range s.Ranges {
-		if s.Ranges[i].Name != 0 {
+		if s.Ranges[i].Name != 0 && untilNS > p.r.cutoffNS {
 			p.storeRange(s, &s.Ranges[i])
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
+	"slices"
 	"time"
 	"unsafe"
 
@@ -39,12 +39,13 @@ func PrepareRuntime(runtimeDir string) ([]int, error) {
 	var pids []int
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
-		pid, _ := strconv.Atoi(entry.Name())
 		// A beacon is locked before it is given its size. On Windows a listing has the size at the last close.
 		switch info, err := os.Lstat(path); {
-		case err != nil || pid == 0 || info.Size() == 0:
+		case err != nil || info.Size() == 0:
 		case isLocked(path):
-			pids = append(pids, pid)
+			if pid := beaconOwner(entry.Name()); pid != 0 {
+				pids = append(pids, pid)
+			}
 		default:
 			if now, err := os.Lstat(path); err == nil && now.ModTime().Equal(info.ModTime()) {
 				os.Remove(path)
@@ -56,10 +57,12 @@ func PrepareRuntime(runtimeDir string) ([]int, error) {
 
 // OpenBeacon finds the agent in a process.
 func OpenBeacon(runtimeDir string, pid int) (*Beacon, error) {
-	path := filepath.Join(runtimeDir, C.TD_BEACON_FOLDER, strconv.Itoa(pid))
-	if !isLocked(path) {
+	dir, names := filepath.Join(runtimeDir, C.TD_BEACON_FOLDER), beaconNames(pid)
+	at := slices.IndexFunc(names, func(name string) bool { return isLocked(filepath.Join(dir, name)) })
+	if at < 0 {
 		return nil, ErrNoAgent
 	}
+	path := filepath.Join(dir, names[at])
 	memory, err := mapFile(path, true)
 	if err != nil {
 		return nil, ErrNoAgent

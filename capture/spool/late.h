@@ -36,7 +36,8 @@ struct td_outcome {
     uint32_t groups[3], local[3];
 };
 
-// A range that may end on another thread than it began on, written when it ends. Its name follows.
+// A range that may end on another thread than it began on, written when it ends, or with no end when the
+// recording or the process does. Its name follows.
 struct td_span {
     uint64_t head;
     uint64_t start, end;

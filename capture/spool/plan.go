@@ -102,6 +102,7 @@ func Create(dir string, p Plan) (*Recording, error) {
 		first_frame: C.uint64_t(p.FirstFrame), end_frame: limit(p.EndFrame), next_frames: C.uint64_t(p.NextFrames),
 		skip: C.uint64_t(p.Skip), count: limit(p.Count),
 		spool_cap: limit(uint64(p.CapBytes)), disk_reserve: C.uint64_t(diskReserve(dir)),
+		pid_space: C.uint32_t(ownPIDSpace()),
 	}
 	if err := setText(plan.kernel[:], p.Kernel); err != nil {
 		return nil, err
@@ -130,6 +131,10 @@ func Open(dir string) (*Recording, error) {
 	memory, err := mapFile(filepath.Join(dir, C.TD_PLAN_FILE), true)
 	if err != nil {
 		return nil, err
+	}
+	if len(memory) < 4 || *(*uint32)(unsafe.Pointer(&memory[0])) == 0 {
+		unmap(memory)
+		return nil, fmt.Errorf("the plan in %s is damaged, and without it no record has a time", dir)
 	}
 	if len(memory) != C.sizeof_struct_td_plan || *(*uint32)(unsafe.Pointer(&memory[0])) != C.TD_WIRE_VERSION {
 		unmap(memory)
@@ -163,7 +168,26 @@ func (r *Recording) Yields() bool { return r.plan.yields != 0 }
 // Joins is how many numbers processes have taken. A number may have no process: see Refused.
 func (r *Recording) Joins() int { return int(word32(&r.plan.processes).Load()) }
 
-// Refused is how many processes found no room to join.
+// Lack is a set of things that agents lacked when they could not record something.
+type Lack uint32
+
+// The lacks. wire.h says what each is.
+const (
+	LackDisk        Lack = C.TD_LACK_DISK
+	LackCap         Lack = C.TD_LACK_CAP
+	LackFileSize    Lack = C.TD_LACK_FILE_SIZE
+	LackDescriptors Lack = C.TD_LACK_DESCRIPTORS
+	LackMemory      Lack = C.TD_LACK_MEMORY
+	LackAccess      Lack = C.TD_LACK_ACCESS
+)
+
+// DoorSocket is the name, in a recording, at which an agent in another PID namespace asks for its pid in ours.
+const DoorSocket = C.TD_DOOR_SOCKET
+
+// Lacks returns why agents dropped records or could not join.
+func (r *Recording) Lacks() Lack { return Lack(word32(&r.plan.lacks).Load()) }
+
+// Refused is how many processes could not join.
 func (r *Recording) Refused() int { return int(word32(&r.plan.refused).Load()) }
 
 // SawOtherVersion reports whether an agent of another release tried to join.

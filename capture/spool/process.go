@@ -4,6 +4,8 @@ package spool
 import "C"
 
 import (
+	"cmp"
+	"os"
 	"path/filepath"
 	"strconv"
 	"unsafe"
@@ -19,9 +21,11 @@ type Process struct {
 
 // Progress is what a process's header says at one moment.
 type Progress struct {
-	PID     int
-	APIs    API
-	Streams int
+	PID int
+	// InnerPID is its pid in another PID namespace, or 0 in the recorder's.
+	InnerPID int
+	APIs     API
+	Streams  int
 	// Opened is set once it has been armed, Entered once it has recorded a dispatch, Finished once past its range.
 	Opened, Entered, Finished bool
 	// Gap is set once it has not been armed.
@@ -31,6 +35,27 @@ type Progress struct {
 	Exited                                  bool
 	ExitCode                                int
 	Dispatches, Recorded, InFlight, Dropped int64
+}
+
+// HasInnerPID reports whether PID is only that of the other namespace, because the agent found nobody at the door.
+func (p Progress) HasInnerPID() bool { return p.PID == p.InnerPID }
+
+// OuterTID returns the recorder's id of one of the process's threads. In another PID namespace that is known only
+// for the first thread, and for those that still run.
+func (p Progress) OuterTID(tid int64) int64 {
+	switch {
+	case p.InnerPID == 0 || p.HasInnerPID():
+		return tid
+	case tid == int64(p.InnerPID):
+		return int64(p.PID)
+	}
+	return cmp.Or(int64(outerThread(p.PID, int(tid))), tid)
+}
+
+// HasRecords reports whether the process with a number has begun a stream.
+func (r *Recording) HasRecords(number int) bool {
+	path := filepath.Join(r.Dir, strconv.Itoa(number))
+	return isWhole(path+".0.0") || isWhole(path+".1.0")
 }
 
 // Process maps the header with a number below Joins. It returns nil when that is not ready, or never will be.
@@ -50,8 +75,14 @@ func (r *Recording) Process(number int) *Process {
 	return nil
 }
 
-// Close unmaps the header.
-func (p *Process) Close() { unmap(p.memory) }
+// Close unmaps the header. Only Stream, Remove and Close can follow.
+func (p *Process) Close() {
+	unmap(p.memory)
+	p.memory, p.header = nil, nil
+}
+
+// Remove deletes the header's file.
+func (p *Process) Remove() { os.Remove(p.path) }
 
 // Name is the program's name.
 func (p *Process) Name() string { return text(p.header.name[:]) }
@@ -65,7 +96,8 @@ func (p *Process) Progress() Progress {
 	heard := word32(&h.seen_sequence).Load() == word32(&p.recording.plan.sequence).Load()
 	phase := word32(&h.phase).Load()
 	return Progress{
-		PID: int(h.pid), APIs: API(word32(&h.apis).Load()), Streams: int(word32(&h.streams).Load()), Heard: heard,
+		PID: int(h.pid), InnerPID: int(h.inner_pid),
+		APIs: API(word32(&h.apis).Load()), Streams: int(word32(&h.streams).Load()), Heard: heard,
 		Opened: phase&C.TD_OPENED != 0, Entered: phase&C.TD_ENTERED != 0, Finished: phase&C.TD_FINISHED != 0,
 		Gap: phase&C.TD_GAP != 0, Armed: phase&C.TD_ARMED != 0, Exited: phase&C.TD_EXITED != 0, ExitCode: int(uint32(h.exit_code)),
 		Dispatches: int64(load64(&h.dispatches)), Recorded: int64(load64(&h.recorded)),

@@ -1,9 +1,7 @@
 package spool
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -33,8 +31,13 @@ type Stream struct {
 	// The chunks from freed up to the position have been read, and take readBytes.
 	freed     int
 	readBytes int64
-	// Err is set when the stream cannot be read further.
-	Err error
+	lastBytes int64 // of the chunk at the position, once it has been mapped
+	broken    bool  // nothing more can be read in this chunk
+	// Settled is to be set once the writer has ended. Only then can a hole be told from the end so far.
+	Settled bool
+	// Damaged is set when records had to be passed over, and Err when that was for lack of a way to map them.
+	Damaged bool
+	Err     error
 }
 
 // Stream opens a stream at a position.
@@ -44,6 +47,9 @@ func (p *Process) Stream(number int, at Position) *Stream {
 
 // SkipFreed moves to the earliest chunk that is still there.
 func (s *Stream) SkipFreed() {
+	if _, err := os.Stat(s.prefix + "0"); err == nil {
+		return
+	}
 	entries, _ := os.ReadDir(s.recording.Dir) // with none, reading finds nothing either
 	first := -1
 	for _, entry := range entries {
@@ -54,10 +60,42 @@ func (s *Stream) SkipFreed() {
 		}
 	}
 	s.Position = Position{Chunk: max(first, 0)}
+	s.freed = s.Chunk
 }
 
 // Peek returns the next record, or nil when the agent has not written it yet.
 func (s *Stream) Peek() Record {
+	for {
+		if record := s.peekWhole(); !s.broken {
+			return record
+		}
+		s.Damaged = true
+		chunk := s.nextWritten()
+		if chunk == 0 {
+			return nil
+		}
+		s.moveTo(chunk)
+	}
+}
+
+func (s *Stream) peekWhole() Record {
+	if s.broken {
+		return nil
+	}
+	record := s.peek()
+	if s.Settled && (record == nil && s.endsEarly() || record != nil && s.reachesHole()) {
+		return s.damaged()
+	}
+	return record
+}
+
+func (s *Stream) moveTo(chunk int) {
+	s.Close()
+	s.readBytes += s.lastBytes
+	s.Position, s.lastBytes, s.broken = Position{Chunk: chunk}, 0, false
+}
+
+func (s *Stream) peek() Record {
 	for s.words != nil || s.open() {
 		if s.Word >= len(s.words) {
 			return s.damaged()
@@ -83,9 +121,7 @@ func (s *Stream) Peek() Record {
 		default:
 			return s.words[s.Word : s.Word+s.peekedWords]
 		}
-		s.readBytes += int64(len(s.memory))
-		s.Close()
-		s.Position = Position{Chunk: s.Chunk + 1}
+		s.moveTo(s.Chunk + 1)
 	}
 	return nil
 }
@@ -96,30 +132,22 @@ func (s *Stream) Skip() {
 	copy(s.Packed[:s.peekedFields], s.fields[:])
 }
 
-// The chunks are mapped in the program, whose stray writes can reach them.
-func (s *Stream) damaged() Record {
-	s.Err = errors.New("part of the spool was overwritten, probably by a stray write in the program")
-	s.Close()
-	return nil
-}
-
 // A chunk is marked as ended only once the next has its full size. The first has no such mark before it, and may be
 // seen while its space is being reserved; it is whole once its first record is there.
 func (s *Stream) open() bool {
-	if s.Err != nil {
-		return false
-	}
 	path := s.prefix + strconv.Itoa(s.Chunk)
-	if s.Position == (Position{}) && !isWhole(path) {
+	if s.Position == (Position{}) && !s.Settled && !isWhole(path) {
 		return false
 	}
 	memory, err := mapFile(path, false)
 	if err != nil {
-		if !errors.Is(err, fs.ErrNotExist) {
+		// While the writer lives there is always another try.
+		if info, missing := os.Stat(path); s.Settled && missing == nil && info.Size() > 0 {
 			s.Err = err
 		}
 		return false
 	}
+	s.lastBytes = int64(len(memory))
 	s.memory, s.words = memory, unsafe.Slice((*uint64)(unsafe.Pointer(&memory[0])), len(memory)/8)
 	return true
 }
@@ -134,6 +162,21 @@ func (s *Stream) Free() {
 	}
 	word64(&s.recording.plan.spool_bytes).Add(uint64(-s.readBytes))
 	s.readBytes = 0
+}
+
+// LastBytes is the size of the chunk that reading has come to.
+func (s *Stream) LastBytes() int64 { return s.lastBytes }
+
+// Remove is Free for a stream that will be neither written nor read again. It takes the chunks made in advance too.
+func (s *Stream) Remove() {
+	for ; ; s.Chunk++ {
+		info, err := os.Stat(s.prefix + strconv.Itoa(s.Chunk))
+		if err != nil {
+			break
+		}
+		s.readBytes += info.Size()
+	}
+	s.Free()
 }
 
 // Close unmaps the current chunk. Peek maps it again.

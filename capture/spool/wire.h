@@ -1,5 +1,6 @@
 // The files that agents and the recorder share. C and Go both compile this one definition.
-// docs/spool.md explains the protocol. Any change to a layout or a meaning needs a new TD_WIRE_VERSION.
+// docs/spool.md explains the protocol. A change to a layout or a meaning needs a new TD_WIRE_VERSION, unless
+// it gives a meaning to bytes that were zero, and zero keeps its own.
 #ifndef TD_WIRE_H
 #define TD_WIRE_H
 
@@ -14,6 +15,7 @@
 #define TD_ENV_LAYERS "TRACEDECK_OPENCL_LAYERS"
 #define TD_ENV_DRIVERS "TRACEDECK_OPENCL_DRIVERS"
 #define TD_PLAN_FILE "plan"
+#define TD_DOOR_SOCKET "door"
 #define TD_BEACON_FOLDER "agents"
 #define TD_WATCH_SOCKET "watch.sock"
 
@@ -25,6 +27,16 @@ enum td_state {
     TD_PAUSED,
     TD_STOPPED, // nothing new is recorded, but work in flight still gets its times
     TD_CLOSED,  // the recorder reads no more
+};
+
+// What an agent lacked when it could not record something.
+enum td_lack {
+    TD_LACK_DISK = 1,
+    TD_LACK_CAP = 2,       // the plan's spool_cap
+    TD_LACK_FILE_SIZE = 4, // the process's own limit
+    TD_LACK_DESCRIPTORS = 8,
+    TD_LACK_MEMORY = 16,
+    TD_LACK_ACCESS = 32,
 };
 
 // One per recording, mapped by the recorder and by every process in it.
@@ -56,7 +68,10 @@ struct td_plan {
     uint64_t origin_ticks, origin_ns, latest_ticks, latest_ns;
 
     char kernel[2048];
-    char marker[1024];
+    char marker[1016];
+
+    uint32_t pid_space; // the recorder's PID namespace, or zero
+    uint32_t lacks;     // of all its agents
 };
 
 enum td_phase {
@@ -81,10 +96,14 @@ struct td_process {
     uint64_t recorded;
     uint64_t in_flight; // commands that are or may be recorded and have no completion yet
     uint64_t dropped;
-    char name[256];
+    char name[252];
+    // In another PID namespace than the recorder's, its pid there. `pid` is then the one that the recorder
+    // told it at the door, or the same if none did.
+    uint32_t inner_pid;
 };
 
-// One per process with an agent, in the runtime folder, named by its pid and locked like td_process.
+// One per process with an agent, in the runtime folder, locked like td_process. Its name is its pid, and
+// where that is known a dot and its PID namespace.
 struct td_beacon {
     uint32_t version;
     uint32_t request; // a recorder adds one after writing invitation

@@ -9,6 +9,8 @@
 // Chunks start small, since most threads make few calls, and double up to the largest.
 #define FIRST_CHUNK (16u << 10)
 #define LEAST_QUICK_CHUNK (256u << 10)
+// Under a limit on the size of files they are smaller, down to this.
+#define SMALLEST_CHUNK 4096
 #define STOCK 3
 #define QUICK_NS (500 * TD_MS)
 #define RETRY_NS (20 * TD_MS)
@@ -32,6 +34,13 @@ static void append(struct td_chunk **list, struct td_chunk *chunks) {
     *list = chunks;
 }
 
+static size_t next_size(const struct td_supply *supply, size_t least) {
+    size_t size = FIRST_CHUNK << (supply->made < TD_CHUNK_DOUBLINGS ? supply->made : TD_CHUNK_DOUBLINGS);
+    uint64_t largest = td_os_largest_file() / SMALLEST_CHUNK * SMALLEST_CHUNK;
+    size = largest && largest < size ? largest : size;
+    return size < least ? least : size;
+}
+
 // The caller holds supply->making, so chunks are numbered in the order they will be used.
 static struct td_chunk *make(struct td_supply *supply, size_t least) {
     struct td_recording *recording = supply->recording;
@@ -39,18 +48,18 @@ static struct td_chunk *make(struct td_supply *supply, size_t least) {
     uint64_t now = td_os_now();
     if (now < td_load(recording->retry_ns))
         return NULL;
-    size_t size = FIRST_CHUNK << (supply->made < TD_CHUNK_DOUBLINGS ? supply->made : TD_CHUNK_DOUBLINGS);
-    size = size < least ? least : size;
+    size_t size = next_size(supply, least);
     char path[TD_PATH_MAX + 40];
     snprintf(path, sizeof path, "%s/%u.%u.%u", recording->path, recording->number, supply->stream,
              supply->made);
     struct td_chunk *chunk = calloc(1, sizeof *chunk);
-    if (td_add(plan->spool_bytes, size) + size <= plan->spool_cap && chunk &&
-        (chunk->memory = td_os_map_new(path, size, plan->disk_reserve, false))) {
+    bool allowed = td_add(plan->spool_bytes, size) + size <= plan->spool_cap;
+    if (allowed && chunk && (chunk->memory = td_os_map_new(path, size, plan->disk_reserve, false))) {
         chunk->size = size;
         supply->made++;
         return chunk;
     }
+    td_set_bits(plan->lacks, !allowed ? TD_LACK_CAP : !chunk ? TD_LACK_MEMORY : td_os_lack());
     td_add(plan->spool_bytes, -size);
     td_store(recording->retry_ns, now + RETRY_NS);
     free(chunk);

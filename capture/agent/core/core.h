@@ -124,6 +124,10 @@ bool td_define(enum td_kind kind, uint64_t id, const uint64_t values[4],
                const struct td_text texts[TD_DEFINITION_TEXTS]);
 // Tells the capture's reader of a gap.
 void td_notice(const char *message);
+// The same for a gap that may come again and again. `told` is a variable of the caller's, null at first.
+void td_notice_once(struct td_recording **told, const char *message);
+// Counts something that the current recording must do without.
+void td_drop(enum td_lack lack);
 
 // Records
 
@@ -176,8 +180,9 @@ static inline uint64_t td_head(enum td_kind kind, size_t size, uint32_t depth, u
     return size | (uint64_t)kind << 32 | (uint64_t)(uint8_t)depth << 40 | (uint64_t)function << 48;
 }
 
-// Appends a record that starts with a head, which is filled in here, followed by `tail`.
-void td_write(enum td_kind kind, const void *record, size_t size, struct td_text tail);
+// Appends a record that starts with a head, which is filled in here, followed by `tail`. False when it was
+// dropped.
+bool td_write(enum td_kind kind, const void *record, size_t size, struct td_text tail);
 
 // A call in progress. `record` is null when it is not being recorded.
 struct td_call {

@@ -11,6 +11,8 @@
 #define PIPES "\\\\.\\pipe\\tracedeck-"
 #define PAGE 4096
 
+static _Thread_local enum td_lack lack;
+
 struct path {
     wchar_t text[TD_PATH_MAX + 64];
 };
@@ -65,22 +67,43 @@ static bool has_room(const char *path, size_t size, uint64_t reserve) {
            available.QuadPart >= size + reserve;
 }
 
+static void note_lack(DWORD error) {
+    if (error == ERROR_DISK_FULL || error == ERROR_HANDLE_DISK_FULL || error == ERROR_DISK_QUOTA_EXCEEDED)
+        lack = TD_LACK_DISK;
+    else if (error == ERROR_TOO_MANY_OPEN_FILES)
+        lack = TD_LACK_DESCRIPTORS;
+    else if (error == ERROR_NOT_ENOUGH_MEMORY || error == ERROR_NO_SYSTEM_RESOURCES)
+        lack = TD_LACK_MEMORY;
+    else
+        lack = TD_LACK_ACCESS;
+}
+
+enum td_lack td_os_lack(void) {
+    return lack;
+}
+
+uint64_t td_os_largest_file(void) {
+    return TD_UNLIMITED;
+}
+
 // A lock lasts as long as its handle, so with `hold` that stays open. No child inherits it.
 void *td_os_map_new(const char *path, size_t size, uint64_t reserve, bool hold) {
     DWORD error = GetLastError();
-    HANDLE file = has_room(path, size, reserve) ? open_file(path, GENERIC_READ | GENERIC_WRITE, CREATE_NEW)
-                                                : INVALID_HANDLE_VALUE;
+    bool room = has_room(path, size, reserve);
+    HANDLE file = room ? open_file(path, GENERIC_READ | GENERIC_WRITE, CREATE_NEW) : INVALID_HANDLE_VALUE;
     char *memory = NULL;
     if (file != INVALID_HANDLE_VALUE) {
         forbid_compression(file);
         if (!hold ||
             LockFileEx(file, LOCKFILE_EXCLUSIVE_LOCK, 0, 1, 0, &(OVERLAPPED){.Offset = TD_LOCKED_BYTE}))
             memory = map(file, size);
-        if (!memory || !hold)
-            CloseHandle(file);
-        if (!memory)
-            td_os_remove(path);
     }
+    if (!memory)
+        note_lack(room ? GetLastError() : ERROR_DISK_FULL);
+    if (file != INVALID_HANDLE_VALUE && (!memory || !hold))
+        CloseHandle(file);
+    if (file != INVALID_HANDLE_VALUE && !memory)
+        td_os_remove(path);
     for (size_t at = 0; memory && !hold && at < size; at += PAGE) // the supplier thread takes the faults
         ((volatile char *)memory)[at] = 0;
     SetLastError(error);
@@ -99,6 +122,8 @@ void *td_os_map_existing(const char *path, size_t least, size_t size) {
             memory = map(file, (size_t)has.QuadPart < size ? (size_t)has.QuadPart : size);
         CloseHandle(file);
     }
+    if (!memory)
+        note_lack(GetLastError());
     SetLastError(error);
     return memory;
 }
@@ -129,7 +154,7 @@ static void *read_file(const char *path, DWORD *size) {
 }
 
 // The file holds the name of the watcher's pipe. Nothing is sent, and the other end cannot act as this user.
-void td_os_knock(const char *path, uint64_t ns) {
+uint32_t td_os_knock(const char *path, uint64_t ns) {
     DWORD error = GetLastError(), size;
     uint64_t deadline = td_os_now() + ns;
     char *name = read_file(path, &size);
@@ -148,6 +173,7 @@ void td_os_knock(const char *path, uint64_t ns) {
     }
     free(name);
     SetLastError(error);
+    return td_os_now() < deadline ? 0 : TD_TOO_LATE;
 }
 
 struct td_pattern {

@@ -31,6 +31,10 @@ void td_spend_chunks(struct td_supply *supply, struct td_chunk *chunks);
 void td_restart_supply(struct td_supply *supply, struct td_recording *recording, uint32_t stream);
 void td_forget_supplier(void);
 
+// markers.c
+// Writes the spans that are still open, as unfinished.
+void td_flush_spans(void);
+
 // names.c
 bool td_define_function(struct td_function *function, struct td_recording *recording);
 

@@ -31,5 +31,7 @@ void *td_map_add(struct td_map *map, uintptr_t key, size_t size) {
         value = node->value;
     }
     td_unlock(&td_core_lock);
+    if (!value)
+        td_drop(TD_LACK_MEMORY);
     return value;
 }

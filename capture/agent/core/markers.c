@@ -55,20 +55,36 @@ static void close_trigger(struct td_recording *opened) {
         td_count_marker(opened, -1);
 }
 
+// A name is cut between two characters.
+static struct td_text kept_name(const char *name) {
+    static struct td_recording *told;
+    size_t length = strnlen(name, LONGEST_NAME);
+    if (td_unlikely(name[length])) {
+        td_notice_once(&told,
+                       "The names of some marker ranges are longer than 4,096 bytes, and are cut there.");
+        while (length && (name[length] & 0xc0) == 0x80)
+            length--;
+    }
+    return (struct td_text){name, length};
+}
+
 TD_EXPORT void tracedeck_agent_push(const char *name) {
     struct td_recording *recording = start();
     uint32_t level = depth++;
-    if (level >= DEEPEST)
+    if (level >= DEEPEST) {
+        static struct td_recording *told;
+        td_notice_once(&told, "Marker ranges that are nested more than 64 deep are left out, and open no "
+                              "trigger. Check that every push has its pop.");
         return;
+    }
     ranges[level].recorded = ranges[level].opened = NULL;
     if (!recording || !name)
         return;
     ranges[level].opened = open_trigger(recording, name);
     if (td_armed(TD_API_MARKERS)) {
-        ranges[level].recorded = recording;
         struct td_marker marker = {.ticks = td_ticks()};
-        td_write(TD_MARKER_BEGIN, &marker, sizeof marker,
-                 (struct td_text){name, strnlen(name, LONGEST_NAME)});
+        if (td_write(TD_MARKER_BEGIN, &marker, sizeof marker, kept_name(name)))
+            ranges[level].recorded = recording;
     }
 }
 
@@ -95,10 +111,14 @@ static struct span {
 uintptr_t td_span_begin(const char *name) {
     static uintptr_t last;
     struct td_recording *recording = start();
-    size_t length = name ? strnlen(name, LONGEST_NAME) : 0;
-    struct span *span = recording && name ? calloc(1, sizeof *span + length + 1) : NULL;
-    if (!span)
+    if (!recording || !name)
         return 0;
+    size_t length = kept_name(name).length;
+    struct span *span = calloc(1, sizeof *span + length + 1);
+    if (!span) {
+        td_drop(TD_LACK_MEMORY);
+        return 0;
+    }
     memcpy(span->name, name, length);
     span->opened = open_trigger(recording, name);
     span->recorded = td_armed(TD_API_MARKERS) ? recording : NULL;
@@ -109,6 +129,34 @@ uintptr_t td_span_begin(const char *name) {
     spans[number % TD_LENGTH(spans)] = span;
     td_unlock(&td_core_lock);
     return number;
+}
+
+static void write_span(struct span *span) {
+    if (span->recorded && span->recorded == td_recording())
+        td_write((enum td_kind)TD_SPAN, &span->record, sizeof span->record, td_text(span->name));
+}
+
+// Nothing can be written under the core's lock, so copies are taken first.
+void td_flush_spans(void) {
+    struct span *copies = NULL;
+    td_lock(&td_core_lock);
+    for (size_t i = 0; i < TD_LENGTH(spans); i++)
+        for (struct span *span = spans[i]; span; span = span->next) {
+            size_t size = sizeof *span + strlen(span->name) + 1;
+            struct span *copy = span->recorded ? malloc(size) : NULL;
+            if (!copy)
+                continue;
+            memcpy(copy, span, size);
+            copy->next = copies;
+            copies = copy;
+            span->recorded = NULL;
+        }
+    td_unlock(&td_core_lock);
+    for (struct span *next; copies; copies = next) {
+        next = copies->next;
+        write_span(copies);
+        free(copies);
+    }
 }
 
 void td_span_end(uintptr_t number) {
@@ -123,8 +171,7 @@ void td_span_end(uintptr_t number) {
     if (!span)
         return;
     span->record.end = td_ticks();
-    if (span->recorded && span->recorded == td_recording())
-        td_write((enum td_kind)TD_SPAN, &span->record, sizeof span->record, td_text(span->name));
+    write_span(span);
     close_trigger(span->opened);
     free(span);
 }

@@ -40,6 +40,8 @@ struct td_string *td_intern(const char *text) {
         td_store(*bucket, string);
     }
     td_unlock(&td_core_lock);
+    if (!string)
+        td_drop(TD_LACK_MEMORY);
     return string;
 }
 
@@ -71,4 +73,20 @@ bool td_define_function(struct td_function *function, struct td_recording *recor
 
 void td_notice(const char *message) {
     td_define(TD_NOTICE, 0, NULL, (struct td_text[TD_DEFINITION_TEXTS]){td_text(message)});
+}
+
+void td_notice_once(struct td_recording **told, const char *message) {
+    struct td_recording *recording = td_recording();
+    if (td_load(*told) == recording)
+        return;
+    td_store(*told, recording);
+    td_notice(message);
+}
+
+void td_drop(enum td_lack lack) {
+    struct td_recording *recording = td_recording();
+    if (!recording)
+        return;
+    td_set_bits(recording->plan->lacks, lack);
+    td_add(recording->process->dropped, 1);
 }

@@ -6,7 +6,7 @@
 #include <locale.h>
 #include <poll.h>
 #include <regex.h>
-#include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -25,6 +25,7 @@
 #define SECOND 1000000000
 
 _Thread_local struct td_stream *td_thread_stream;
+static _Thread_local enum td_lack lack;
 
 extern void *__dso_handle;
 int __cxa_thread_atexit_impl(void (*run)(void *), void *value, void *library);
@@ -101,28 +102,58 @@ static void *map(int fd, size_t size) {
     return memory == MAP_FAILED ? NULL : memory;
 }
 
-// Growing a file past the process's limit would raise SIGXFSZ.
-static bool has_room(int fd, size_t size, uint64_t reserve) {
+uint32_t td_os_pid_space(void) {
+    struct quiet saved = begin_quiet();
+    struct stat space;
+    uint32_t number = stat("/proc/self/ns/pid", &space) == 0 ? space.st_ino : 0;
+    end_quiet(saved, -1);
+    return number;
+}
+
+static void note_lack(int error) {
+    if (error == ENOSPC || error == EDQUOT)
+        lack = TD_LACK_DISK;
+    else if (error == EFBIG)
+        lack = TD_LACK_FILE_SIZE;
+    else if (error == EMFILE || error == ENFILE)
+        lack = TD_LACK_DESCRIPTORS;
+    else
+        lack = error == ENOMEM || error == EAGAIN ? TD_LACK_MEMORY : TD_LACK_ACCESS;
+}
+
+enum td_lack td_os_lack(void) {
+    return lack;
+}
+
+uint64_t td_os_largest_file(void) {
     struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : TD_UNLIMITED;
+}
+
+// Returns zero or the error. Growing a file past the process's limit would raise SIGXFSZ.
+static int allocate(int fd, size_t size, uint64_t reserve) {
     struct statvfs disk;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur)
-        return false;
-    return !reserve || fstatvfs(fd, &disk) != 0 || (uint64_t)disk.f_bavail * disk.f_frsize >= size + reserve;
+    if (size > td_os_largest_file())
+        return EFBIG;
+    if (reserve && fstatvfs(fd, &disk) == 0 && (uint64_t)disk.f_bavail * disk.f_frsize < size + reserve)
+        return ENOSPC;
+    return posix_fallocate(fd, 0, size);
 }
 
 void *td_os_map_new(const char *path, size_t size, uint64_t reserve, bool hold) {
     struct quiet saved = begin_quiet();
     void *memory = NULL;
     int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (fd >= 0) {
-        if (has_room(fd, size, reserve) && (!hold || flock(fd, LOCK_SH) == 0) &&
-            posix_fallocate(fd, 0, size) == 0)
-            memory = map(fd, size);
-        if (memory)
-            madvise(memory, size, POPULATE_WRITE); // one call in place of a fault for each page
-        else
-            unlink(path);
+    if (fd >= 0 && (!hold || flock(fd, LOCK_SH) == 0)) {
+        errno = allocate(fd, size, reserve);
+        memory = errno ? NULL : map(fd, size);
     }
+    if (memory)
+        madvise(memory, size, POPULATE_WRITE); // one call in place of a fault for each page
+    else
+        note_lack(errno);
+    if (!memory && fd >= 0)
+        unlink(path);
     end_quiet(saved, fd);
     return memory;
 }
@@ -131,9 +162,12 @@ void *td_os_map_existing(const char *path, size_t least, size_t size) {
     struct quiet saved = begin_quiet();
     void *memory = NULL;
     struct stat file;
+    errno = 0;
     int fd = open(path, O_RDWR | O_CLOEXEC);
     if (fd >= 0 && fstat(fd, &file) == 0 && file.st_uid == geteuid() && (size_t)file.st_size >= least)
         memory = map(fd, size);
+    if (!memory)
+        note_lack(errno);
     end_quiet(saved, fd);
     return memory;
 }
@@ -166,18 +200,6 @@ void td_os_sleep(uint64_t ns) {
     clock_nanosleep(CLOCK_MONOTONIC, 0, &span, NULL);
 }
 
-void td_os_start_thread(void *(*run)(void *)) {
-    sigset_t all, before;
-    pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    if (pthread_create(&thread, NULL, run, NULL) == 0) {
-        pthread_setname_np(thread, "tracedeck");
-        pthread_detach(thread);
-    }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-}
-
 // The caller holds the core's lock.
 void td_os_at_thread_end(void (*done)(void *), void *value) {
     static pthread_key_t key;
@@ -207,20 +229,33 @@ static bool peer_is_us(int fd) {
     return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
 }
 
-void td_os_knock(const char *path, uint64_t ns) {
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    if (strlen(path) >= sizeof address.sun_path)
-        return;
-    strcpy(address.sun_path, path);
-    struct quiet saved = begin_quiet();
-    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (fd >= 0 && connect(fd, (struct sockaddr *)&address, sizeof address) == 0 && peer_is_us(fd)) {
-        struct pollfd hangup = {.fd = fd, .events = POLLIN};
-        for (uint64_t deadline = td_os_now() + ns, now; (now = td_os_now()) < deadline;)
-            if (poll(&hangup, 1, (deadline - now) / TD_MS + 1) >= 0 || errno != EINTR)
-                break;
+static uint32_t await_answer(int fd, uint64_t ns) {
+    struct pollfd news = {.fd = fd, .events = POLLIN};
+    for (uint64_t deadline = td_os_now() + ns, now; (now = td_os_now()) < deadline;) {
+        uint32_t answer;
+        int ready = poll(&news, 1, (deadline - now) / TD_MS + 1);
+        if (ready > 0 || (ready < 0 && errno != EINTR))
+            return read(fd, &answer, sizeof answer) == sizeof answer ? answer : 0;
     }
+    return TD_TOO_LATE;
+}
+
+// An address holds about a hundred bytes, so a longer path is reached through a descriptor.
+uint32_t td_os_knock(const char *path, uint64_t ns) {
+    struct quiet saved = begin_quiet();
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    int place = -1;
+    if (strlen(path) < sizeof address.sun_path)
+        strcpy(address.sun_path, path);
+    else
+        sprintf(address.sun_path, "/proc/self/fd/%d", place = open(path, O_PATH | O_CLOEXEC));
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    bool heard = fd >= 0 && connect(fd, (struct sockaddr *)&address, sizeof address) == 0 && peer_is_us(fd);
+    if (place >= 0)
+        close(place);
+    uint32_t answer = heard ? await_answer(fd, ns) : 0;
     end_quiet(saved, fd);
+    return answer;
 }
 
 struct td_pattern {

@@ -58,6 +58,10 @@ uint32_t td_os_tid(void) {
     return GetCurrentThreadId();
 }
 
+uint32_t td_os_pid_space(void) {
+    return 0;
+}
+
 char *td_os_utf8(const wchar_t *text) {
     int size = WideCharToMultiByte(CP_UTF8, 0, text, -1, NULL, 0, NULL, NULL);
     char *converted = calloc(1, size + 1);
@@ -135,25 +139,13 @@ void td_os_sleep(uint64_t ns) {
     Sleep(to_ms(ns));
 }
 
-static DWORD WINAPI run_thread(void *run) {
-    ((void *(*)(void *))run)(NULL);
-    return 0;
-}
-
-void td_os_start_thread(void *(*run)(void *)) {
-    DWORD error = GetLastError();
-    HANDLE thread = CreateThread(NULL, 1 << 20, run_thread, run, STACK_SIZE_PARAM_IS_A_RESERVATION, NULL);
-    if (thread)
-        CloseHandle(thread);
-    SetLastError(error);
-}
-
 void td_os_at_thread_end(void (*done)(void *), void *value) {
     td_store(at_thread_end, done);
     td_os_this_thread()->at_end = value;
 }
 
 void td_os_thread_ends(void) {
+    td_os_note_thread_end();
     if (td_os_this_thread()->at_end)
         at_thread_end(td_os_this_thread()->at_end);
 }

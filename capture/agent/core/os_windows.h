@@ -35,6 +35,8 @@ static inline struct td_os_thread *td_os_this_thread(void) {
 
 // Null when out of memory. The caller frees it.
 char *td_os_utf8(const wchar_t *text);
+// Keeps the calling thread's exit code within reach, in case it is the program's last.
+void td_os_note_thread_end(void);
 // Windows tells a library of these three moments, and the library tells the core. The last comes before any
 // thread is killed.
 void td_os_loaded(void);

@@ -1,5 +1,6 @@
 // The agent's start, and its own thread: that follows the plan, takes invitations from recorders, and
-// collects completions while the program makes no calls. Outside a recording it sleeps.
+// collects completions while the program makes no calls. Outside a recording it only wakes to see whether the
+// program's own threads have all ended.
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -7,7 +8,7 @@
 
 #define TICK_NS (50 * TD_MS)
 #define HURRIED_TICK_NS (2 * TD_MS)
-#define DORMANT_NS (3600000 * TD_MS)
+#define DORMANT_NS (250 * TD_MS)
 #define WATCHER_PATIENCE_NS (3000 * TD_MS)
 
 bool td_must_restart;
@@ -17,6 +18,8 @@ static struct td_module *modules;
 static uint32_t started_pid;
 static struct td_beacon *beacon;
 static char beacon_path[TD_PATH_MAX];
+// The program went on without the answer of a watcher, which may yet invite it.
+static bool watcher_is_late;
 
 bool td_started_here(void) {
     return td_load(started_pid) == td_os_pid();
@@ -57,14 +60,27 @@ static void show_recording(const char *path) {
         snprintf(beacon->recording, sizeof beacon->recording, "%s", path);
 }
 
+static void tell_of_late_watcher(struct td_recording *recording) {
+    if (!__atomic_exchange_n(&watcher_is_late, false, __ATOMIC_SEQ_CST) || !recording->plan->yields)
+        return;
+    char message[256];
+    snprintf(message, sizeof message,
+             "The watcher took over 3 s to answer, so the program went on without it. The capture lacks its "
+             "first calls, and its dispatches before index %llu.",
+             (unsigned long long)td_load(recording->process->dispatches));
+    td_notice(message);
+}
+
 static void take_invitation(void) {
     uint32_t request = beacon ? td_load(beacon->request) : 0;
     if (!beacon || request == beacon->answered)
         return;
     char path[TD_PATH_MAX];
     snprintf(path, sizeof path, "%.*s", TD_PATH_MAX - 1, beacon->invitation);
-    if (td_join(path))
+    if (td_join(path)) {
         show_recording(path);
+        tell_of_late_watcher(td_recording());
+    }
     tell_modules();
     td_store(beacon->answered, request);
 }
@@ -79,6 +95,8 @@ static void follow(struct td_recording *recording) {
         return;
     }
     uint64_t sleep = td_refresh();
+    if (state == TD_STOPPED)
+        td_flush_spans();
     td_store(recording->process->seen_sequence, sequence);
     bool awaited = state == TD_STOPPED || td_load(recording->process->phase) & TD_FINISHED;
     td_lock(&poll_lock);
@@ -90,12 +108,15 @@ static void follow(struct td_recording *recording) {
 }
 
 static void *serve(void *unused) {
-    while (beacon || td_recording()) {
+    for (;;) {
+        td_os_exit_if_alone();
         take_invitation();
         if (td_recording())
             follow(td_recording());
         else if (beacon)
             td_os_wait_for_recorder(&beacon->request, beacon->answered, DORMANT_NS);
+        else
+            td_os_sleep(DORMANT_NS);
     }
     return unused;
 }
@@ -103,6 +124,7 @@ static void *serve(void *unused) {
 // Exit is about to take the driver apart, so the thread must be out of it and stay out.
 void td_stop_service(void) {
     td_store(td_exiting, true);
+    td_flush_spans();
     if (td_lock_within(&poll_lock, 1000 * TD_MS))
         td_unlock(&poll_lock);
     if (beacon)
@@ -110,11 +132,24 @@ void td_stop_service(void) {
 }
 
 static void light_beacon(const char *runtime) {
-    snprintf(beacon_path, sizeof beacon_path, "%s/" TD_BEACON_FOLDER "/%u", runtime, td_os_pid());
+    uint32_t space = td_os_pid_space();
+    snprintf(beacon_path, sizeof beacon_path,
+             space ? "%s/" TD_BEACON_FOLDER "/%u.%u" : "%s/" TD_BEACON_FOLDER "/%u", runtime, td_os_pid(),
+             space);
     td_os_remove(beacon_path); // left by an earlier image with this pid
     beacon = td_os_map_new(beacon_path, sizeof *beacon, 0, true);
     if (beacon)
         td_store(beacon->version, TD_WIRE_VERSION);
+}
+
+static void ask_watcher(const char *runtime) {
+    char socket[TD_PATH_MAX];
+    snprintf(socket, sizeof socket, "%s/" TD_WATCH_SOCKET, runtime);
+    if (td_os_knock(socket, WATCHER_PATIENCE_NS) != TD_TOO_LATE)
+        return;
+    __atomic_store_n(&watcher_is_late, true, __ATOMIC_SEQ_CST);
+    if (td_recording()) // invited just in time
+        td_store(watcher_is_late, false);
 }
 
 // The thread starts before the knock, so that it can answer the watcher's invitation while this one waits.
@@ -125,13 +160,13 @@ static void begin(void) {
         light_beacon(runtime);
     if (launched && td_join(launched))
         show_recording(launched);
-    if (beacon || td_recording())
-        td_os_start_thread(serve);
-    if (beacon && !launched) {
-        char socket[TD_PATH_MAX];
-        snprintf(socket, sizeof socket, "%s/" TD_WATCH_SOCKET, runtime);
-        td_os_knock(socket, WATCHER_PATIENCE_NS);
-    }
+    bool serving = (beacon || td_recording()) && td_os_start_thread(serve);
+    if (!serving)
+        td_notice(
+            "The agent could not start its thread, as under a limit on processes (ulimit -u). A pause, a "
+            "delay and the times of work that the program did not wait for may be missed.");
+    if (serving && beacon && !launched)
+        ask_watcher(runtime);
     td_memory_start(beacon && !td_recording());
 }
 
@@ -163,6 +198,7 @@ static void in_child(void) {
     if (beacon)
         td_os_unmap(beacon, sizeof *beacon);
     beacon = NULL;
+    watcher_is_late = false;
     td_forget_recordings();
     td_forget_dispatches();
     td_forget_supplier();

@@ -4,7 +4,7 @@
 #include "allocations.h"
 #include "internal.h"
 
-#define DEEPEST 64
+#define DEEPEST 256
 
 struct frame {
     uint64_t address;
@@ -55,7 +55,9 @@ uint32_t td_stack_id(struct td_stack *stack) {
     struct td_recording *recording = td_recording();
     if (stack->defined == recording)
         return stack->id;
-    struct td_stack_frame frames[DEEPEST];
+    if (stack->count == DEEPEST)
+        td_notice("Some call stacks of allocations reach the limit of 256 frames, and lack the outer ones.");
+    static struct td_stack_frame frames[DEEPEST]; // under the caller's lock
     for (uint32_t i = 0; i < stack->count; i++) {
         struct frame *frame = &stack->frames[i];
         frames[i] = (struct td_stack_frame){frame->address, td_string_id(frame->module),

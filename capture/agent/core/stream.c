@@ -93,24 +93,25 @@ struct td_stream *td_make_room(size_t size, struct td_function *function) {
         if (!function || td_define_function(function, recording))
             return stream;
     } else {
-        td_add(recording->process->dropped, 1);
+        td_drop(stream ? 0 : TD_LACK_MEMORY);
         if (stream && !stream->introduced) // keep its records off the fast path until it is
             stream->limit = stream->at;
     }
     return NULL;
 }
 
-void td_write(enum td_kind kind, const void *record, size_t size, struct td_text tail) {
+bool td_write(enum td_kind kind, const void *record, size_t size, struct td_text tail) {
     size_t whole = padded(size + tail.length);
     struct td_stream *stream = td_room(whole, NULL);
     if (!stream)
-        return;
+        return false;
     uint64_t *head = td_take(stream, whole);
     td_prefetch(stream->at + 256, 192);
     memcpy(head + 1, (const uint64_t *)record + 1, size - sizeof *head);
     if (tail.length)
         memcpy((char *)head + size, tail.bytes, tail.length);
     td_store(*head, td_head(kind, whole, stream->depth, 0));
+    return true;
 }
 
 void td_write_shared(struct td_stream *stream, struct td_recording *recording, enum td_kind kind,
@@ -136,6 +137,9 @@ bool td_define(enum td_kind kind, uint64_t id, const uint64_t values[4],
     for (int i = 0; i < TD_DEFINITION_TEXTS; i++)
         size += definition.lengths[i] = texts[i].length < LARGEST_TEXT ? texts[i].length : LARGEST_TEXT;
     size = padded(size);
+    for (int i = 0; i < TD_DEFINITION_TEXTS; i++)
+        if (texts[i].length > LARGEST_TEXT)
+            td_notice("A program's source, binary or build log is larger than 64 MiB, and is cut there.");
 
     td_lock(&td_core_lock);
     bool room = recording == td_recording() && ensure(&definitions, recording, size);
