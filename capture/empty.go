@@ -1,16 +1,15 @@
 package capture
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"tracedeck/capture/hip"
 	"tracedeck/capture/program"
-	"tracedeck/capture/source"
 	"tracedeck/capture/spool"
 	"tracedeck/capture/units"
 )
@@ -19,36 +18,6 @@ import (
 type gpuLibrary struct {
 	api      string
 	prefixes []string
-}
-
-// survey watches what a launched program and its descendants load, to explain a capture that stays empty.
-type survey struct {
-	path      string
-	launch    *source.Launch
-	programs  map[string]bool
-	libraries map[string]bool
-	started   time.Time
-	next      time.Time
-}
-
-func newSurvey(path string, launch *source.Launch) *survey {
-	return &survey{path: path, launch: launch, programs: map[string]bool{}, libraries: map[string]bool{}, started: time.Now()}
-}
-
-// look comes ever less often, since reading a process's mappings briefly holds it up.
-func (s *survey) look(pid int) {
-	if time.Now().Before(s.next) {
-		return
-	}
-	s.next = time.Now().Add(min(time.Second, time.Since(s.started)/4))
-	for _, member := range program.Family(pid) {
-		if running, err := program.Describe(member); err == nil && running.Path != "" {
-			s.programs[running.Path] = true
-		}
-		for _, name := range program.Loaded(member) {
-			s.libraries[name] = true
-		}
-	}
 }
 
 func apisAmong(libraries []string) (apis []string) {
@@ -62,8 +31,8 @@ func apisAmong(libraries []string) (apis []string) {
 	return apis
 }
 
-// explain says why no agent recorded a GPU call.
-func (s *survey) explain() string {
+// explain says why no agent recorded a GPU call. Background says what the program left running, if anything.
+func (s *survey) explain(background string) string {
 	libraryPath := s.launch.Env.Get("LD_LIBRARY_PATH")
 	libraries := slices.Collect(maps.Keys(s.libraries))
 	for _, path := range append([]string{s.path}, slices.Sorted(maps.Keys(s.programs))...) {
@@ -102,11 +71,31 @@ func (s *survey) explain() string {
 	case others != nil:
 		return fmt.Sprintf("The program %s %s, which Tracedeck does not capture. It captures %s.",
 			verb, strings.Join(others, " and "), strings.Join(titles, ", "))
+	case background != "":
+		return background
 	case apis != nil:
-		return fmt.Sprintf("The program %s %s, but the agent did not load: either the program made no %[2]s call, or it was started "+
-			"with a cleared environment (as by env -i, sudo or a container), or it links a driver directly and not the loader.", verb, apis[0])
+		return fmt.Sprintf("The program %s %s, but the agent did not load: either the program made no %[2]s call, or it links a "+
+			"driver directly and not the loader, or it was %s.", verb, apis[0], s.shutOutWays())
+	case s.isLauncher():
+		return fmt.Sprintf("The program used no GPU API that could be seen: no call to %s reached the agent. Check its output for an "+
+			"early error. A child that ran only briefly is also missed if it was %s.", units.Either(titles), s.shutOutWays())
 	}
 	return fmt.Sprintf("The program used no GPU API: it made no call to %s. Check its output for an early error.", units.Either(titles))
+}
+
+// isLauncher reports whether the program was seen to run another, or is one whose job that is.
+func (s *survey) isLauncher() bool {
+	path, _ := filepath.EvalSymlinks(s.path) // the system gives it so
+	other := slices.ContainsFunc(slices.Collect(maps.Keys(s.programs)), func(seen string) bool { return seen != path })
+	return other || slices.Contains([]string{"sh", "bash", "env", "cmd.exe"}, filepath.Base(s.path))
+}
+
+func (s *survey) shutOutWays() string {
+	const cleared = "started with a cleared environment (as by env -i, sudo or a container)"
+	if names := s.variables(); names != nil {
+		return cleared + ", or with a launcher's own " + units.Either(names)
+	}
+	return cleared
 }
 
 // explainEmpty says why a take has no dispatches. It returns "" for a program whose calls were all recorded and that
@@ -121,9 +110,9 @@ func (t *take) explainEmpty() string {
 	stored := t.recorder.Stored()
 	switch used &^= spool.Markers; {
 	case t.recording.SawOtherVersion():
-		return "The program loaded the agent of another release of Tracedeck. Run " + ShellSetup + " again, or start it from a new shell."
+		return "The program " + otherRelease
 	case t.recording.Refused() > 0, t.recorder.Dropped() > 0 && stored.Calls == 0:
-		return fmt.Sprintf("The agent had no room to write in %s. Free some space, or point TRACEDECK_SPOOL_DIR at another disk.", t.run.config.Spool)
+		return t.explainDrops()
 	case t.recorder.Obstacle() != "":
 		return t.recorder.Obstacle()
 	case used == 0:
@@ -142,7 +131,7 @@ func (t *take) explainEmpty() string {
 		return "The trigger never fired: " + why
 	}
 	if stored.Calls == 0 {
-		return noCalls
+		return cmp.Or(t.background(), noCalls)
 	}
 	t.run.w.Notice(fmt.Sprintf("The program made %s but launched no kernel.", units.Counted(stored.Calls, "call", "calls")))
 	return ""
@@ -157,7 +146,7 @@ func (t *take) explainNoAPI() string {
 	case t.cause != programEnded:
 		return "The capture ended before the program's first GPU call."
 	case t.survey != nil:
-		return t.survey.explain()
+		return cmp.Or(strings.Join(t.missed(), " "), t.survey.explain(t.background()))
 	}
 	return noCalls
 }

@@ -1,7 +1,7 @@
 package capture
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,17 +14,19 @@ import (
 	"tracedeck/capture/units"
 )
 
-// finish stops the agents, stores the rest of the take and says how it ended. After a failure it only lets them go.
+// finish stops the agents, stores the rest of the take and says how it ended. After a failure it leaves the rest in
+// the spool.
 func (t *take) finish(failure error) Result {
 	defer t.close()
-	if failure != nil {
-		return Result{Err: errors.Join(failure, t.closeCollectors())}
-	}
 	t.recorder.Hold()
-	t.recording.SetState(spool.Stopped)
 	endNS := spool.Now() - t.run.folder.OriginNS
+	t.awaitHeirs()
+	t.recording.SetState(spool.Stopped)
 	t.report()
-	err := t.drainCollectors()
+	err := failure
+	if err == nil {
+		err = t.drainCollectors()
+	}
 	t.await(longPatience, func(a recorder.Agent) bool { return a.Heard && a.InFlight == 0 })
 	if t.cause == rangeEnded && t.process != nil {
 		select {
@@ -33,21 +35,51 @@ func (t *take) finish(failure error) Result {
 		}
 	}
 	t.recording.SetState(spool.Closed)
-	total := t.recording.Bytes()
-	err = errors.Join(err, t.recorder.Finish(func(left int64) {
-		t.report()
-		t.run.update(func(s *Status) { s.Task, s.Done, s.Total = "Storing events", int(max(0, total-left)), int(total) })
-	}), t.closeCollectors())
+	if err == nil {
+		err = t.storeRest()
+	}
+	err = cmp.Or(err, t.closeCollectors())
 	t.report()
+	var result Result
+	if err == nil {
+		result = t.conclude(endNS)
+		err = t.recorder.Checkpoint()
+	}
 	if err != nil {
+		t.leaveEnding(err)
 		return Result{Err: err}
 	}
+	return result
+}
 
+// awaitHeirs gives the descendants of a program that has ended a moment to end too, and notes those that do not.
+func (t *take) awaitHeirs() {
+	if t.survey == nil || t.cause != programEnded {
+		return
+	}
+	for deadline := time.Now().Add(exitGrace); ; time.Sleep(tick) {
+		t.heirs = program.Heirs(spool.RecordingVariable + "=" + t.recording.Dir)
+		if t.heirs == nil || time.Now().After(deadline) {
+			return
+		}
+	}
+}
+
+func (t *take) storeRest() error {
+	total := t.recording.Bytes()
+	return t.recorder.Finish(func(left int64) {
+		t.report()
+		t.run.update(func(s *Status) { s.Task, s.Done, s.Total = "Storing events", int(max(0, total-left)), int(total) })
+	})
+}
+
+func (t *take) conclude(endNS int64) Result {
 	w, status := t.run.w, t.run.Status()
-	if t.cause == recorderLost || t.recorder.IsFull() {
+	if t.recovered || t.recorder.IsFull() {
 		endNS = 0
 	}
 	result := Result{Ending: t.ending(), Unusual: t.recorder.IsFull() || isClosed(t.exited()) && t.process.Exit.Abrupt()}
+	result.Failed = t.hasFailed()
 	switch empty := status.Dispatches == 0 && status.Collected == 0; {
 	case empty && t.importedEmpty != "":
 		result.EmptyReason = t.importedEmpty
@@ -56,14 +88,21 @@ func (t *take) finish(failure error) Result {
 	case t.importedEmpty != "":
 		w.Notice(t.importedEmpty)
 	}
-	t.addNotices()
+	t.addNotices(result.EmptyReason)
 	w.SetMeta(trace.MetaEnding, result.Ending)
 	w.SetMeta(trace.MetaEmptyReason, result.EmptyReason)
 	w.SetMetaInt(trace.MetaDropped, status.Dropped)
 	w.SetMetaInt(trace.MetaDurationNS, max(endNS, t.recorder.EndNS()))
 	w.SetMeta(trace.MetaWholeRun, map[bool]string{true: "1"}[t.isWholeRun()])
-	result.Err = t.recorder.Checkpoint()
 	return result
+}
+
+func (t *take) hasFailed() bool {
+	if t.process != nil {
+		return isClosed(t.exited()) && t.process.Exit != program.Exit{}
+	}
+	agents := t.recorder.Agents()
+	return t.cause == programEnded && len(agents) > 0 && agents[0].Exited && agents[0].ExitCode != 0
 }
 
 func (t *take) isWholeRun() bool {
@@ -71,8 +110,8 @@ func (t *take) isWholeRun() bool {
 	plan.CapBytes, plan.Modules, plan.Yields = 0, plan.Modules&spool.KernelsOnly, false
 	plan.SaveBytes = 0
 	return t.process != nil && t.cause == programEnded && plan == spool.Plan{} && t.run.config.KeepLast == 0 &&
-		!t.recorder.IsFull() && !t.outlived &&
-		!slices.ContainsFunc(t.recorder.Agents(), func(a recorder.Agent) bool { return a.Gap })
+		!t.recorder.IsFull() && !t.recovered &&
+		!slices.ContainsFunc(t.recorder.Agents(), func(a recorder.Agent) bool { return a.Gap || t.outlives(a) })
 }
 
 func (t *take) ending() string {
@@ -114,33 +153,3 @@ func (t *take) attachedEnding() string {
 	}
 	return "The program ended without calling exit: " + program.WaysAroundExit + "."
 }
-
-func (t *take) addNotices() {
-	w, plan := t.run.w, t.run.config.Plan
-	for _, a := range t.recorder.Agents() {
-		who := fmt.Sprintf("%s (pid %d)", a.Name, a.PID)
-		if a.Alive && a.PID != t.pid && t.cause == programEnded {
-			t.outlived = true
-			w.Notice(who + " outlived the program and was disarmed, so its later work is not in the capture.")
-		}
-		for _, src := range sources {
-			if src.LostAtKill != "" && a.Unfinished[src.API] && !a.Alive && !a.Exited {
-				w.Notice(who + " ended without calling exit. " + src.LostAtKill)
-			}
-		}
-		switch {
-		case !a.Entered || a.Finished || a.Alive:
-		case plan.EndDispatch > 0 && plan.Count == 0:
-			w.Notice(fmt.Sprintf("%s ended after %s, before the end of the range %d:%d. The range is saved as far as it got.",
-				who, dispatches(a.Dispatches), plan.FirstDispatch, plan.EndDispatch))
-		case plan.Count > 0:
-			w.Notice(fmt.Sprintf("%s ended with %d of the %s asked for.", who, a.Recorded, dispatches(int64(plan.Count))))
-		}
-	}
-	if t.recorder.Dropped() > 0 || t.recording.Refused() > 0 {
-		w.Notice(fmt.Sprintf("Events were dropped for lack of room in %s: its disk was nearly full, or the recorder fell too far "+
-			"behind. Free some space, point TRACEDECK_SPOOL_DIR at another disk, or narrow the trigger.", t.run.config.Spool))
-	}
-}
-
-func dispatches(n int64) string { return units.Counted(n, "dispatch", "dispatches") }

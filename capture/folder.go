@@ -10,12 +10,18 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"tracedeck/capture/program"
+	"tracedeck/capture/spool"
+	"tracedeck/capture/trace"
 	"tracedeck/internal/atomicfile"
 )
 
 const (
+	folderTime   = "20060102-150405-"
 	manifestName = "manifest.json"
 	lockName     = "lock"
+	// rescuedName is that of a partial capture whose place beside the output is gone.
+	rescuedName = "partial"
 )
 
 // manifest is what a recovery needs to know beyond the recordings themselves.
@@ -36,6 +42,16 @@ type manifest struct {
 	EarlierDispatches, EarlierDropped int64
 	// Finished is set once every record is in the partial capture, and only publishing it remains.
 	Finished *Result
+	// Stranded is set when the recording went on to its end, but could not be stored.
+	Stranded *stranding
+}
+
+// stranding is what only the recorder knew of how a take ended.
+type stranding struct {
+	Cause   cause
+	PID     int
+	Exit    *program.Exit // nil after an attach, and if the program ran on
+	Notices []string
 }
 
 // folder is one capture's place in the spool folder: a manifest, and a recording for each run of the program.
@@ -47,7 +63,7 @@ type folder struct {
 }
 
 func createFolder(spoolDir string, m manifest) (*folder, error) {
-	dir, err := os.MkdirTemp(spoolDir, m.Started.Format("20060102-150405-"))
+	dir, err := os.MkdirTemp(spoolDir, m.Started.Format(folderTime))
 	if err != nil {
 		return nil, fmt.Errorf("cannot make a spool: %w", err)
 	}
@@ -69,13 +85,45 @@ func claimFolder(dir string) (*folder, error) {
 		return nil, err
 	}
 	f := &folder{dir: dir, lock: flock.New(filepath.Join(dir, lockName), flock.SetFlag(os.O_RDONLY))}
-	if err := json.Unmarshal(content, &f.manifest); err != nil {
-		return nil, fmt.Errorf("%s is damaged: %w", filepath.Join(dir, manifestName), err)
-	}
 	if free, err := f.lock.TryLock(); !free {
 		return nil, err
 	}
+	if json.Unmarshal(content, &f.manifest) != nil || f.Partial == "" {
+		f.guessManifest()
+	}
 	return f, nil
+}
+
+// guessManifest stands in for one that a power cut has damaged. It names no output and no boot.
+func (f *folder) guessManifest() {
+	f.manifest = manifest{Name: "unknown", Partial: filepath.Join(f.dir, rescuedName), Rank: trace.Null}
+	name := filepath.Base(f.dir)
+	f.Started, _ = time.ParseInLocation(folderTime, name[:min(len(name), len(folderTime))], time.Local) // it is only a label
+	entries, _ := os.ReadDir(f.dir)                                                                     // the recovery then says what is missing
+	for _, entry := range entries {
+		run, _ := strconv.Atoi(entry.Name())
+		f.Run = max(f.Run, run)
+	}
+	if recording, err := spool.Open(f.recordingDir()); err == nil {
+		first, _ := recording.Readings()
+		f.OriginNS = first.NS
+		recording.Close()
+	}
+}
+
+// rescue copies a partial capture that has been removed, as with its folder, to where a recovery finds it.
+func (f *folder) rescue(held *os.File) {
+	if _, err := os.Stat(f.Partial); held == nil || err == nil {
+		return
+	}
+	path := filepath.Join(f.dir, rescuedName)
+	if copyFrom(path, held) != nil {
+		os.Remove(path)
+		f.Finished = nil // it was not published
+	} else {
+		f.Partial = path
+	}
+	_ = f.save() // a recovery says so if it finds no partial capture
 }
 
 func (f *folder) save() error {

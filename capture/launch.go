@@ -31,6 +31,7 @@ func Launch(config Config, p program.Program) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.stderr = p.Stderr
 	r.begin = func() (*take, error) {
 		t, err := r.newTake()
 		if err != nil {

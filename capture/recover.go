@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"tracedeck/capture/cpu/profile"
+	"tracedeck/capture/program"
 	"tracedeck/capture/recorder"
 	"tracedeck/capture/spool"
 	"tracedeck/capture/trace"
@@ -22,7 +23,7 @@ type Leftover struct {
 	Name    string // of the program
 	Started time.Time
 	Bytes   int64
-	Output  string // where it was to be saved
+	Output  string // where it was to be saved, or "" if that is not known
 }
 
 // Leftovers lists them, the oldest first. An error is about those that cannot be read.
@@ -96,8 +97,8 @@ func (l Leftover) Recover(config Config, output string) Result {
 	}
 	// The file of that name may by now be a later capture's, so only a name given today may replace one.
 	f.Replace = output != ""
-	f.Output = cmp.Or(output, f.Output)
-	w, checkpoint, err := f.reopen(output != "")
+	f.Output = cmp.Or(output, l.Output)
+	w, checkpoint, err := f.reopen(output != "" || filepath.Dir(f.Partial) == f.dir)
 	if err != nil {
 		f.release()
 		return Result{Err: fmt.Errorf("%w; give another place with \"tracedeck recover -o FILE\"", err)}
@@ -119,12 +120,57 @@ func (r *Run) finishLeftover(checkpoint []byte) Result {
 	}
 	r.Stop()
 	r.earlier.Dispatches, r.earlier.Dropped = r.folder.EarlierDispatches, r.folder.EarlierDropped
-	t := &take{run: r, recording: recording, recorder: recorder.New(recording, r.w, r.folder.options()), cause: recorderLost}
+	t := &take{run: r, recording: recording, recorder: recorder.New(recording, r.w, r.folder.options()), cause: recorderLost, recovered: true}
+	t.takeOverEnding()
 	if err = t.recorder.Restore(checkpoint); err == nil {
 		t.collected, err = profile.Salvage(r.w)
 	}
 	t.recorder.Refresh()
 	return t.finish(err)
+}
+
+// leaveEnding keeps for a recovery what the spool cannot tell.
+func (t *take) leaveEnding(failure error) {
+	f := t.run.folder
+	if t.recovered {
+		return
+	}
+	notice := fmt.Sprintf("The capture could not be written (%v), and was recovered from its spool.", failure)
+	if t.collectors != nil {
+		notice += " CPU samples, sensor readings and other tools' events end at about that failure."
+	}
+	f.Stranded = &stranding{Cause: t.cause, PID: t.pid, Notices: append(t.missed(), notice, t.background())}
+	if isClosed(t.exited()) {
+		f.Stranded.Exit = &t.process.Exit
+	}
+	if runs := t.run.config.Repeat; f.Run+1 < runs {
+		f.Stranded.Notices = append(f.Stranded.Notices, onlyRuns(f.Run+1, runs))
+	}
+	_ = f.save() // without it the recovery says that the recorder was interrupted
+}
+
+// takeOverEnding tells a recovery what is known of how the recording ended.
+func (t *take) takeOverEnding() {
+	f := t.run.folder
+	switch {
+	case f.BootID == "" && f.Meta == nil:
+		t.run.w.Notice("The spool's manifest was damaged, as by a power cut, so the command is unknown and the last records may be missing.")
+	case f.BootID != program.BootID():
+		t.run.w.Notice("The machine has restarted since the recording. Records that had not reached the disk by then are missing.")
+	}
+	if f.Stranded == nil {
+		return
+	}
+	t.cause, t.pid = f.Stranded.Cause, f.Stranded.PID
+	if f.Stranded.Exit != nil {
+		t.process = &program.Process{PID: t.pid, Done: make(chan struct{}), Exit: *f.Stranded.Exit}
+		close(t.process.Done)
+	}
+	for _, notice := range f.Stranded.Notices {
+		if notice != "" {
+			t.run.w.Notice(notice)
+		}
+	}
 }
 
 // reopen returns to the partial capture's last checkpoint, after moving it beside a new output. If the file is gone
@@ -175,6 +221,10 @@ func copyFile(to, from string) error {
 		return err
 	}
 	defer in.Close()
+	return copyFrom(to, in)
+}
+
+func copyFrom(to string, in io.Reader) error {
 	out, err := os.Create(to)
 	if err != nil {
 		return err

@@ -30,6 +30,10 @@ type Run struct {
 	config Config
 	folder *folder
 	w      *trace.Writer
+	// held keeps the partial capture within reach if its folder is removed. It may be nil.
+	held *os.File
+	// stderr is the launched program's. It may be nil.
+	stderr *os.File
 	// begin starts the program's next run, or attaches.
 	begin func() (*take, error)
 	// earlier sums the takes that are over.
@@ -79,7 +83,7 @@ func newRun(config Config, name string) (*Run, error) {
 	}
 	f.writeMeta(w)
 	return &Run{
-		config: config, folder: f, w: w, status: Status{Name: name, Runs: max(1, config.Repeat)},
+		config: config, folder: f, w: w, held: hold(w.Path()), status: Status{Name: name, Runs: max(1, config.Repeat)},
 		requests: make(chan request), stop: make(chan struct{}), saved: make(chan struct{}), ended: make(chan struct{}),
 	}, nil
 }
@@ -111,6 +115,7 @@ func (r *Run) start() (*Run, error) {
 	t, err := r.begin()
 	if err != nil {
 		r.w.Discard()
+		r.held.Close()
 		r.folder.remove()
 		return nil, err
 	}
@@ -162,6 +167,7 @@ func (r *Run) save(result Result) {
 	}
 	if result.Err != nil {
 		r.w.Close()
+		r.folder.rescue(r.held)
 		r.folder.release()
 		result.Err = fmt.Errorf("%w; the records are kept in %s, and \"tracedeck recover -o FILE\" saves them elsewhere",
 			result.Err, r.folder.dir)
@@ -172,6 +178,10 @@ func (r *Run) save(result Result) {
 		if r.config.Saved != nil {
 			r.config.Saved(result.Path)
 		}
+	}
+	r.held.Close()
+	if result.Failed {
+		result.LastOutput = LastOutput(r.stderr)
 	}
 	r.update(func(s *Status) {
 		if info, err := os.Stat(result.Path); err == nil {
@@ -218,7 +228,7 @@ func (r *Run) Status() Status {
 	return r.status
 }
 
-// Has reports whether a process is the one launched or attached to, or has joined.
+// Has reports whether a process is the one launched or attached to, or has joined and still runs.
 func (r *Run) Has(pid int) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()

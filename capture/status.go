@@ -38,6 +38,8 @@ type Status struct {
 	// Task says what saving is busy with, and Done and Total how far that is.
 	Task        string
 	Done, Total int
+	// Problem says why the capture cannot be written, while the recording goes on in the spool.
+	Problem string
 }
 
 // Result is what became of a capture.
@@ -48,6 +50,12 @@ type Result struct {
 	// Ending says how the capture and the program ended. It is Unusual after a signal or at the size limit.
 	Ending  string
 	Unusual bool
+	// Failed is set when the program had ended by a signal, or with a status other than 0. LastOutput then has the
+	// last lines of its standard error, if that is a file. They may hold secrets, and are stored nowhere.
+	Failed     bool
+	LastOutput string `json:"-"`
+	// Withheld is set when the capture was saved beside its output, because the run failed and that holds a good one.
+	Withheld bool
 	// Status is the last before saving ended.
 	Status Status
 	Err    error `json:"-"`

@@ -68,3 +68,9 @@ func sweep(dir string) {
 		}
 	}
 }
+
+// hold has nothing to do, since a file that is in use cannot be removed.
+func hold(string) *os.File { return nil }
+
+// openDoor has nothing to do, since a process has one pid here, whoever looks.
+func openDoor(string) (closeDoor func()) { return nil }

@@ -46,13 +46,16 @@ type take struct {
 	enabled      bool
 	checkpointed time.Time
 	survey       *survey // nil after an attach
+	closeDoor    func()
+	sweptAt      int // the number of processes when beacons were last cleared away
 
 	pid     int
 	process *program.Process // nil after an attach
 
 	cause              cause
 	collected, dropped int64
-	outlived           bool // by a descendant
+	heirs              []program.Running // the descendants that outlived the program
+	recovered          bool
 	imported           Status
 	importedEmpty      string
 }
@@ -67,6 +70,7 @@ func (r *Run) newTake() (*take, error) {
 	options := r.folder.options()
 	options.KeepLast = r.config.KeepLast
 	t := &take{run: r, recording: recording, recorder: recorder.New(recording, r.w, options)}
+	t.closeDoor = openDoor(recording.Dir)
 	if r.config.Collectors != nil {
 		t.collectors = r.config.Collectors()
 	}
@@ -98,6 +102,9 @@ func (t *take) abandonOn(err error) error {
 
 func (t *take) close() {
 	t.recording.SetState(spool.Closed)
+	if t.closeDoor != nil {
+		t.closeDoor()
+	}
 	t.recorder.Close()
 	t.recording.Close()
 }
@@ -183,7 +190,8 @@ func isClosed(c <-chan struct{}) bool {
 }
 
 // record reads the spool until the take ends. While the program runs it does so on a thread of low priority, so as
-// to take no processor that the program could use, unless it falls far behind.
+// to take no processor that the program could use, unless it falls far behind. After a failure it reads no more, but
+// the agents go on to the end: what they write can be recovered.
 func (t *take) record() (err error) {
 	jobs, done := make(chan func()), make(chan struct{})
 	defer close(jobs)
@@ -194,13 +202,11 @@ func (t *take) record() (err error) {
 			done <- struct{}{}
 		}
 	}()
-	if err := t.recorder.Checkpoint(); err != nil {
-		return err
-	}
+	err = t.recorder.Checkpoint()
 	// The first looks come quickly, to see what a short-lived program loads.
-	for pause, more := time.Millisecond, false; err == nil; pause = min(2*pause, t.pace()) {
+	for pause, more := time.Millisecond, false; ; pause = min(2*pause, t.pace()) {
 		wait := pause
-		if more {
+		if more && err == nil {
 			wait = 0
 		}
 		select {
@@ -211,10 +217,16 @@ func (t *take) record() (err error) {
 		case <-time.After(wait):
 		}
 		if t.recorder.Refresh(); t.isOver() {
-			return nil
+			return err
 		}
-		if t.survey != nil && t.recorder.Stored().Dispatches == 0 {
-			t.survey.look(t.pid)
+		t.sweepBeacons()
+		if t.survey != nil {
+			t.survey.look(t.pid, t.recorder.Stored().Dispatches == 0)
+		}
+		if err != nil {
+			t.run.update(func(s *Status) { s.Problem = err.Error() })
+			t.report()
+			continue
 		}
 		drain := func() { more, err = t.recorder.Drain(tick) }
 		// The garbage collector waits for a starved thread too, and a collector's buffers last only so long.
@@ -227,11 +239,22 @@ func (t *take) record() (err error) {
 		err = errors.Join(err, t.drainCollectors())
 		t.report()
 	}
-	return err
+}
+
+// sweepBeacons keeps those of children that never call exit from filling the runtime folder, which is often memory.
+func (t *take) sweepBeacons() {
+	const every = 1000
+	if joins := t.recording.Joins(); joins >= t.sweptAt+every {
+		t.sweptAt = joins
+		_, _ = spool.PrepareRuntime(t.run.config.Runtime) // the next capture tries again
+	}
 }
 
 // pace is the longest pause between two looks. Sampling alone needs few, unless they have a time to keep.
 func (t *take) pace() time.Duration {
+	if t.survey != nil && t.recorder.Agents() == nil && time.Since(t.survey.started) < 8*tick {
+		return tick / 5
+	}
 	if plan := t.run.config.Plan; t.collectors != nil && plan.Delay == 0 && plan.Duration == 0 && t.recorder.Agents() == nil {
 		return 6 * tick
 	}
@@ -320,7 +343,9 @@ func (t *take) report() {
 	for _, a := range t.recorder.Agents() {
 		now.Seen, recorded = now.Seen+a.Dispatches, recorded+a.Recorded
 		armed = armed || a.Armed && a.Alive
-		members = append(members, a.PID)
+		if a.Alive {
+			members = append(members, a.PID)
+		}
 	}
 	if t.recording.State() >= spool.Stopped {
 		recorded = stored.Dispatches
@@ -355,6 +380,10 @@ func (t *take) awaitExit() bool {
 	if !isClosed(t.run.stop) && !t.run.last.Load() && !t.process.Exit.Abrupt() && t.cause != sizeReached {
 		return true
 	}
-	t.run.w.Notice(fmt.Sprintf("Only %d of %d runs were made.", t.run.folder.Run+1, t.run.config.Repeat))
+	t.run.w.Notice(onlyRuns(t.run.folder.Run+1, t.run.config.Repeat))
 	return false
+}
+
+func onlyRuns(made, asked int) string {
+	return fmt.Sprintf("Only %d of %d runs were made.", made, asked)
 }

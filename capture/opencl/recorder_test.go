@@ -153,7 +153,7 @@ func TestFullDiskCountsDrops(t *testing.T) {
 
 func TestFileSizeLimitRaisesNoSignal(t *testing.T) {
 	t.Parallel()
-	capture := recordAlike(t, testkit.NewUser(t), "", puppet(t, "launch print 100000 limit-files 100000 ask")...)
+	capture := recordAlike(t, testkit.NewUser(t), "", puppet(t, "launch print 1000 limit-files 100000 ask")...)
 	if capture.MetaInt("dropped_events") <= 0 {
 		t.Error("nothing was dropped")
 	}

@@ -18,6 +18,8 @@ type Source struct {
 	Title string
 	// Prepare changes a program's environment so that it loads the agent. Doing so twice must change nothing more.
 	Prepare func(launch *Launch) error
+	// Overriding names the variables that make a loader ignore those which Prepare sets in an empty environment.
+	Overriding []string
 	// NoDriver says that no driver is installed and how to get one, or returns "" when there is one.
 	NoDriver func(launch *Launch) string
 	// ResultName names a call's result, and ConstantName an argument with the verb %e. Both give "" when they cannot.

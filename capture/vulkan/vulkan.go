@@ -31,6 +31,7 @@ const (
 var Source = source.Source{
 	Bit: spool.Vulkan, API: trace.APIVulkan, Name: "vulkan", Title: "Vulkan",
 	Prepare: prepare, NoDriver: noDriver, ResultName: resultName, StageNames: stageNames,
+	Overriding: []string{"VK_LAYER_PATH"},
 }
 
 // prepare puts the layer before the user's own, so that a validation layer checks what it adds. Some loaders order
