@@ -68,7 +68,7 @@ static bool has_room(const char *path, size_t size, uint64_t reserve) {
 }
 
 static void note_lack(DWORD error) {
-    if (error == ERROR_DISK_FULL || error == ERROR_HANDLE_DISK_FULL || error == ERROR_DISK_QUOTA_EXCEEDED)
+    if (error == ERROR_DISK_FULL || error == ERROR_HANDLE_DISK_FULL)
         lack = TD_LACK_DISK;
     else if (error == ERROR_TOO_MANY_OPEN_FILES)
         lack = TD_LACK_DESCRIPTORS;
