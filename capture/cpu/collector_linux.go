@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
 	"tracedeck/capture"
 	"tracedeck/capture/cpu/perf"
 	"tracedeck/capture/cpu/store"
+	"tracedeck/capture/program"
 	"tracedeck/capture/trace"
 	"tracedeck/capture/units"
 )
@@ -37,14 +39,24 @@ func NewCollector(options Options) *Collector { return &Collector{options: optio
 
 // Open starts sampling.
 func (c *Collector) Open(target capture.Target) (err error) {
-	if c.session, err = perf.Open(c.options.config(target.PID)); err != nil {
+	config := c.options.config(target.PID)
+	if !target.Launched && config.PID > 0 {
+		own := program.Family(os.Getpid()) // the target may be the shell that started us
+		config.Descendants = slices.DeleteFunc(program.Family(target.PID)[1:], func(pid int) bool {
+			return slices.Contains(own, pid) && !slices.Contains(own, target.PID)
+		})
+	}
+	if c.session, err = perf.Open(config); err != nil {
 		return err
 	}
-	c.tracker = newTracker(target.OriginNS, c.options.config(0).StackBytes)
+	c.tracker = newTracker(target.OriginNS, config.StackBytes)
 	if target.Launched {
 		c.tracker.awaited = target.PID
 	} else if target.PID > 0 {
 		c.tracker.process(target.PID)
+	}
+	for _, pid := range config.Descendants {
+		c.tracker.process(pid)
 	}
 	c.reader.Go(func() {
 		for c.session.Wait() {
@@ -116,6 +128,9 @@ func (c *Collector) describe(w *trace.Writer) {
 	if len(s.Missing) > 0 && len(c.options.Events) > 0 {
 		w.Notice(fmt.Sprintf("This machine has no counter for %s, as is usual in a virtual machine. The CPU samples are of %s.",
 			perf.List(s.Missing), perf.List(s.Events)))
+	}
+	for _, pid := range s.Refused {
+		w.Notice(fmt.Sprintf("The child process %d has no CPU samples: it is another user's, or has raised its privileges.", pid))
 	}
 	if s.Frequency < c.options.Frequency {
 		w.Notice(fmt.Sprintf("The kernel limits sampling to %d Hz. Raise that with: sudo sysctl kernel.perf_event_max_sample_rate=%d",

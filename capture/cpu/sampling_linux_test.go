@@ -78,6 +78,14 @@ func TestChildrenAreFollowedThroughForkAndExec(t *testing.T) {
 	tracetest.Expect(t, capture, "SELECT count(DISTINCT pid) FROM processes", "2")
 }
 
+func TestAnAttachTakesInTheChildrenThatRunAlready(t *testing.T) {
+	s := cputest.Start(t, "sh", "-c", `"$0" obey; true`, cputest.Build(t, "shapes.c"))
+	s.Await()
+	s.Open(cputest.Options(), false)
+	s.Send("a")
+	expectMost(t, s.Finish(), `^[^[].*;obey;phase_a`)
+}
+
 func TestPauseLeavesOutSamplesButNotThreads(t *testing.T) {
 	s := cputest.Launch(t, cputest.Options(), cputest.Build(t, "shapes.c"), "obey")
 	check(t, s.Enable(false))

@@ -35,10 +35,12 @@ const WholeSystem = -1
 // Config says what to sample.
 type Config struct {
 	// PID is a process, with all its threads and those children that it starts from now on.
-	PID        int
-	Events     []Event
-	Frequency  int
-	StackBytes int // how much of the stack is copied with a sample
+	PID int
+	// Descendants are those that it has started already. They are taken in likewise, if that is permitted.
+	Descendants []int
+	Events      []Event
+	Frequency   int
+	StackBytes  int // how much of the stack is copied with a sample
 }
 
 // Origin says when and where a record arose. The time is CLOCK_MONOTONIC_RAW.

@@ -22,6 +22,8 @@ const (
 // Session is a set of open events. They are sampling when Open returns.
 type Session struct {
 	Abilities
+	// Refused lists the descendants that may not be sampled.
+	Refused []int
 
 	config  Config
 	rings   []*ring
@@ -109,9 +111,26 @@ func (s *Session) attach() error {
 	if s.config.PID == WholeSystem {
 		return s.attachThread(WholeSystem)
 	}
+	if err := s.attachProcess(s.config.PID); err != nil {
+		return err
+	}
+	if len(s.sampled) == 0 {
+		return unix.ESRCH
+	}
+	for _, pid := range s.config.Descendants {
+		if err := s.attachProcess(pid); errors.Is(err, os.ErrPermission) {
+			s.Refused = append(s.Refused, pid)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Session) attachProcess(pid int) error {
 	attached := map[int]bool{}
 	for listing := range listings {
-		entries, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", s.config.PID)) // a process that is gone has no threads
+		entries, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid)) // a process that is gone has no threads
 		before := len(attached)
 		for _, entry := range entries {
 			tid, _ := strconv.Atoi(entry.Name())
@@ -129,9 +148,6 @@ func (s *Session) attach() error {
 		if listing > 0 {
 			s.heard = map[listener]uint64{}
 		}
-	}
-	if len(s.sampled) == 0 {
-		return unix.ESRCH
 	}
 	return nil
 }
