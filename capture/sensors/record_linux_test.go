@@ -63,6 +63,17 @@ func TestTheProgramsMemoryAndIOIncludeItsChildren(t *testing.T) {
 		FROM sensors WHERE name = 'written')`, "200")
 }
 
+func TestTheProgramHasMemoryAfterItsFirstThreadHasEnded(t *testing.T) {
+	u, _ := newUser(t)
+	const program = `import ctypes, os, threading, time
+def work():
+    while open("/proc/self/stat").read().split()[2] != "Z": time.sleep(0.01)
+    held = b"x" * (100 << 20); time.sleep(1); os._exit(0)
+threading.Thread(target=work).start(); ctypes.CDLL(None).pthread_exit(None)`
+	capture := u.Record("--sensors", "--", "python3", "-c", program)
+	tracetest.Expect(t, capture, "SELECT max(value) > 1e8 FROM sensors WHERE device = 'Program' AND name = 'memory used'", "1")
+}
+
 func TestThrottlingAndACrashingDriverAreTold(t *testing.T) {
 	u, m := newUser(t)
 	m.Set("nvml/reasons", "4")

@@ -121,6 +121,8 @@ type Answer struct {
 	Problems []Problem
 	// Changes describes the settings that are held, or were put back.
 	Changes []string
+	// Remark is for the capture, and is no failure.
+	Remark string
 	// Last is set when the helper is about to end.
 	Last bool
 }

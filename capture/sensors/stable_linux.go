@@ -24,6 +24,9 @@ func HoldClocks(helper func() (string, error), dir string) (held Answer, release
 			restored = RestoreClocks(helper, dir)
 			return append(restored.Problems, Problem{Cause: fmt.Sprintf("The guard of the stable clocks failed during the capture: %v.", err)})
 		}
+		if restored.Remark != "" {
+			return append(restored.Problems, Problem{Cause: restored.Remark})
+		}
 		return restored.Problems
 	}
 }

@@ -70,7 +70,7 @@ func TestClocksAreStableUntilTheLastCaptureEnds(t *testing.T) {
 	expectOutput(t, finish(first), 0, "Recorded with stable clocks: "+sensorstest.NVIDIA+" at its base clock; an AMD GPU")
 	expectOutput(t, u.Run("sensors", "--restore-clocks"), 0, "No clocks were left stable")
 	expectSettings(t, m, stable)
-	expectOutput(t, finish(second), 0, "the CPU without turbo; the CPU under the performance governor.")
+	expectOutput(t, finish(second), 0, "the CPU without turbo; the CPU under the performance governor.", "nvidia-smi -lgc")
 	expectSettings(t, m, usual)
 }
 

@@ -79,7 +79,7 @@ func (t *targetSource) add(u *usage, pid int) {
 		return
 	}
 	u.members, u.beforeLaunch = append(u.members, pid), u.beforeLaunch || pid == t.pid && stat.Comm == t.gate
-	u.resident += float64(stat.ResidentMemory())
+	u.resident += float64(resident(pid, stat))
 	u.seconds += stat.CPUTime() + float64(stat.CUTime+stat.CSTime)/ticksPerSecond
 	io, err := proc.IO()
 	u.lacksIO = u.lacksIO || err != nil
@@ -88,6 +88,20 @@ func (t *targetSource) add(u *usage, pid int) {
 	for _, child := range children(pid) {
 		t.add(u, child)
 	}
+}
+
+// resident asks the other threads once the first has ended, since the process then shows no memory.
+func resident(pid int, stat procfs.ProcStat) int {
+	if stat.State != "Z" {
+		return stat.ResidentMemory()
+	}
+	threads, _ := procfs.AllThreads(pid) // a process that has ended has none
+	for _, thread := range threads {
+		if stat, err := thread.Stat(); err == nil && stat.RSS > 0 {
+			return stat.ResidentMemory()
+		}
+	}
+	return 0
 }
 
 func children(pid int) (pids []int) {

@@ -129,6 +129,9 @@ func release(ledger *clocks.Ledger) sensors.Answer {
 	for i := range a.Problems {
 		a.Problems[i].Fix = sensors.RestoreAdvice
 	}
+	if slices.ContainsFunc(undone, func(c clocks.Change) bool { return c.New == locked }) {
+		a.Remark = `NVML cannot read a lock back, so NVIDIA's GPUs were left unlocked. If you had run "nvidia-smi -lgc", run it again.`
+	}
 	return a
 }
 
