@@ -77,3 +77,13 @@ func (a *App) CautionFiles(paths ...string) string {
 	}
 	return strings.TrimSpace(strings.Join(cautions, " "))
 }
+
+// marking adds markOwn to what is done with a capture that was just recorded.
+func (a *App) marking(saved func(path string)) func(path string) {
+	return func(path string) {
+		a.markOwn(path)
+		if saved != nil {
+			saved(path)
+		}
+	}
+}

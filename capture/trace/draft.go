@@ -66,3 +66,9 @@ func (win *Window) Forget(w *Writer, beforeNS int64) {
 		return part.endNS < beforeNS
 	})
 }
+
+func (w *Writer) draftAll() {
+	for i := range w.buffers {
+		w.buffers[i].draft(w)
+	}
+}
