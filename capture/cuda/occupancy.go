@@ -41,4 +41,23 @@ func fit(needs *spool.Resources, row *trace.Resources) {
 		limit(max(1, int64(needs.UnitBytes)/bytes), trace.LimitSharedMemory)
 	}
 	row.Occupancy = float64(row.GroupsPerUnit*warps) / float64(unitWarps)
+	fitClusters(needs, row)
+}
+
+// fitClusters allows for a cluster's blocks having to start together on neighbouring multiprocessors. How those are
+// grouped differs from card to card, so only the driver can say how many clusters fit.
+func fitClusters(needs *spool.Resources, row *trace.Resources) {
+	if needs.ClusterGroups == 0 {
+		return
+	}
+	blocks, units := int64(needs.ClusterGroups)*int64(needs.MostClusters), int64(needs.Units)
+	if blocks == 0 || units == 0 {
+		blank := trace.KernelResources.Blank()
+		row.GroupsPerUnit, row.Occupancy, row.LimitedBy = blank.GroupsPerUnit, blank.Occupancy, blank.LimitedBy
+		return
+	}
+	if blocks < row.GroupsPerUnit*units {
+		row.Occupancy *= float64(blocks) / float64(row.GroupsPerUnit*units)
+		row.GroupsPerUnit, row.LimitedBy = roundUp(blocks, units)/units, trace.LimitClusters
+	}
 }

@@ -115,6 +115,10 @@ func (p *process) complete(c *command, done *spool.Completion) {
 	if !p.keepsCommand(c, seenNS) || done.Outcome != nil && !p.amend(c, done.Outcome) {
 		return
 	}
+	if done.Outcome != nil && done.Outcome.CutShort {
+		p.store(c, noTimes, trace.StatusUnfinished)
+		return
+	}
 	if done.Failed {
 		p.store(c, noTimes, trace.StatusFailed)
 		return

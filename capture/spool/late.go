@@ -4,6 +4,7 @@ package spool
 import "C"
 
 import (
+	"cmp"
 	"encoding/binary"
 	"os"
 	"path/filepath"
@@ -44,7 +45,7 @@ type Outcome struct {
 	Queue, Name, Resources uint32
 	Bytes                  uint64
 	Groups, Local          [3]uint32
-	Replayed               bool
+	Replayed, CutShort     bool
 	Counters               []Counter
 }
 
@@ -62,7 +63,7 @@ func (r Record) outcome() Outcome {
 		counters = slices.Clone(unsafe.Slice((*Counter)(unsafe.Pointer(&tail[0])), len(tail)*8/C.sizeof_struct_td_counter))
 	}
 	return Outcome{
-		Replayed: c.flags&C.TD_REPLAYED != 0, Counters: counters,
+		Replayed: c.flags&C.TD_REPLAYED != 0, CutShort: c.flags&C.TD_CUT_SHORT != 0, Counters: counters,
 		Kind: CommandKind(c.kind), Queue: uint32(c.queue), Name: uint32(c.name), Resources: uint32(c.resources), Bytes: uint64(c.bytes),
 		Groups: *(*[3]uint32)(unsafe.Pointer(&c.groups)), Local: *(*[3]uint32)(unsafe.Pointer(&c.local)),
 	}
@@ -81,10 +82,13 @@ type Resources struct {
 	Generation                                         uint32
 	UnitThreads, UnitGroups, UnitRegisters, UnitBytes  uint32
 	ReservedBytes                                      uint32
+	// ClusterGroups is the size of a cluster, or 0 with none. The device has Units, and holds MostClusters at once.
+	ClusterGroups, MostClusters, Units uint32
 }
 
 // Resources reads a definition of KindResources.
 func (d *Definition) Resources() (r Resources, err error) {
-	_, err = binary.Decode([]byte(d.Texts[0]), binary.NativeEndian, &r)
+	clusters := cmp.Or(d.Texts[1], string(make([]byte, C.sizeof_struct_td_clusters)))
+	_, err = binary.Decode([]byte(d.Texts[0]+clusters), binary.NativeEndian, &r)
 	return r, err
 }

@@ -16,10 +16,11 @@
 enum td_late_kind {
     TD_OUTCOME = 64,
     TD_SPAN,
-    TD_RESOURCES, // a definition: kernel name, queue, api; a td_resources
+    TD_RESOURCES, // a definition: kernel name, queue, api; a td_resources, and any td_clusters
 };
 
-enum td_outcome_flag { TD_REPLAYED = 1 };
+// Work is cut short when a fault that may be another's stops it.
+enum td_outcome_flag { TD_REPLAYED = 1, TD_CUT_SHORT = 2 };
 
 struct td_counter {
     uint64_t name;
@@ -53,8 +54,16 @@ struct td_resources {
     uint32_t reserved_bytes; // of shared memory, for each group
 };
 
+// Of a launch whose groups run in clusters.
+struct td_clusters {
+    uint32_t groups; // in one
+    uint32_t most;   // that the device holds at once, or zero when that is not known
+    uint32_t units;  // of the device
+};
+
 _Static_assert(sizeof(struct td_outcome) == 112, "wire layout");
 _Static_assert(sizeof(struct td_span) == 32, "wire layout");
 _Static_assert(sizeof(struct td_resources) == 52, "wire layout");
+_Static_assert(sizeof(struct td_clusters) == 12, "wire layout");
 
 #endif

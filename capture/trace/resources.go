@@ -25,6 +25,7 @@ const (
 	LimitGroups       = "groups"
 	LimitRegisters    = "registers"
 	LimitSharedMemory = "shared memory"
+	LimitClusters     = "clusters"
 )
 
 // KernelResources is the table of Resources.
