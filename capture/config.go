@@ -52,6 +52,8 @@ type Config struct {
 	Meta    map[string]string
 	// Collectors returns the host-side sources for one run of the program. It may be nil.
 	Collectors func() []Collector
+	// Salvage completes what collectors had stored when the recorder was interrupted, and counts it. It may be nil.
+	Salvage func(*trace.Writer) (collected int64, err error)
 	// Saved is called with the capture's path before anyone who waits for it is told. It may be nil.
 	Saved func(path string)
 	Log   *zap.Logger

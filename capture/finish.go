@@ -75,7 +75,9 @@ func (t *take) storeRest() error {
 
 func (t *take) conclude(endNS int64) Result {
 	w, status := t.run.w, t.run.Status()
-	if t.recovered || t.recorder.IsFull() {
+	if t.recovered {
+		endNS = storedDuration(w)
+	} else if t.recorder.IsFull() {
 		endNS = 0
 	}
 	result := Result{Ending: t.ending(), Unusual: t.recorder.IsFull() || isClosed(t.exited()) && t.process.Exit.Abrupt()}

@@ -8,9 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"time"
 
-	"tracedeck/capture/cpu/profile"
 	"tracedeck/capture/program"
 	"tracedeck/capture/recorder"
 	"tracedeck/capture/spool"
@@ -89,7 +89,7 @@ func (l Leftover) Discard() error {
 }
 
 // Recover turns the spool into a capture, at output or else where it was to be saved. A program that still writes to
-// it is disarmed and runs on. Of config, only the folders, the log and Saved are used.
+// it is disarmed and runs on. Of config, only the folders, the log, Salvage and Saved are used.
 func (l Leftover) Recover(config Config, output string) Result {
 	f, err := l.claim()
 	if err != nil {
@@ -122,11 +122,21 @@ func (r *Run) finishLeftover(checkpoint []byte) Result {
 	r.earlier.Dispatches, r.earlier.Dropped = r.folder.EarlierDispatches, r.folder.EarlierDropped
 	t := &take{run: r, recording: recording, recorder: recorder.New(recording, r.w, r.folder.options()), cause: recorderLost, recovered: true}
 	t.takeOverEnding()
-	if err = t.recorder.Restore(checkpoint); err == nil {
-		t.collected, err = profile.Salvage(r.w)
+	if err = t.recorder.Restore(checkpoint); err == nil && r.config.Salvage != nil {
+		t.collected, err = r.config.Salvage(r.w)
 	}
 	t.recorder.Refresh()
 	return t.finish(err)
+}
+
+// storedDuration is how far collectors had got at the last checkpoint, or 0.
+func storedDuration(w *trace.Writer) int64 {
+	view, err := w.View()
+	if err != nil { // it sticks to the writer
+		return 0
+	}
+	ns, _ := strconv.ParseInt(view.Meta(trace.MetaDurationNS), 10, 64)
+	return ns
 }
 
 // leaveEnding keeps for a recovery what the spool cannot tell.

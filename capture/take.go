@@ -19,8 +19,10 @@ const (
 	// A capture that ends by its trigger waits this long for each further dispatch in flight.
 	longPatience = time.Minute
 	// exitGrace lets a program that ends right after its range have its exit status in the capture.
-	exitGrace          = 300 * time.Millisecond
-	checkpointInterval = 5 * time.Second
+	exitGrace = 300 * time.Millisecond
+	// Checkpoints for collectors' sake come as often as they can within these bounds and this share of the time.
+	leastCheckpointGap, mostCheckpointGap = 100 * time.Millisecond, 5 * time.Second
+	checkpointShare                       = 20
 )
 
 // cause is why a take ended.
@@ -44,7 +46,7 @@ type take struct {
 	collectors   []Collector
 	opened       int // how many of the collectors
 	enabled      bool
-	checkpointed time.Time
+	checkpointAt time.Time
 	survey       *survey // nil after an attach
 	closeDoor    func()
 	sweptAt      int // the number of processes when beacons were last cleared away
@@ -137,10 +139,18 @@ func (t *take) drainCollectors() (err error) {
 		err = errors.Join(err, c.Drain(t))
 	}
 	t.enabled = on
-	// What collectors gather is in no spool, so only a checkpoint keeps it if the recorder is killed.
-	if err == nil && t.collectors != nil && time.Since(t.checkpointed) > checkpointInterval {
-		t.checkpointed, err = time.Now(), t.recorder.Checkpoint()
+	if err == nil && t.collectors != nil && time.Now().After(t.checkpointAt) {
+		err = t.keepCollected()
 	}
+	return err
+}
+
+// keepCollected makes what collectors have gathered survive the recorder. It is in no spool.
+func (t *take) keepCollected() error {
+	start := time.Now()
+	t.run.w.SetMetaInt(trace.MetaDurationNS, spool.Now()-t.run.folder.OriginNS)
+	err := t.recorder.Checkpoint()
+	t.checkpointAt = start.Add(min(max(checkpointShare*time.Since(start), leastCheckpointGap), mostCheckpointGap))
 	return err
 }
 

@@ -6,6 +6,7 @@ import (
 	"math"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -186,23 +187,46 @@ func TestCompareFindsTheFunctionThatGrew(t *testing.T) {
 	expectOutcome(t, u.Run("compare", "new.tdk", "--pair", "phase_a=nothing"), 2, "nor two functions")
 }
 
-func TestSamplesOutliveAKilledRecorder(t *testing.T) {
-	u := testkit.NewUser(t)
-	recorder := u.Start(testkit.Binary(t), "record", "-w", "cpu", "-o", "a.tdk", "--", cputest.Build(t, "split.c"), "120000")
-	testkit.Eventually(t, "samples in a checkpoint", func() bool {
-		partial, _ := filepath.Glob(filepath.Join(u.Dir, ".*.partial"))
-		if len(partial) == 0 {
-			return false
-		}
-		db, err := sql.Open("sqlite3", "file:"+partial[0]+"?mode=ro")
-		check(t, err)
-		defer db.Close()
-		var samples float64
-		return db.QueryRow("SELECT total(rows) FROM blocks WHERE tbl = 'cpu_samples'").Scan(&samples) == nil && samples > 100
-	})
+// killRecorder records a program that does 240 ms of work and then waits, and kills the recorder once it has stored that.
+func killRecorder(t *testing.T, u *testkit.User, shapes string, flags ...string) {
+	t.Helper()
+	recorder := u.Start(testkit.Binary(t), slices.Concat([]string{"record", "-w", "cpu", "--event", "clock", "-o", "a.tdk"}, flags, []string{"--", shapes, "obey"})...)
+	recorder.Send("aaab")
+	recorder.Await(".", 6)
+	// Of the checkpoints from now on, the second has begun after the work.
+	for seen, last := -1, 0.0; seen < 2; seen++ {
+		testkit.Eventually(t, "a checkpoint", func() bool {
+			partial, _ := filepath.Glob(filepath.Join(u.Dir, ".*.partial"))
+			db, err := sql.Open("sqlite3", "file:"+partial[0]+"?mode=ro")
+			check(t, err)
+			defer db.Close()
+			before := last
+			return db.QueryRow("SELECT value + 0 FROM meta WHERE key = 'duration_ns'").Scan(&last) == nil && last > before
+		})
+	}
 	recorder.SignalGroup(syscall.SIGKILL)
 	recorder.Wait()
-	expectOutcome(t, u.Run("recover"), 0, "have no symbols")
-	expectOutcome(t, u.Run("report", "a.tdk", "--view", "modules"), 0, `\nsplit `)
-	expectOutcome(t, u.Run("report", "a.tdk", "--view", "functions"), 0, `\nsplit\+0x`)
+}
+
+func TestSamplesOutliveAKilledRecorder(t *testing.T) {
+	for _, flags := range [][]string{{"--sensors"}, {"--sensors", "--keep-last", "1h"}} {
+		u := testkit.NewUser(t)
+		killRecorder(t, u, cputest.Build(t, "shapes.c"), flags...)
+		expectOutcome(t, u.Run("recover"), 0, "last moment")
+		capture := tracetest.Open(t, filepath.Join(u.Dir, "a.tdk"))
+		expectBetween(t, capture, "SELECT total_samples FROM functions WHERE name = 'phase_a'", 150, 1000)
+		expectBetween(t, capture, "SELECT total_samples FROM functions WHERE name = 'phase_b'", 45, 1000)
+		tracetest.Expect(t, capture, `SELECT count(*) = count(DISTINCT time_ns), max(time_ns) <= (SELECT value + 0 FROM meta WHERE key = 'duration_ns'),
+			EXISTS (SELECT 1 FROM sensors), EXISTS (SELECT 1 FROM cpu_lines) FROM cpu_samples`, "1|1|1|1")
+	}
+}
+
+func TestARecoveryTakesNoNamesFromARebuiltProgram(t *testing.T) {
+	for _, flag := range []string{"-Wl,--build-id", "-Wl,--build-id=none"} {
+		u, shapes := testkit.NewUser(t), cputest.Build(t, "shapes.c", flag)
+		killRecorder(t, u, shapes)
+		cputest.Run(t, "mv", cputest.Build(t, "shapes.c", flag, "-O0"), shapes)
+		expectOutcome(t, u.Run("recover"), 0, "shapes has changed or gone")
+		expectOutcome(t, u.Run("report", "a.tdk", "--view", "functions"), 0, `\nshapes\+0x`)
+	}
 }
