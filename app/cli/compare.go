@@ -14,7 +14,7 @@ import (
 	"tracedeck/capture/units"
 )
 
-// exitRegression is the status of compare when a kernel became slower than --fail-over allows.
+// exitRegression is the status of compare when something became slower than --fail-over allows.
 const exitRegression = 1
 
 func init() { register(newCompare) }
@@ -25,7 +25,7 @@ func newCompare() *cobra.Command {
 		Short: "Show how kernels' times and source changed between captures",
 		Long: "Match the kernels of two captures by name, and show the change in each one's median time with its uncertainty.\n" +
 			"Functions with CPU samples are compared too. With one capture, compare the kernels that --pair names.\n\n" +
-			"With --fail-over the exit status is 1 on a regression, and 2 when nothing is comparable.",
+			"With --fail-over the exit status is 1 on a regression, and 2 when the captures cannot show whether there is one.",
 		Example: "  tracedeck compare before.tdk after.tdk --fail-over 5%\n  tracedeck compare lab.tdk --pair reduce_naive=reduce_tuned",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 1 && cmd.Flags().Changed("pair") {
@@ -39,7 +39,7 @@ func newCompare() *cobra.Command {
 	pairs := cmd.Flags().StringArray("pair", nil, "compare the base's kernel OLD with the new capture's NEW, as `OLD=NEW`; may be repeated")
 	cmd.Flags().BoolVar(&layout.BySize, "by-size", false, "give each launch size a row of its own")
 	cmd.Flags().BoolVar(&layout.NoDiff, "no-diff", false, "leave out the source diffs")
-	cmd.Flags().Var(&limit, "fail-over", "exit 1 if a kernel is slower by more than this, such as 5%")
+	cmd.Flags().Var(&limit, "fail-over", "exit 1 if a kernel or the total device time is slower by more than this, such as 5%")
 	format := addFormatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if layout.Comparison, err = compareFiles(cmd, args[0], args[len(args)-1], *pairs); err != nil {
@@ -80,37 +80,16 @@ func compareFiles(cmd *cobra.Command, basePath, nextPath string, pairTexts []str
 }
 
 func gate(cmd *cobra.Command, c *compare.Comparison, limit percentage) error {
-	const nameWidth = 60
-	over, err := c.Regressions(limit.fraction)
+	slower, err := c.Gate(limit.fraction)
 	if err != nil {
 		return err
 	}
-	var names []string
-	for _, row := range over {
-		name := row.Title(nameWidth)
-		if size := row.Size(); size != "" {
-			name += " at " + size
-		}
-		names = append(names, name+" ("+units.Change(row.Change)+")")
+	if slower != nil {
+		return exitError{exitRegression, fmt.Errorf("slower by more than %s: %s", limit.text, strings.Join(slower, ", "))}
 	}
-	functions, _ := c.SlowerFunctions(limit.fraction)
-	for _, row := range functions {
-		names = append(names, row.Title(nameWidth)+" ("+units.Change(row.Change)+")")
-	}
-	if names != nil {
-		return exitError{exitRegression, fmt.Errorf("slower by more than %s: %s", limit.text, strings.Join(names, ", "))}
-	}
-	verdict, unsure := "No kernel is clearly slower by more than "+limit.text+".", 0
-	if len(c.Functions) > 0 {
-		verdict = "No kernel or function is clearly slower by more than " + limit.text + "."
-	}
-	for _, row := range c.Kernels {
-		if row.Verdict == compare.Noisy || row.Verdict == compare.TooFew || row.Verdict == compare.Incomparable {
-			unsure++
-		}
-	}
-	if unsure > 0 {
-		verdict += " " + units.Counted(int64(unsure), "kernel", "kernels") + " could not be judged."
+	verdict := "Nothing is clearly slower by more than " + limit.text + "."
+	if c.Total != nil && c.Total.Change > limit.fraction {
+		verdict += " The change in the total device time (" + units.Change(c.Total.Change) + ") is within its noise."
 	}
 	cmd.PrintErrln(verdict)
 	return nil

@@ -26,8 +26,13 @@ type Comparison struct {
 	Kernels []Row
 	// Functions compares the CPU samples, in the same order.
 	Functions []FunctionRow
-	// Notes says what limits the comparison as a whole.
+	// Total is nil for two kernels of one capture, and for captures that were not timed alike.
+	Total *Total
+	// Notes gives the total, and says what limits the comparison as a whole.
 	Notes []string
+
+	allFunctions FunctionRow
+	shortfall    error
 }
 
 // Row compares the launches of two kernels, or those of one size.
@@ -86,17 +91,23 @@ type Capture struct {
 	dropped int64
 	sampled sampled
 	counted counted
+	// transfers is complete if seesTransfers: the capture has some, or has the calls that would make them.
+	transfers     byRun
+	seesTransfers bool
+	trigger       string
+	onCPU, failed bool
 }
 
 // Read gathers a capture's launches.
 func Read(ctx context.Context, t *trace.Trace) (*Capture, error) {
-	c := &Capture{codes: map[string]trace.Code{}, dropped: t.MetaInt(trace.MetaDropped)}
+	c := &Capture{codes: map[string]trace.Code{}, dropped: t.MetaInt(trace.MetaDropped), trigger: t.Meta(trace.MetaTrigger)}
 	queues, err := trace.Queues.All(t)
 	if err != nil {
 		return nil, err
 	}
 	for _, q := range queues {
 		c.devices = append(c.devices, q.Device)
+		c.onCPU = c.onCPU || q.DeviceType == "cpu"
 	}
 	slices.Sort(c.devices)
 	c.devices = slices.DeleteFunc(slices.Compact(c.devices), func(name string) bool { return name == "" })
@@ -114,8 +125,29 @@ func Read(ctx context.Context, t *trace.Trace) (*Capture, error) {
 	if c.counted, err = readCounters(t); err != nil {
 		return nil, err
 	}
-	c.kernels, err = readKernels(ctx, t)
-	return c, err
+	return c, c.readWork(ctx, t)
+}
+
+func (c *Capture) readWork(ctx context.Context, t *trace.Trace) error {
+	processes, err := trace.Processes.All(t)
+	if err != nil {
+		return err
+	}
+	runs := map[trace.ID]int32{}
+	for _, p := range processes {
+		runs[p.ID] = int32(max(p.Run, 0))
+		c.failed = c.failed || p.Signal > 0 || p.ExitCode > 0
+	}
+	if c.transfers, err = readTransfers(ctx, t, runs); err != nil {
+		return err
+	}
+	calls, err := trace.Calls.Count(t)
+	if err != nil {
+		return err
+	}
+	c.seesTransfers = calls > 0 || len(c.transfers) > 0
+	c.kernels, err = readKernels(ctx, t, runs)
+	return err
 }
 
 // Names lists the capture's kernels in alphabetical order.
@@ -177,47 +209,17 @@ func Compare(base, next *Capture, pairs ...Pair) (*Comparison, error) {
 	}
 	if base != next {
 		result.Kernels = append(result.Kernels, m.byName(pairedOld, pairedNew)...)
+		result.Total, result.shortfall = compareTotals(base, next), shortfall(base, next)
+	}
+	if base != next && len(result.Functions) > 0 {
+		result.allFunctions = judgeFunction(base.sampled.all(), next.sampled.all(), base.sampled.event.Unit)
 	}
 	compareCounters(result.Kernels, base.counted, next.counted)
 	result.Notes = append(m.notes(result.Kernels), result.Notes...)
+	if result.Total != nil {
+		result.Notes = slices.Insert(result.Notes, 0, result.Total.Describe())
+	}
 	return result, nil
-}
-
-// Judged reports whether a row had the samples for a verdict on its speed.
-func (r *Row) Judged() bool {
-	return slices.Contains([]Verdict{Faster, Slower, Same, Noisy}, r.Verdict)
-}
-
-// Regressions returns the rows that are slower by more than a fraction. Since the median of mixed sizes can hide a
-// change in the few large launches, a size that takes much of its kernel's time counts by itself. It is an error
-// when no kernel could be judged.
-func (c *Comparison) Regressions(limit float64) ([]Row, error) {
-	const weighty = 0.25
-	var over []Row
-	_, judged := c.SlowerFunctions(limit)
-	for _, row := range c.Kernels {
-		judged = judged || row.Judged()
-		if row.regressed(limit) {
-			over = append(over, row)
-			continue
-		}
-		for _, size := range row.Sizes {
-			if size.regressed(limit) && float64(size.Base.TotalNS) >= weighty*float64(row.Base.TotalNS) {
-				over = append(over, size)
-			}
-		}
-	}
-	switch {
-	case judged:
-		return over, nil
-	case len(c.Kernels) == 0:
-		return nil, fmt.Errorf("nothing is comparable: the captures share no kernel, and no function with %d samples", leastFunctionSamples)
-	case slices.ContainsFunc(c.Kernels, func(r Row) bool { return r.Verdict == TooFew }):
-		return nil, fmt.Errorf("nothing is comparable: no kernel has %d timed launches in each capture; record with --repeat 5", leastSamples)
-	case slices.ContainsFunc(c.Kernels, func(r Row) bool { return r.Verdict == Incomparable }):
-		return nil, errors.New("nothing is comparable: the kernels that the captures share were not timed alike")
-	}
-	return nil, errors.New("nothing is comparable: the captures share no kernel name; pair kernels with --pair OLD=NEW")
 }
 
 const nameWidth = 60

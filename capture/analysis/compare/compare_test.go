@@ -74,7 +74,7 @@ func TestVerdicts(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			result := compared(t, c.base, c.next)
 			expect(t, result.Kernels, "k: "+c.want)
-			if over, err := result.Regressions(0.05); (len(over) > 0) != c.regressed || (err == nil) != c.judged {
+			if over, err := result.regressions(0.05), result.comparable(); (len(over) > 0) != c.regressed || (err == nil) != c.judged {
 				t.Errorf("%d regressions, %v", len(over), err)
 			}
 		})
@@ -125,7 +125,7 @@ func TestRunsAreTheSamples(t *testing.T) {
 	// As 500 launches each these would differ clearly; as five runs each they do not.
 	result := compared(t, runs(100, 104, 108, 112, 130), runs(106, 110, 116, 118, 120))
 	expect(t, result.Kernels, "k: no clear change")
-	if got := result.Kernels[0].Samples(); got != "5 + 5 runs" || result.Notes != nil {
+	if got := result.Kernels[0].Samples(); got != "5 + 5 runs" || len(result.Notes) != 1 {
 		t.Errorf("got %s, %q", got, result.Notes)
 	}
 	// One disturbed run neither hides a change nor makes one.
@@ -148,11 +148,7 @@ func TestSizes(t *testing.T) {
 	}
 	result := compared(t, passes(1000*us, "64x1x1", "8x1x1"), passes(1200*us, "128x1x1", "4x1x1"))
 	expect(t, result.Kernels[0].Sizes, "k 65536x1x1 in 64x1x1 → 128x1x1: slower", "k 256x1x1 in 64x1x1: no clear change", "k 8x1x1: removed", "k 4x1x1: added")
-	over, err := result.Regressions(0.05)
-	if err != nil {
-		t.Fatal(err)
-	}
-	expect(t, over, "k 65536x1x1 in 64x1x1 → 128x1x1: slower")
+	expect(t, result.regressions(0.05), "k 65536x1x1 in 64x1x1 → 128x1x1: slower")
 }
 
 func TestPairs(t *testing.T) {

@@ -78,6 +78,15 @@ func readFunctions(t *trace.Trace) (sampled, error) {
 	return s, nil
 }
 
+// all adds the functions up, which shows the time of added ones too.
+func (s sampled) all() FunctionSide {
+	total := FunctionSide{Name: "the total of the CPU samples"}
+	for _, side := range s.byName {
+		total.Samples, total.Weight = total.Samples+side.Samples, total.Weight+side.Weight
+	}
+	return total
+}
+
 func (s sampled) has(name string) bool { return s.byName[name].Samples > 0 }
 
 // compareFunctions matches functions as pairs says and, unless the two captures are one, by name. It also returns
@@ -159,18 +168,6 @@ func (r *FunctionRow) Outcome() string { return (&Row{Verdict: r.Verdict, Change
 // Samples spells what the row rests on: "300 + 450 samples".
 func (r *FunctionRow) Samples() string {
 	return units.Count(r.Base.Samples) + " + " + units.Count(r.New.Samples) + " samples"
-}
-
-// SlowerFunctions returns the functions that are slower by more than a fraction even at the low end of their range,
-// and reports whether any function could be judged.
-func (c *Comparison) SlowerFunctions(limit float64) (over []FunctionRow, judged bool) {
-	for _, row := range c.Functions {
-		judged = judged || row.Verdict == Slower || row.Verdict == Faster || row.Verdict == Same
-		if row.Verdict == Slower && row.Low > limit {
-			over = append(over, row)
-		}
-	}
-	return over, judged
 }
 
 // splitPairs sets apart the pairs that name functions and no kernels.

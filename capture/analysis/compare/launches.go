@@ -8,7 +8,7 @@ import (
 	"tracedeck/capture/trace"
 )
 
-const measured = "measured"
+const measured, simulated = "measured", "simulated"
 
 type size struct{ global, local string }
 
@@ -36,15 +36,7 @@ type gathering struct {
 	hashes   map[trace.Str]int
 }
 
-func readKernels(ctx context.Context, t *trace.Trace) (map[string]*kernel, error) {
-	processes, err := trace.Processes.All(t)
-	if err != nil {
-		return nil, err
-	}
-	runs := map[trace.ID]int32{}
-	for _, p := range processes {
-		runs[p.ID] = int32(max(p.Run, 0))
-	}
+func readKernels(ctx context.Context, t *trace.Trace, runs map[trace.ID]int32) (map[string]*kernel, error) {
 	byName := make([]*gathering, t.StrLimit())
 	for b, err := range trace.Dispatches.Blocks(t,
 		"process_id", "name", "start_ns", "end_ns", "status", "timing", "global_size", "local_size", "code_hash") {
@@ -119,6 +111,13 @@ func (k *kernel) timing() string {
 		best = max(best, timing)
 	}
 	return best
+}
+
+func (k *kernel) totalNS(timing string) (ns float64) {
+	for _, l := range k.timed[timing] {
+		ns += float64(l.ns)
+	}
+	return ns
 }
 
 // series is launches that are compared as one.
