@@ -3,6 +3,7 @@ package memory_test
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -18,11 +19,12 @@ import (
 )
 
 const (
-	kib, mib = 1 << 10, 1 << 20
-	counter  = 4 // the bytes of the buffer that the OpenCL program has throughout
-	workflow = "Memory Trace"
-	source   = "testdata/memory/opencl.c"
-	rules    = "SELECT rule, severity, count FROM findings WHERE rule LIKE 'memory%' OR rule LIKE '%allocations' ORDER BY 1, 2"
+	kib, mib  = 1 << 10, 1 << 20
+	counter   = 4 // the bytes of the buffer that the OpenCL program has throughout
+	workflow  = "Memory Trace"
+	source    = "testdata/memory/opencl.c"
+	leakRules = "SELECT rule FROM findings WHERE rule LIKE '%leak%'"
+	rules     = "SELECT rule, severity, count FROM findings WHERE rule LIKE 'memory%' OR rule LIKE '%allocations' ORDER BY 1, 2"
 )
 
 func opencl(t *testing.T, words string, flags ...string) []string {
@@ -91,8 +93,29 @@ func TestKilled(t *testing.T) {
 	if outcome.Status != 128+int(syscall.SIGKILL) {
 		t.Errorf("%+v", outcome)
 	}
-	expectTotals(t, capture, 15*mib+counter, 5*mib+300*kib+counter, 0)
-	tracetest.Expect(t, capture, "SELECT severity FROM findings WHERE rule = 'memory_leak'", "info")
+	expectTotals(t, capture, 15*mib+counter, 0, 5*mib+300*kib+counter)
+	tracetest.Expect(t, capture, leakRules, "")
+
+	u := testkit.NewUser(t)
+	capture, _ = record(u, "", append([]string{"sh", "-c", `"$@"; exit 0`, "sh"}, opencl(t, "leak keep kill")...))
+	tracetest.Expect(t, capture, leakRules, "")
+	expectText(t, u.Run("report", capture.Path(), "--view", "leaks"), "no chance to free")
+}
+
+// A library with a framework's name stands in for the framework. It holds the whole program.
+func TestAFrameworksPoolIsNoLeak(t *testing.T) {
+	t.Parallel()
+	u := testkit.NewUser(t)
+	library, program := filepath.Join(u.Dir, "libc10_cuda.so"), filepath.Join(u.Dir, "train")
+	for _, args := range [][]string{{"-shared", "-fPIC", "-w", "-o", library, testkit.Path(source), "-lOpenCL"}, {"-o", program, library}} {
+		if out, err := exec.Command("cc", args...).CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, out)
+		}
+	}
+	capture, _ := record(u, "", []string{program, "leak"})
+	tracetest.Expect(t, capture, "SELECT state, sum(bytes) FROM allocations WHERE state != 'freed' GROUP BY 1", fmt.Sprint("in_pool|", 300*kib))
+	tracetest.Expect(t, capture, "SELECT count(*) FROM findings WHERE rule = 'memory_leak'", "0")
+	expectText(t, u.Run("report", capture.Path(), "--view", "leaks"), "A framework kept 300 KiB")
 }
 
 func TestFindings(t *testing.T) {
@@ -217,7 +240,7 @@ func sanitized(t *testing.T, sanitizer string) *testkit.User {
 func TestUnderSanitizers(t *testing.T) {
 	t.Parallel()
 	capture, _ := record(sanitized(t, "address"), "", opencl(t, "peak threads leak orphan kill", "-fsanitize=address,undefined"))
-	expectTotals(t, capture, 15*mib+counter, 300*kib+mib+counter, 0)
+	expectTotals(t, capture, 15*mib+counter, 0, 300*kib+mib+counter)
 	// The sanitizer of some compilers cannot cope with the address randomisation of newer kernels.
 	capture, outcome := record(sanitized(t, "thread"), "", append([]string{"setarch", "-R"}, opencl(t, "threads", "-fsanitize=thread")...))
 	if outcome.Status != 0 {

@@ -142,14 +142,15 @@ func (p *process) storeObject(o *object) {
 	p.r.Counts.Others++
 }
 
-// finishMemory stores what is still live. It is leaked if the process was followed to its end, unless the program
-// had released it and only the driver had yet to let go.
+// finishMemory stores what is still live. It is leaked if the process was followed to its call of exit, unless it is a
+// framework's, or the program had released it and only the driver had yet to let go.
 func (p *process) finishMemory() {
 	m := &p.Memory
 	ended := p.dead && !m.Cut && p.progress.Dropped == 0
 	if len(m.Live) > 0 && p.progress.Dropped > 0 {
 		p.r.w.Notice("Events were dropped, so some memory may be missing or seem live after it was freed, and none is called leaked.")
 	}
+	pooled, reclaimedNS := p.pooledStacks(), max(m.EndedNS, m.LastNS+1)
 	held := map[*object]bool{}
 	for _, o := range m.Live {
 		for at := o; !o.Released && at != nil && !held[at]; at = m.Live[at.ParentNumber] {
@@ -160,13 +161,18 @@ func (p *process) finishMemory() {
 		o := m.Live[number]
 		switch {
 		case !ended:
-			if o.State = trace.StateLiveAtStop; o.Used == 0 {
-				o.Used = trace.Null
-			}
-		case held[o]:
-			o.State, o.ReclaimedNS = trace.StateLeaked, max(m.EndedNS, m.LastNS+1)
-		default:
+			o.State = trace.StateLiveAtStop
+		case !held[o]:
 			o.State, o.FreedNS = trace.StateFreed, m.LastNS+1
+		case !p.progress.Exited:
+			o.State, o.ReclaimedNS = trace.StateLiveAtStop, reclaimedNS
+		case pooled[o.Stack]:
+			o.State, o.ReclaimedNS = trace.StateInPool, reclaimedNS
+		default:
+			o.State, o.ReclaimedNS = trace.StateLeaked, reclaimedNS
+		}
+		if o.State == trace.StateLiveAtStop && o.Used == 0 {
+			o.Used = trace.Null
 		}
 		p.storeObject(o)
 	}

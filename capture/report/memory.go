@@ -36,6 +36,7 @@ func memoryTable(t *trace.Trace) (*tabular.Table, error) {
 		{Key: "peak_ns", Title: "Peak at", Kind: tabular.Duration},
 		{Key: "leaked_bytes", Title: "Leaked", Kind: tabular.Bytes},
 		{Key: "live_at_stop_bytes", Title: "Live at stop", Kind: tabular.Bytes, Sparse: true},
+		{Key: "in_pool_bytes", Title: "In pools", Kind: tabular.Bytes, Sparse: true},
 	}}
 	m, err := memory.Load(t)
 	if err != nil || len(m.Items) == 0 {
@@ -43,7 +44,7 @@ func memoryTable(t *trace.Trace) (*tabular.Table, error) {
 	}
 	for _, s := range append([]*memory.Series{m.Total}, m.Split(memory.ByHeap, mostHeaps)...) {
 		table.Add(tabular.String(cmp.Or(s.Name, "all")), tabular.Int(s.Blocks), tabular.Int(s.Allocated), tabular.Int(s.Peak),
-			tabular.Int(s.PeakNS), tabular.Int(s.Leaked), tabular.Int(s.LiveAtStop))
+			tabular.Int(s.PeakNS), tabular.Int(s.Leaked), tabular.Int(s.LiveAtStop), tabular.Int(s.InPool))
 	}
 	return table, nil
 }

@@ -28,6 +28,7 @@ const (
 	APIVulkan
 	APICUDA
 	APIHIP
+	StateInPool
 
 	// firstFreeStr leaves room for later words.
 	firstFreeStr Str = 64
@@ -38,7 +39,7 @@ var words = [firstFreeStr]string{
 	KindUpload: "upload", KindDownload: "download", KindCopy: "copy", KindFill: "fill", KindMap: "map",
 	StatusDone: "done", StatusUnfinished: "unfinished", StatusFailed: "failed",
 	TimingMeasured: "measured", TimingReplayed: "replayed", TimingSimulated: "simulated",
-	StateFreed: "freed", StateLeaked: "leaked", StateLiveAtStop: "live_at_stop",
+	StateFreed: "freed", StateLeaked: "leaked", StateLiveAtStop: "live_at_stop", StateInPool: "in_pool",
 	APIOpenCL: "opencl", APIVulkan: "vulkan", APICUDA: "cuda", APIHIP: "hip",
 }
 

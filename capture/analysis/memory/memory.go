@@ -45,6 +45,7 @@ type Model struct {
 	EndNS int64
 
 	births, deaths []change
+	places         map[trace.ID]string
 }
 
 type change struct {
@@ -73,6 +74,9 @@ func Load(t *trace.Trace) (*Model, error) {
 	slices.SortFunc(m.Items, func(a, b *Item) int { return cmp.Compare(a.ID, b.ID) })
 	m.EndNS = max(lastNS+1, t.MetaInt(trace.MetaDurationNS))
 	m.link(lastNS)
+	if m.places, err = readPlaces(t, m.Items); err != nil {
+		return nil, err
+	}
 	m.Total = m.split(1, func(*Item) int { return 0 })[0]
 	return m, nil
 }

@@ -16,6 +16,7 @@ type Series struct {
 	Blocks, Allocated  int64
 	Peak, PeakNS       int64
 	Leaked, LiveAtStop int64
+	InPool             int64
 	// From each of Times on, Levels bytes are in use.
 	Times, Levels []int64
 }
@@ -97,6 +98,8 @@ func (s *Series) count(it *Item) {
 		s.Leaked += it.Bytes
 	case trace.StateLiveAtStop:
 		s.LiveAtStop += it.Bytes
+	case trace.StateInPool:
+		s.InPool += it.Bytes
 	}
 }
 
@@ -118,7 +121,10 @@ func (m *Model) Group(it *Item, by Grouping) string {
 	if by == ByName {
 		return m.Label(it)
 	}
-	return m.Trace.Text([]trace.Str{it.Heap, it.Kind}[by])
+	if by == ByKind {
+		return m.Trace.Text(it.Kind)
+	}
+	return m.Trace.Text(it.Heap) + m.places[it.Process]
 }
 
 // Split returns a series for each group, the one with the highest peak first. Beyond a limit, those that allocated

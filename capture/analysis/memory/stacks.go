@@ -107,30 +107,3 @@ func (m *Model) Origins(keep func(*Item) bool) []*Origin {
 	})
 	return all
 }
-
-// Leaks groups what was left when its process ended.
-func (m *Model) Leaks() []*Origin {
-	return m.Origins(func(it *Item) bool { return it.State == trace.StateLeaked })
-}
-
-// Verdict says in a sentence or two how much leaked, or why that is not known.
-func (m *Model) Verdict() string {
-	if len(m.Items) == 0 {
-		return "The capture has no allocations. The Memory Trace workflow records them."
-	}
-	states := map[trace.Str]int64{}
-	for _, it := range m.Items {
-		if it.State != trace.StateFreed {
-			states[it.State]++
-		}
-	}
-	var sentences []string
-	if n := states[trace.StateLeaked]; n > 0 {
-		sentences = append(sentences, fmt.Sprintf("%s leaked, in %s.", units.Bytes(m.Total.Leaked), units.Counted(n, "allocation", "allocations")))
-	}
-	if n := states[trace.StateLiveAtStop]; n > 0 {
-		sentences = append(sentences, fmt.Sprintf("%s in %s was live when the capture stopped, and may have been freed later.",
-			units.Bytes(m.Total.LiveAtStop), units.Counted(n, "allocation", "allocations")))
-	}
-	return cmp.Or(strings.Join(sentences, " "), "Nothing leaked: every allocation was freed.")
-}
