@@ -13,7 +13,6 @@ import (
 
 	"tracedeck/capture/analysis"
 	"tracedeck/capture/cpu/profile"
-	"tracedeck/capture/sensors"
 	"tracedeck/capture/trace"
 )
 
@@ -39,17 +38,10 @@ type Job struct {
 // input is what the first look at a capture finds.
 type input struct {
 	trace.MergedCapture
-	path string
-	rows int64
-	meta map[string]string
-}
-
-// program names the sensors of the capture's own program. Those of a machine's devices are shared.
-func (in *input) program() string {
-	if in.Rank == trace.Null {
-		return sensors.Program + " of " + in.File
-	}
-	return fmt.Sprint(sensors.Program, " of rank ", in.Rank)
+	path      string
+	rows      int64
+	meta      map[string]string
+	processes []trace.Process
 }
 
 // Run writes the merged capture. After a failure or a cancellation, nothing has changed on the disk.
@@ -106,7 +98,7 @@ func (j Job) survey(ctx context.Context) (inputs []*input, err error) {
 		}
 		files, inputs = append(files, file), append(inputs, in)
 	}
-	return inputs, nil
+	return inputs, j.refuseRepeats(ctx, inputs)
 }
 
 func (j Job) look(path string) (*input, error) {
@@ -122,6 +114,7 @@ func (j Job) look(path string) (*input, error) {
 		in.meta[entry.Key] = entry.Value
 	}
 	processes, processErr := trace.Processes.All(t)
+	in.processes = processes
 	if len(processes) > 0 {
 		in.Rank = processes[0].Rank
 	}
@@ -145,7 +138,7 @@ func (j Job) copy(ctx context.Context, w *trace.Writer, inputs []*input) error {
 	for _, in := range inputs {
 		total += in.rows
 	}
-	appender := trace.NewAppender(w)
+	appender, covered := trace.NewAppender(w), sampled{}
 	appender.BlockRows = max(leastBlockRows, overlappingRows/len(inputs))
 	if j.Progress != nil {
 		appender.Progress = func(rows int) {
@@ -158,11 +151,15 @@ func (j Job) copy(ctx context.Context, w *trace.Writer, inputs []*input) error {
 		if err != nil {
 			return err
 		}
-		err = appender.Append(ctx, t, trace.Placement{ShiftNS: in.StartNS, SensorDevices: map[string]string{sensors.Program: in.program()}})
+		in.FirstProcess = appender.LastProcess() + 1
+		if err = appender.Append(ctx, t, in.StartNS); err == nil {
+			err = covered.copy(w, t, in)
+		}
 		t.Close()
 		if err != nil {
 			return err
 		}
+		in.LastProcess, in.EndNS = appender.LastProcess(), sum(in.StartNS, in.number(trace.MetaDurationNS))
 		trace.MergedCaptures.Put(w, in.MergedCapture)
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"tracedeck/capture/analysis/readings"
 	"tracedeck/capture/merge"
 	"tracedeck/capture/trace"
 	"tracedeck/capture/trace/tracetest"
@@ -124,6 +126,65 @@ func TestImbalanceNeedsARankThatStandsOut(t *testing.T) {
 		tracetest.Expect(t, job, found, c.want)
 		tracetest.Expect(t, job, "select message from notices", "Nothing was recorded in test.tdk. It only reads files.")
 	}
+}
+
+func TestWaitingInACollectiveIsNotWork(t *testing.T) {
+	const ms = 1_000_000
+	job := merge.Job{}
+	for rank, workNS := range []int64{10 * ms, 30 * ms, 10 * ms} {
+		job.Inputs = append(job.Inputs, tracetest.Build(t, func(w *trace.Writer) {
+			process := trace.Processes.Put(w, trace.Process{Rank: int64(rank)})
+			trace.Dispatches.Add(w, &trace.Dispatch{Process: process, Name: w.Str("gemm"), EndNS: workNS})
+			trace.Dispatches.Add(w, &trace.Dispatch{Process: process, Index: 1, Name: w.Str("ncclDevKernel_AllReduce"), StartNS: workNS, EndNS: 31 * ms})
+		}).Path())
+	}
+	tracetest.Expect(t, merged(t, job), "select substr(message, 1, 22) from findings where rule = 'rank_imbalance'", "Rank 1 spent 1.8 times")
+}
+
+func TestSeparateCapturesShareNoGapsAndNoOverlap(t *testing.T) {
+	const usage = "select busy_ns, idle_ns from device_usage"
+	early, late := part{"a", trace.Null, clock("a", 0, 1, 0), []int64{5}}, part{"a", trace.Null, clock("a", 9e9, 9e9, 0), []int64{7}}
+	tracetest.Expect(t, merged(t, merge.Job{}, early, late), usage, "12|0")
+	late.meta = clock("a", 105, 106, 0)
+	tracetest.Expect(t, merged(t, merge.Job{}, early, late), usage, "12|100")
+	tracetest.Expect(t, merged(t, merge.Job{FromStart: true}, early, late), usage, "5|0\n7|0")
+}
+
+func TestASharedCardsEnergyCountsOnce(t *testing.T) {
+	const second, watts = 1_000_000_000, 100
+	job := merge.Job{}
+	for rank, startNS := range []int64{5*second + 7, 0, 2*second + 3} {
+		job.Inputs = append(job.Inputs, tracetest.Build(t, func(w *trace.Writer) {
+			for key, value := range clock("a", startNS, 1, 0) {
+				w.SetMeta(key, fmt.Sprint(value))
+			}
+			trace.Processes.Put(w, trace.Process{Host: "a", Rank: int64(rank)})
+			row := trace.Sensor{Host: w.Str("a"), Device: w.Str("GPU"), DeviceID: w.Str("0000:01:00.0"), Name: w.Str("energy"), Unit: w.Str("J")}
+			for ; row.TimeNS <= 10*second; row.TimeNS += second / 10 {
+				row.Value = watts * float64(row.TimeNS) / second
+				trace.Sensors.Add(w, &row)
+			}
+			row.TimeNS, row.Value = 10*second+1, math.NaN()
+			trace.Sensors.Add(w, &row)
+		}).Path())
+	}
+	set, err := readings.Read(merged(t, job))
+	if all := set.Energy(readings.All); err != nil || len(all) != 1 || math.Abs(all[0].Watts()-watts) > 1e-6 || all[0].MeasuredNS < 14*second {
+		t.Errorf("got %+v, %v", all, err)
+	}
+}
+
+func TestNothingIsMergedTwice(t *testing.T) {
+	first, second := part{"a", 0, clock("a", 0, 1, 0), []int64{5, 6}}, part{"a", 1, clock("a", 40, 41, 0), []int64{5, 6}}
+	earlier := merged(t, merge.Job{}, first, second).Path()
+	for _, inputs := range [][]string{{second.save(t), earlier}, {first.save(t), first.save(t)}} {
+		err := merge.Job{Inputs: inputs, Output: filepath.Join(t.TempDir(), "job.tdk")}.Run(t.Context())
+		if err == nil || !strings.Contains(err.Error(), "would count twice") {
+			t.Errorf("got %v", err)
+		}
+	}
+	first.durations = []int64{5, 7} // another run with the same pid
+	tracetest.Expect(t, merged(t, merge.Job{Inputs: []string{earlier}}, first), "select count(*) from dispatches", "6")
 }
 
 func TestAFailureLeavesNothingBehind(t *testing.T) {

@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"regexp"
@@ -15,7 +14,7 @@ import (
 // ownSeries gives the table that a column refers to, for those tables. A column is listed by its name, or else as
 // "table.column".
 var ownSeries = map[string]string{
-	"processes.id": "processes", "process_id": "processes",
+	"processes.id": "processes", "process_id": "processes", "first_process_id": "processes", "last_process_id": "processes",
 	"queues.id": "queues", "queue_id": "queues",
 	"cpu_events.id": "cpu_events", "cpu_samples.event_id": "cpu_events",
 	"cpu_modules.id": "cpu_modules", "cpu_locations.module_id": "cpu_modules", "cpu_code.module_id": "cpu_modules",
@@ -44,17 +43,13 @@ func NewAppender(w *Writer) *Appender {
 	return &Appender{w: w, highest: map[string]int64{}, cpuEvents: map[CPUEvent]ID{}}
 }
 
-// Placement says how a capture changes on its way into another.
-type Placement struct {
-	ShiftNS int64 // added to every moment
-	// SensorDevices gives new names to devices that would otherwise be taken for another capture's.
-	SensorDevices map[string]string
-}
+// LastProcess is the highest id of a process so far.
+func (a *Appender) LastProcess() ID { return ID(a.highest[Processes.name]) }
 
 // appending is one capture on its way in.
 type appending struct {
 	*Appender
-	Placement
+	shiftNS  int64
 	from     *Trace
 	offsets  map[string]int64
 	strs     []Str
@@ -62,11 +57,11 @@ type appending struct {
 	textArgs map[int64][]int // for each format, the positions of its %s verbs
 }
 
-// Append adds every row of a capture but those of meta, with new ids. Tables that sum others up, such as statistics,
-// must be worked out again afterwards.
-func (a *Appender) Append(ctx context.Context, from *Trace, placement Placement) error {
+// Append adds every row of a capture with new ids, and with shiftNS added to every moment. It leaves meta and sensors,
+// which captures share, to the caller. Tables that sum others up, such as statistics, must be worked out again afterwards.
+func (a *Appender) Append(ctx context.Context, from *Trace, shiftNS int64) error {
 	p := &appending{
-		Appender: a, from: from, Placement: placement, offsets: maps.Clone(a.highest),
+		Appender: a, from: from, shiftNS: shiftNS, offsets: maps.Clone(a.highest),
 		eventIDs: map[int64]ID{}, textArgs: map[int64][]int{},
 	}
 	for _, text := range from.texts {
@@ -75,7 +70,7 @@ func (a *Appender) Append(ctx context.Context, from *Trace, placement Placement)
 	err := p.shareCPUEvents()
 	for slot, table := range schemas {
 		switch {
-		case err != nil, table == Meta.schema, table == storedStrings.schema, table == CPUEvents.schema:
+		case err != nil, table == Meta.schema, table == Sensors.schema, table == storedStrings.schema, table == CPUEvents.schema:
 		case table.events:
 			err = p.copyEvents(ctx, &a.w.buffers[slot])
 		default:
@@ -108,11 +103,6 @@ func (p *appending) translator(table *schema, f *field) func(values []int64) {
 		series = ownSeries[f.name]
 	}
 	switch {
-	case table == Sensors.schema && f.name == "device":
-		return eachValue(func(v int64) int64 {
-			name := p.from.Text(Str(v))
-			return int64(p.w.Str(cmp.Or(p.SensorDevices[name], name)))
-		})
 	case f.typ == strField:
 		return eachValue(func(v int64) int64 { return int64(p.str(v)) })
 	case series == CPUEvents.name:
@@ -129,7 +119,7 @@ func (p *appending) translator(table *schema, f *field) func(values []int64) {
 			p.highest[series] = highest
 		}
 	case f.typ == intField && strings.HasSuffix(f.name, "_ns") && !lengthOfTime.MatchString(f.name):
-		return eachValue(func(v int64) int64 { return v + p.ShiftNS })
+		return eachValue(func(v int64) int64 { return v + p.shiftNS })
 	}
 	return func([]int64) {}
 }

@@ -15,7 +15,7 @@ const (
 	MetaAlignmentNS = "alignment_uncertainty_ns"
 )
 
-// MergedCapture is one of the files that a capture was merged from.
+// MergedCapture is one of the files that a capture was merged from. One that was itself merged follows its own files.
 type MergedCapture struct {
 	File string `col:"file"`
 	Host string `col:"host"`
@@ -25,6 +25,16 @@ type MergedCapture struct {
 	// AlignedBy is one of the constants below. UncertaintyNS bounds its times against the earliest capture's.
 	AlignedBy     string `col:"aligned_by"`
 	UncertaintyNS int64  `col:"uncertainty_ns"`
+	// EndNS is where its recording ended.
+	EndNS int64 `col:"end_ns"`
+	// FirstProcess and LastProcess bound the ids of its processes.
+	FirstProcess ID `col:"first_process_id"`
+	LastProcess  ID `col:"last_process_id"`
+}
+
+// Holds reports whether a process came from this file.
+func (m MergedCapture) Holds(process ID) bool {
+	return process != 0 && m.FirstProcess <= process && process <= m.LastProcess
 }
 
 // How a capture's place in time was found.
