@@ -5,7 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tracedeck/capture/analysis"
 	"tracedeck/capture/report"
+	"tracedeck/capture/units"
 )
 
 func init() { register(newReport) }
@@ -23,6 +25,8 @@ func newReport() *cobra.Command {
 		Args:    namedArgs("FILE"),
 	}
 	name := cmd.Flags().String("view", "summary", "the `VIEW` to print")
+	from := cmd.Flags().Duration("from", 0, "report on the range that starts at `TIME`")
+	to := cmd.Flags().Duration("to", 0, "report on the range that ends at `TIME`")
 	format := addFormatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		view, err := report.Find(*name)
@@ -34,7 +38,21 @@ func newReport() *cobra.Command {
 			return err
 		}
 		defer t.Close()
-		return view.Write(cmd.OutOrStdout(), t, *format)
+		if !cmd.Flags().Changed("from") && !cmd.Flags().Changed("to") {
+			return view.Write(cmd.OutOrStdout(), t, *format)
+		}
+		whole, err := analysis.Summarize(t)
+		if err != nil {
+			return err
+		}
+		endNS := max(whole.WallNS, whole.LastNS, 0)
+		if cmd.Flags().Changed("to") {
+			endNS = min(endNS, int64(*to))
+		}
+		if *from < 0 || endNS <= int64(*from) {
+			return fmt.Errorf("--from must be earlier than --to, and within the capture's %s", units.Duration(whole.WallNS))
+		}
+		return view.WriteBetween(cmd.Context(), cmd.OutOrStdout(), t, int64(*from), endNS, *format)
 	}
 	return cmd
 }

@@ -1,5 +1,5 @@
 // Package analysis explains a capture: statistics by name, how busy its devices were, and findings. Annotate works
-// them out in one pass as the capture is written and stores them in small tables, so that reading them back costs the
+// them out as the capture is written and stores them in small tables, so that reading them back costs the
 // same however many events there are.
 package analysis
 
@@ -32,10 +32,11 @@ type Totals struct {
 	// Unfinished counts the calls, dispatches and transfers that never finished.
 	Unfinished int64 `col:"unfinished"`
 	// Unrecorded counts the dispatches that ran between recorded ones but were left out, as a kernel filter does.
-	// Their time shows as idle.
 	Unrecorded int64 `col:"unrecorded"`
 	// Unchecked has a sentence on each rule that the capture lacks the evidence for.
 	Unchecked string `col:"unchecked"`
+	// Allocations counts those that the rules examined.
+	Allocations int64 `col:"allocations"`
 }
 
 // Unfinished is an event that had begun, or was waiting to, when the recording ended.
@@ -120,6 +121,9 @@ func Summarize(t *trace.Trace) (*Summary, error) {
 	s.Findings, err = storedFindings(t)
 	return s, err
 }
+
+// Stats returns the statistics of one source.
+func (s *Summary) Stats(source Source) []Stat { return *s.stats(source) }
 
 func (s *Summary) stats(source Source) *[]Stat {
 	return map[Source]*[]Stat{Kernels: &s.Kernels, Calls: &s.Calls, Transfers: &s.Transfers, Markers: &s.Markers}[source]

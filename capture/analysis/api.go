@@ -10,7 +10,7 @@ type api struct {
 	describe func(name string) function
 	// causes gives the usual cause of an error and its remedy, by the error's name.
 	causes map[string]string
-	// lanes is the number of work-items that run in step, where the driver does not say. Zero is unknown.
+	// lanes is the number of work-items that run in step on every device of the API, or zero.
 	lanes int64
 	// group is the API's word for a work-group.
 	group string

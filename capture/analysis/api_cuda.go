@@ -5,8 +5,8 @@ import "strings"
 // HIP copies CUDA's names and error numbers, so one description serves both.
 var (
 	cuda = api{failed: failedCUDA, describe: describeCUDAWithArgs, causes: cudaCauses(), lanes: 32, group: "block"}
-	// Some AMD devices run 64 work-items in step, but a size that wastes lanes of 32 wastes them there too.
-	hip = api{failed: failedCUDA, describe: describeCUDA, lanes: 32, group: "block"}
+	// AMD's devices run 32 or 64 work-items in step, so only the device can say.
+	hip = api{failed: failedCUDA, describe: describeCUDA, group: "block"}
 )
 
 func failedCUDA(result int64) bool {

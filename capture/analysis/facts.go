@@ -78,15 +78,18 @@ func (f Facts) DescribeDropped() string {
 	return ""
 }
 
-// DescribeUnrecorded warns of idle time that was not idle, or is "".
+// DescribeUnrecorded tells of the gaps that are neither busy nor idle time, or is "".
 func (s *Summary) DescribeUnrecorded() string {
-	if s.Unrecorded <= 0 || len(s.Devices) == 0 {
-		return ""
+	switch {
+	case s.UnknownTime() > 0:
+		return "Gaps of " + units.Duration(s.UnknownTime()) + " in all hold dispatches that were not recorded or not timed, and count as neither busy nor idle."
+	case s.Unrecorded > 0 && len(s.Devices) > 0 && s.Devices[0].UnknownNS == trace.Null: // stored without that column
+		return "Idle time includes " + units.Counted(s.Unrecorded, "dispatch that was", "dispatches that were") + " not recorded."
 	}
-	return "Idle time includes " + units.Counted(s.Unrecorded, "dispatch that was", "dispatches that were") + " not recorded."
+	return ""
 }
 
-// DescribeInFlight has a phrase for each unfinished event: "dispatch saxpy (id 7), queued at 1.20 ms".
+// DescribeInFlight has a phrase for each unfinished event: "dispatch 7 (saxpy), queued at 1.20 ms".
 func (s *Summary) DescribeInFlight() []string {
 	var texts []string
 	for _, event := range s.InFlight {
@@ -106,7 +109,7 @@ func (u Unfinished) describe() string {
 	case Transfers:
 		noun = "transfer"
 	}
-	text := fmt.Sprintf("%s %s (id %d)", noun, units.Shorten(u.Name, nameWidth), u.Event)
+	text := fmt.Sprintf("%s %d (%s)", noun, u.Event, units.Shorten(u.Name, nameWidth))
 	if u.SinceNS != trace.Null {
 		text += ", " + verb + " at " + units.Duration(u.SinceNS)
 	}

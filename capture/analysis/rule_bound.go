@@ -20,7 +20,7 @@ func watchBounds(s *scan) watcher {
 		for _, k := range kernels {
 			compute, hasCompute := k.Means[trace.CounterComputeBusy]
 			memory, hasMemory := k.Means[trace.CounterMemoryBusy]
-			if !hasCompute || !hasMemory || len(found) == boundKernels {
+			if !hasCompute || !hasMemory || isCollective(k.Name) || len(found) == boundKernels {
 				continue
 			}
 			bound, remedy := "latency", "Give the device more to do at once: more blocks, a higher occupancy, or more independent loads in each thread."

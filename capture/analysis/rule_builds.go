@@ -12,7 +12,7 @@ type repeatedBuilds struct {
 	*scan
 	sources map[object]int64 // of each program, by its handle
 	built   map[build]int
-	devices map[trace.ID]map[*Device]bool
+	devices map[trace.ID]map[*device]bool
 	repeats cases
 	codes   map[[2]int64]bool
 }
@@ -26,11 +26,11 @@ type build struct {
 func watchBuilds(s *scan) watcher {
 	r := &repeatedBuilds{
 		scan: s, sources: map[object]int64{}, built: map[build]int{},
-		devices: map[trace.ID]map[*Device]bool{}, codes: map[[2]int64]bool{},
+		devices: map[trace.ID]map[*device]bool{}, codes: map[[2]int64]bool{},
 	}
 	for _, q := range s.queues {
 		if r.devices[q.Process] == nil {
-			r.devices[q.Process] = map[*Device]bool{}
+			r.devices[q.Process] = map[*device]bool{}
 		}
 		r.devices[q.Process][q.device] = true
 	}

@@ -14,11 +14,13 @@ const (
 	leastWorkItems = 256 // a smaller launch has no better size to choose
 	leastLaneUse   = 0.9
 	leastGroupCost = 0.01
+	commonLanes    = 64 // a multiple of it fills the lanes of any device that does not say it has more
 )
 
 type groupShape struct {
 	api, name, hash, local trace.Str
-	device                 *Device
+	device                 string
+	waveSize               int64
 }
 
 // groupSizes finds kernels whose work-groups leave lanes empty. A device runs work-items in step, a fixed number at a
@@ -49,10 +51,13 @@ func (r *groupSizes) workItems(size trace.Str) int64 {
 }
 
 func (r *groupSizes) dispatches(rows []trace.Dispatch) {
-	const widestLanes = 64
 	for i := range rows {
 		d := &rows[i]
-		if d.LocalSize == 0 || d.Kind != trace.KindKernel || r.workItems(d.LocalSize)%widestLanes == 0 {
+		if d.LocalSize == 0 || d.Kind != trace.KindKernel {
+			continue
+		}
+		q := r.queue(d.Queue)
+		if r.workItems(d.LocalSize)%max(commonLanes, q.WaveSize) == 0 || r.collective(d.Name) {
 			continue
 		}
 		if r.workItems(d.GlobalSize) >= leastWorkItems {
@@ -60,7 +65,7 @@ func (r *groupSizes) dispatches(rows []trace.Dispatch) {
 			if measured(d) {
 				ns = max(0, trace.Duration(d.StartNS, d.EndNS))
 			}
-			r.shapes.at(groupShape{d.API, d.Name, d.CodeHash, d.LocalSize, r.queue(d.Queue).device}).add(dispatchLink(d), ns)
+			r.shapes.at(groupShape{d.API, d.Name, d.CodeHash, d.LocalSize, q.Device, max(0, q.WaveSize)}).add(dispatchLink(d), ns)
 		}
 	}
 }
@@ -76,11 +81,17 @@ func (r *groupSizes) findings() ([]Finding, error) {
 	}
 	// A kernel gets one finding, for its costliest size, however many a tuner tried.
 	var worst groups[trace.Str, Finding]
+	var unknown bool
 	_, allNS, _ := Sum(r.Kernels)
 	for _, shape := range r.shapes.keys {
 		c, size := r.shapes.at(shape), r.workItems(shape.local)
-		lanes := cmp.Or(preferred[[3]string{r.t.Text(shape.name), r.t.Text(shape.hash), shape.device.Name}], apiOf(shape.api).lanes)
-		if lanes <= 0 || size <= 0 {
+		// A compiler may choose a kernel's width, so what is said of the kernel comes before what is said of the device.
+		lanes := cmp.Or(preferred[[3]string{r.t.Text(shape.name), r.t.Text(shape.hash), shape.device}], shape.waveSize, apiOf(shape.api).lanes)
+		if size <= 0 {
+			continue
+		}
+		if lanes <= 0 {
+			unknown = true
 			continue
 		}
 		taken := (size + lanes - 1) / lanes * lanes
@@ -93,6 +104,9 @@ func (r *groupSizes) findings() ([]Finding, error) {
 				f.Severity = trace.SeverityInfo
 			}
 		}
+	}
+	if unknown {
+		r.skip("Some group sizes were not checked, since the capture does not say how many lanes their device has.")
 	}
 	var found []Finding
 	for _, name := range worst.keys {

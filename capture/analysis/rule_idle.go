@@ -14,8 +14,6 @@ const (
 	leastIdleShare     = 0.3
 )
 
-type span struct{ startNS, endNS int64 }
-
 // idle finds the time that a device had nothing to do while the thread that would next give it work was outside the
 // API. Time inside calls, such as builds and waits, is not the host's own work. Nor does set-up count, which is all
 // before a thread's first launch.

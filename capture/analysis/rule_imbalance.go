@@ -14,8 +14,8 @@ const (
 	leastImbalanceNS = 1_000_000 // the slowest rank's time less the mean, in one run
 )
 
-// imbalance compares the time that the ranks of a job spent in dispatches. It uses lengths alone, so it holds however
-// well the ranks' clocks agree. A rank with no dispatch is taken to have another job.
+// imbalance compares the time that the ranks of a job spent in dispatches other than collectives. It uses lengths alone,
+// so it holds however well the ranks' clocks agree. A rank with no such dispatch is taken to have another job.
 type imbalance struct {
 	*scan
 	ranks     groups[int64, rankLoad]
@@ -45,15 +45,12 @@ func (r *imbalance) dispatches(rows []trace.Dispatch) {
 	for i := range rows {
 		d := &rows[i]
 		ns := trace.Duration(d.StartNS, d.EndNS)
-		if ns < 0 || !measured(d) {
+		if ns < 0 || !measured(d) || r.collective(d.Name) {
 			continue
 		}
 		load := r.byProcess.at(d.Process)
 		if *load == nil {
-			p, listed := r.processes[d.Process]
-			if !listed {
-				p.Rank = trace.Null
-			}
+			p := r.process(d.Process)
 			*load = r.ranks.at(p.Rank)
 			(*load).rank, (*load).host = p.Rank, p.Host
 		}
@@ -69,6 +66,17 @@ func (l *rankLoad) title() string {
 	return fmt.Sprintf("%d on %s", l.rank, units.Shorten(l.host, nameWidth))
 }
 
+// lacksTimes reports whether a rank would seem faster than it was.
+func (r *imbalance) lacksTimes() bool {
+	const negligible = 0.01
+	for process, c := range r.censuses.values {
+		if r.process(process).Rank != trace.Null && float64(c.untimed) > negligible*float64(c.all) {
+			return true
+		}
+	}
+	return false
+}
+
 func (r *imbalance) findings() ([]Finding, error) {
 	var loads []*rankLoad
 	var totalNS int64
@@ -81,7 +89,11 @@ func (r *imbalance) findings() ([]Finding, error) {
 			}
 		}
 	}
-	if len(loads) < 2 || r.t.MetaInt(trace.MetaDropped) > 0 {
+	if len(loads) < 2 {
+		return nil, nil
+	}
+	if r.t.MetaInt(trace.MetaDropped) > 0 || r.lacksTimes() {
+		r.skip("The ranks were not compared, since some of their dispatches are missing or have no times.")
 		return nil, nil
 	}
 	slices.SortFunc(loads, func(a, b *rankLoad) int { return cmp.Or(cmp.Compare(b.costNS, a.costNS), cmp.Compare(a.rank, b.rank)) })
@@ -101,6 +113,9 @@ func (r *imbalance) findings() ([]Finding, error) {
 		slowest.title(), units.Duration(slowest.costNS), units.Counted(slowest.count, "dispatch", "dispatches"),
 		fastest.title(), units.Duration(fastest.costNS), units.Count(fastest.count), units.Duration(meanNS),
 		units.Duration(excessNS(cause)), r.name(cause))
+	if slices.ContainsFunc(r.Kernels, func(k Stat) bool { return isCollective(k.Name) }) {
+		f.Evidence += " Collectives are left out, since ranks wait in them."
+	}
 	f.Remedy = "The other ranks wait for this one wherever they synchronise. Divide the work by its cost, not by its size. " +
 		"If the work is equal already, see whether this rank shares its device or has a slower one."
 	return []Finding{f}, nil

@@ -33,20 +33,16 @@ type leaks struct {
 	*scan
 	live      map[object]balance
 	untracked map[object]int64 // by process and kind
-	cutShort  map[trace.ID]bool
+	// cutShort has the processes that made calls and did not reach a successful exit.
+	cutShort map[trace.ID]bool
+	watching bool
 }
 
 func watchLeaks(s *scan) watcher {
 	l := &leaks{scan: s, live: map[object]balance{}, untracked: map[object]int64{}, cutShort: map[trace.ID]bool{}}
 	w := watcher{findings: l.findings}
-	died := false
-	for id, p := range s.processes {
-		died, l.cutShort[id] = died || p.Signal > 0, p.ExitCode > 0
-	}
-	if s.t.Meta(trace.MetaWholeRun) == "1" && s.t.MetaInt(trace.MetaDropped) <= 0 && !died {
-		w.calls = l.calls
-	} else {
-		s.skip("Leaks were not looked for, which takes every call from the program's start to its exit.")
+	if s.t.Meta(trace.MetaWholeRun) == "1" && s.t.MetaInt(trace.MetaDropped) <= 0 {
+		w.calls, l.watching = l.calls, true
 	}
 	return w
 }
@@ -54,7 +50,8 @@ func watchLeaks(s *scan) watcher {
 func (l *leaks) calls(b *callBlock) {
 	for i, f := range b.functions {
 		c := &b.Rows[i]
-		if c.EndNS == trace.Null {
+		first := i == 0 || c.Process != b.Rows[i-1].Process
+		if c.EndNS == trace.Null || first && l.process(c.Process).ExitCode != 0 {
 			l.cutShort[c.Process] = true
 		}
 		if f.references == 0 || !succeeded(c) {
@@ -83,11 +80,13 @@ func (l *leaks) calls(b *callBlock) {
 }
 
 func (l *leaks) findings() ([]Finding, error) {
-	traced, err := trace.Allocations.Count(l.t)
-	if err != nil {
-		return nil, err
+	switch {
+	case !l.watching && len(l.Calls) > 0:
+		l.skip("Leaks were not looked for, which takes every call from the program's start to its exit.")
+	case len(l.cutShort) > 0:
+		l.skip("Leaks were not looked for in " + units.Counted(int64(len(l.cutShort)), "process", "processes") + " that did not reach a successful exit.")
 	}
-	if traced > 0 { // memory_leak knows better what was really freed
+	if l.Allocations > 0 { // memory_leak knows better what was really freed
 		maps.DeleteFunc(l.live, func(key object, _ balance) bool { return key.kind.memory })
 	}
 	var all cases

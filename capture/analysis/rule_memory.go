@@ -54,7 +54,13 @@ func (s *scan) memoryFinding(origins []*memory.Origin) (f Finding, bytes int64) 
 
 func allocations(n int64) string { return units.Counted(n, "allocation", "allocations") }
 
+func (s *scan) failed(process trace.ID) bool {
+	p := s.process(process)
+	return p.ExitCode > 0 || p.Signal > 0
+}
+
 func findMemoryLeaks(s *scan, m *memory.Model) []Finding {
+	s.skip(m.DescribeUndecided())
 	leaks := m.Leaks()
 	if len(leaks) == 0 {
 		return nil
@@ -63,10 +69,10 @@ func findMemoryLeaks(s *scan, m *memory.Model) []Finding {
 	f.Message = fmt.Sprintf("The program ended without freeing %s, with %s of memory.", allocations(f.Count), units.Bytes(bytes))
 	f.Remedy = `Free each when done with it. The Memory view and "tracedeck report --view leaks" have the call stacks.`
 	if !slices.ContainsFunc(m.Items, func(it *memory.Item) bool {
-		return it.State == trace.StateLeaked && s.processes[it.Process].Signal <= 0
+		return it.State == trace.StateLeaked && !s.failed(it.Process)
 	}) {
 		f.Severity = trace.SeverityInfo
-		f.Evidence += " A signal ended the program, so it had no chance to free them."
+		f.Evidence += " The program failed, and may have left before its clean-up."
 	}
 	return []Finding{f}
 }
@@ -106,9 +112,9 @@ func findChurn(s *scan, m *memory.Model) []Finding {
 }
 
 func findUnusedMemory(s *scan, m *memory.Model) (found []Finding) {
-	// A program that was killed might have been about to use what it still had.
+	// A program that failed might have been about to use what it still had.
 	hadItsChance := func(it *memory.Item) bool {
-		return it.State == trace.StateFreed || it.State == trace.StateLeaked && s.processes[it.Process].Signal <= 0
+		return it.State == trace.StateFreed || it.State == trace.StateLeaked && !s.failed(it.Process)
 	}
 	if unused := m.Origins(func(it *memory.Item) bool { return it.IsBlock() && it.Used == 0 && hadItsChance(it) }); unused != nil {
 		f, bytes := s.memoryFinding(unused)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"tracedeck/capture/analysis/readings"
 	"tracedeck/capture/sensors"
@@ -21,12 +22,12 @@ var throttleRemedies = map[string]string{
 	sensors.ThrottledByHardware: "The board slowed itself down to protect itself. Check its power supply, cables and cooling.",
 }
 
-// watchThrottling tells of each device that was held back, and links to the longest dispatches of that time.
+// watchThrottling tells of each device that was held back, and links to the longest dispatches that it ran in that time.
 func watchThrottling(s *scan) watcher {
 	return watcher{findings: func() (found []Finding, err error) {
 		set, err := readings.Read(s.t)
 		for _, flag := range set {
-			if !flag.IsFlag() || err != nil {
+			if !flag.IsFlag() || err != nil || s.leftAlone(flag) {
 				continue
 			}
 			on, off := flag.Stretches()
@@ -35,13 +36,13 @@ func watchThrottling(s *scan) watcher {
 				continue
 			}
 			var hit cases
-			hit, err = s.dispatchesWithin(on)
+			hit, err = s.dispatchesWithin(flag, on)
 			f, whole := s.finding(trace.SeverityInfo, &hit), flag.Stat(readings.All)
 			if whole.Mean >= leastThrottledShare {
 				f.Severity = trace.SeverityWarning
 			}
 			f.Count, f.StakeNS, f.Remedy = int64(len(on)), stat.MeasuredNS, throttleRemedies[flag.Name]
-			f.Message = fmt.Sprintf("%s was %s for %s of the time.", units.Printable(flag.Device), flag.Name, units.Percent(whole.Mean))
+			f.Message = fmt.Sprintf("%s was %s for %s of the time.", units.Printable(DeviceName(flag.Device, flag.DeviceID, false)), flag.Name, units.Percent(whole.Mean))
 			f.Evidence = fmt.Sprintf("That was %s of the %s sampled, from %s on.", units.Duration(stat.MeasuredNS), units.Duration(whole.MeasuredNS), units.Duration(on[0].StartNS))
 			if clock := set.Beside(flag, sensors.Clock, sensors.Megahertz); clock != nil {
 				if then, best := clock.Stat(on...).Mean, clock.Stat(off...).Max; best > then {
@@ -54,7 +55,39 @@ func watchThrottling(s *scan) watcher {
 	}}
 }
 
-func (s *scan) dispatchesWithin(ranges []readings.Range) (hit cases, err error) {
+// card returns the PCI address of the card that a queue's device is, or is a part of. It is "" for any other device.
+func (q *queueInfo) card() string {
+	address, _, _ := strings.Cut(q.DeviceID, "/")
+	if !isAddress(address) {
+		return ""
+	}
+	return address
+}
+
+// mayRunOn reports whether a sensor may be of a queue's device.
+func (q *queueInfo) mayRunOn(sensor *readings.Series) bool {
+	switch {
+	case q.device.Host != sensor.Host && q.device.Host != "" && sensor.Host != "":
+		return false
+	case q.DeviceType == "cpu" || sensor.Device == sensors.CPU:
+		return q.DeviceType == "cpu" && sensor.DeviceID == ""
+	}
+	return q.card() == sensor.DeviceID || q.card() == "" || sensor.DeviceID == ""
+}
+
+// leftAlone reports whether a sensor is of a card that is known to have had none of the program's work.
+func (s *scan) leftAlone(sensor *readings.Series) bool {
+	var usedACard bool
+	for _, q := range s.queues {
+		if q.mayRunOn(sensor) {
+			return false
+		}
+		usedACard = usedACard || q.card() != ""
+	}
+	return usedACard && sensor.DeviceID != ""
+}
+
+func (s *scan) dispatchesWithin(sensor *readings.Series, ranges []readings.Range) (hit cases, err error) {
 	err = trace.Dispatches.Each(s.t, func(d *trace.Dispatch) {
 		at, _ := slices.BinarySearchFunc(ranges, d.StartNS, func(r readings.Range, ns int64) int {
 			if r.EndNS <= ns {
@@ -62,9 +95,9 @@ func (s *scan) dispatchesWithin(ranges []readings.Range) (hit cases, err error) 
 			}
 			return 1
 		})
-		if d.StartNS != trace.Null && at < len(ranges) && ranges[at].StartNS < d.EndNS {
+		if d.StartNS != trace.Null && at < len(ranges) && ranges[at].StartNS < d.EndNS && s.queue(d.Queue).mayRunOn(sensor) {
 			hit.add(dispatchLink(d), d.EndNS-d.StartNS)
 		}
-	}, "id", "name", "start_ns", "end_ns")
+	}, "id", "queue_id", "name", "start_ns", "end_ns")
 	return hit, err
 }

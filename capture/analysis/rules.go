@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"tracedeck/capture/trace"
 	"tracedeck/capture/units"
@@ -65,16 +64,7 @@ func (s *scan) conclude() error {
 	all = slices.DeleteFunc(all, func(f Finding) bool {
 		return slices.ContainsFunc(rules, func(r rule) bool { return r.name == f.Rule })
 	})
-	if s.stepped() {
-		s.skip("Idle time, needless waits and tiny launches were not looked for, since simulating or saving its dispatches held the program up.")
-	} else if !s.complete() {
-		s.skip("Idle time and needless waits were not looked for, since some dispatches are missing.")
-	}
-	if len(s.Calls) == 0 {
-		if s.Unchecked = ""; len(s.Kernels) > 0 {
-			s.skip("The capture has no API calls, so only its launches and transfers were checked.")
-		}
-	}
+	s.noteMissingEvidence()
 	for i, w := range s.watchers {
 		found, err := w.findings()
 		if err != nil {
@@ -214,9 +204,6 @@ func (s *scan) complete() bool { return s.t.MetaInt(trace.MetaDropped) <= 0 && s
 
 // stepped reports whether the recording changed when the devices worked, so that their gaps say nothing of the program.
 func (s *scan) stepped() bool { return s.t.Meta(trace.MetaStepped) != "" }
-
-// skip tells the reader of something that was not looked for.
-func (s *scan) skip(sentence string) { s.Unchecked = strings.TrimSpace(s.Unchecked + " " + sentence) }
 
 // matters reports whether idle time is at least a share of itself and the devices' busy time together.
 func (s *scan) matters(idleNS int64, share float64) bool {

@@ -38,6 +38,20 @@ func call(name string, ns, result int64, format string, args ...int64) func(*pro
 func meta(key, value string) func(*program) { return func(p *program) { p.W.SetMeta(key, value) } }
 func local(size string) func(*program)      { return func(p *program) { p.Local = size } }
 
+// vanish ends the process without a word, as the kill of a script's child does.
+func vanish(p *program) {
+	process := trace.Processes.Blank()
+	process.ID = p.Process
+	trace.Processes.Put(p.W, process)
+}
+
+func waves(api trace.Str, size int64) func(*program) {
+	return func(p *program) {
+		p.API = api
+		trace.Queues.Put(p.W, trace.Queue{ID: p.Queue, Process: p.Process, WaveSize: size})
+	}
+}
+
 var (
 	finish   = (*program).Finish
 	nextRun  = (*program).NextRun
@@ -72,6 +86,8 @@ func TestRules(t *testing.T) {
 		"live in a partial capture":   {then(create, meta(trace.MetaWholeRun, "")), ""},
 		"live after drops":            {then(create, meta(trace.MetaDropped, "1")), ""},
 		"live at a death":             {then(create, analysistest.Crash, meta(trace.MetaDropped, "0")), ""},
+		"live at an unseen end":       {then(create, vanish), ""},
+		"leak beside a death":         {then(create, nextRun, create, vanish), "leaked_objects|warning|1|NULL"},
 		"more leaks than are tracked": {leakEvents, "leaked_objects|warning|120000|NULL"},
 
 		"idle":                     {then(launch(ms), finish, pause(50*ms), launch(ms)), "device_idle|warning|1|50000000"},
@@ -83,6 +99,7 @@ func TestRules(t *testing.T) {
 		"idle during a build":      {then(launch(ms), build, launch(ms)), ""},
 		"idle between runs":        {then(launch(ms), nextRun, create, release, pause(50*ms), launch(ms)), ""},
 		"idle beside long kernels": {then(launch(500*ms), finish, pause(50*ms), launch(ms)), ""},
+		"idle while untimed":       {then(launch(ms), launch(trace.Null), pause(50*ms), launch(ms)), ""},
 		"idle through a filter":    {then(launch(ms), pause(50*ms), func(p *program) { p.Index++ }, launch(ms)), ""},
 
 		"waits":       {repeat(11, then(launch(100*us), finish)), fmt.Sprintf("needless_sync|warning|10|%d", 10*gapNS)},
@@ -102,10 +119,13 @@ func TestRules(t *testing.T) {
 		"tiny transfers":           {repeat(100, download), "tiny_transfers|warning|100|200000"},
 		"a residual for each step": {repeat(200, then(launch(ms), download)), ""},
 
-		"poor block":        {then(useCUDA, local("4x4x1"), launch(ms), local("8x1x1"), launch(2*ms)), "work_group_size|warning|1|2000000"},
-		"nearly full block": {then(useCUDA, local("250x1x1"), launch(ms)), ""},
-		"single task":       {then(useCUDA, local("1x1x1"), func(p *program) { p.Global = "1x1x1" }, launch(ms)), ""},
-		"lanes unknown":     {then(local("1x1x1"), launch(ms)), ""},
+		"poor block":            {then(useCUDA, local("4x4x1"), launch(ms), local("8x1x1"), launch(2*ms)), "work_group_size|warning|1|2000000"},
+		"nearly full block":     {then(useCUDA, local("250x1x1"), launch(ms)), ""},
+		"single task":           {then(useCUDA, local("1x1x1"), func(p *program) { p.Global = "1x1x1" }, launch(ms)), ""},
+		"half a wave":           {then(waves(trace.APIHIP, 64), local("32x1x1"), launch(ms)), "work_group_size|warning|1|1000000"},
+		"a whole wave":          {then(waves(trace.APIHIP, 32), local("32x1x1"), launch(ms)), ""},
+		"half a very wide wave": {then(waves(trace.APIVulkan, 128), launch(ms)), "work_group_size|warning|1|1000000"},
+		"lanes unknown":         {then(local("1x1x1"), launch(ms)), ""},
 
 		"rebuilds":           {repeat(3, build), "repeated_builds|warning|2|160000000"},
 		"one build each run": {repeat(3, then(nextRun, build)), ""},

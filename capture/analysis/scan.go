@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 
@@ -11,32 +12,59 @@ import (
 
 const inFlightKept = 10 // of each table
 
-// scan reads a capture's events once: first the calls, and then what the devices did, in the order of time.
+// scan reads a capture's events: first the calls, and then what the devices did, in the order of time.
 type scan struct {
-	t *trace.Trace
+	ctx context.Context
+	t   *trace.Trace
+	// within is the time that the statistics and the devices' sums are about.
+	within span
 	Summary
-	processes map[trace.ID]trace.Process
-	runs      int64
-	queues    map[trace.ID]*queueInfo
-	lastQueue *queueInfo
-	devices   []*Device
-	timeline  timeline
-	indices   groups[trace.ID, indexRange]
-	inFlight  map[Source]int
-	watchers  []watcher // indexed like rules
-	memory    *memory.Model
-	scene     *sceneFacts
+	processes   map[trace.ID]trace.Process
+	parts       []trace.MergedCapture
+	runs        int64
+	queues      map[trace.ID]*queueInfo
+	lastQueue   *queueInfo
+	devices     groups[identity, device]
+	timeline    timeline
+	censuses    groups[trace.ID, census]
+	collectives map[trace.Str]bool
+	inFlight    map[Source]int
+	watchers    []watcher // indexed like rules
+	memory      *memory.Model
+	scene       *sceneFacts
 }
 
-func analyse(t *trace.Trace) (*Summary, error) {
-	s := &scan{t: t, runs: 1, inFlight: map[Source]int{}}
+func newScan(ctx context.Context, t *trace.Trace, within span) *scan {
+	s := &scan{ctx: ctx, t: t, within: within, runs: 1, inFlight: map[Source]int{}, collectives: map[trace.Str]bool{}}
 	s.FirstNS, s.LastNS = math.MaxInt64, trace.Null
-	for _, step := range []func() error{s.readQueues, s.startRules, s.readCalls, s.readDeviceWork, s.total, s.conclude} {
+	return s
+}
+
+func (s *scan) run(steps ...func() error) (*Summary, error) {
+	for _, step := range steps {
 		if err := step(); err != nil {
 			return nil, err
 		}
 	}
 	return &s.Summary, nil
+}
+
+func analyse(t *trace.Trace) (*Summary, error) {
+	s := newScan(context.Background(), t, always)
+	return s.run(s.readQueues, s.findBlindStretches, s.countAllocations, s.startRules, s.readCalls, s.readDeviceWork, s.total, s.conclude)
+}
+
+// SummarizeBetween returns the statistics of the events that touch a span of time, each of which counts in full, and
+// the devices' busy and idle time within it. It has no findings, since those are about a whole capture.
+func SummarizeBetween(ctx context.Context, t *trace.Trace, fromNS, toNS int64) (*Summary, error) {
+	s := newScan(ctx, t, span{fromNS, toNS})
+	if _, err := s.run(s.readQueues, s.findBlindStretches, s.readDeviceWork, s.total); err != nil {
+		return nil, err
+	}
+	calls, err := StatsBetween(ctx, t, Calls, fromNS, toNS)
+	part := &Summary{Devices: s.Devices, Kernels: s.Kernels, Calls: calls, Transfers: s.Transfers, Markers: s.Markers}
+	part.FirstNS, part.LastNS, part.WallNS = fromNS, toNS, toNS-fromNS
+	return part, err
 }
 
 func (s *scan) startRules() error {
@@ -47,13 +75,10 @@ func (s *scan) startRules() error {
 }
 
 func (s *scan) total() error {
-	for _, d := range s.devices {
-		if d.FirstNS != trace.Null {
-			s.Devices = append(s.Devices, *d)
+	for _, key := range s.devices.keys {
+		if d := s.devices.at(key); d.FirstNS != trace.Null {
+			s.Devices = append(s.Devices, d.Device)
 		}
-	}
-	for _, seen := range s.indices.values {
-		s.Unrecorded += max(0, seen.hi-seen.lo+1-seen.count)
 	}
 	if s.LastNS == trace.Null {
 		s.FirstNS = trace.Null
@@ -61,53 +86,6 @@ func (s *scan) total() error {
 	s.WallNS = max(s.t.MetaInt(trace.MetaDurationNS), trace.Duration(s.FirstNS, s.LastNS))
 	slices.SortStableFunc(s.InFlight, func(a, b Unfinished) int { return cmp.Compare(a.SinceNS, b.SinceNS) })
 	return nil
-}
-
-// indexRange bounds the indices of a process's dispatches.
-type indexRange struct{ lo, hi, count int64 }
-
-func (r *indexRange) add(index int64) {
-	if r.count++; r.count == 1 {
-		r.lo, r.hi = index, index
-	}
-	r.lo, r.hi = min(r.lo, index), max(r.hi, index)
-}
-
-func (s *scan) readQueues() error {
-	processes, err := trace.Processes.All(s.t)
-	if err != nil {
-		return err
-	}
-	s.processes, s.queues = map[trace.ID]trace.Process{}, map[trace.ID]*queueInfo{}
-	for _, p := range processes {
-		s.processes[p.ID], s.runs = p, max(s.runs, p.Run+1)
-	}
-	queues, err := trace.Queues.All(s.t)
-	for _, q := range queues {
-		s.addQueue(q)
-	}
-	return err
-}
-
-func (s *scan) addQueue(q trace.Queue) *queueInfo {
-	process := s.processes[q.Process]
-	at := slices.IndexFunc(s.devices, func(d *Device) bool { return d.Name == q.Device && d.Host == process.Host })
-	if at < 0 {
-		at = len(s.devices)
-		s.devices = append(s.devices, &Device{Name: q.Device, Host: process.Host, FirstNS: trace.Null})
-	}
-	s.queues[q.ID] = &queueInfo{Queue: q, device: s.devices[at]}
-	return s.queues[q.ID]
-}
-
-// queue describes a queue, with nothing but its id if the capture does not list it.
-func (s *scan) queue(id trace.ID) *queueInfo {
-	if s.lastQueue == nil || s.lastQueue.ID != id {
-		if s.lastQueue = s.queues[id]; s.lastQueue == nil {
-			s.lastQueue = s.addQueue(trace.Queue{ID: id})
-		}
-	}
-	return s.lastQueue
 }
 
 // partsOf lists a table's blocks, each with the function that reads it into visit.
@@ -121,7 +99,7 @@ func partsOf[T any](s *scan, table *trace.Events[T], visit func(trace.Block[T]) 
 		}
 		pending = append(pending, pendingPart{part.FirstStartNS, func() error {
 			b, err := read(part)
-			if err != nil {
+			if err = cmp.Or(err, s.ctx.Err()); err != nil {
 				return err
 			}
 			return visit(b)
@@ -140,7 +118,7 @@ func (s *scan) readDeviceWork() error {
 	dispatchParts, dispatchErr := partsOf(s, trace.Dispatches, func(b trace.Block[trace.Dispatch]) error {
 		s.dispatches(b.Rows, kernels)
 		return nil
-	}, append([]string{"process_id", "idx", "queue_id", "call_id", "queued_ns", "global_size", "local_size", "code_hash"}, dispatchColumns...)...)
+	}, append([]string{"process_id", "queue_id", "call_id", "queued_ns", "global_size", "local_size", "code_hash"}, dispatchColumns...)...)
 	transferParts, transferErr := partsOf(s, trace.Transfers, func(b trace.Block[trace.Transfer]) error {
 		s.transfers(b.Rows, transfers)
 		return nil
@@ -168,15 +146,14 @@ func (s *scan) readDeviceWork() error {
 func (s *scan) dispatches(rows []trace.Dispatch, y *tally) {
 	for i := range rows {
 		d := &rows[i]
-		y.dispatch(d)
+		if s.within.touches(d.StartNS, d.EndNS) {
+			y.dispatch(d)
+		}
 		if d.Status == trace.StatusUnfinished {
 			s.unfinished(Kernels, d.ID, d.Process, d.Name, d.QueuedNS)
 		}
-		if d.Index != trace.Null {
-			s.indices.at(d.Process).add(d.Index)
-		}
 		if measured(d) {
-			s.timeline.add(work{Kernels, d.ID, d.Call, d.Name, d.Kind, 0, d.StartNS, d.EndNS, s.queue(d.Queue).device, 0})
+			s.timeline.add(work{Kernels, d.ID, d.Call, d.Name, d.Kind, 0, d.StartNS, d.EndNS, s.queue(d.Queue), 0})
 		}
 	}
 	for _, w := range s.watchers {
@@ -187,7 +164,10 @@ func (s *scan) dispatches(rows []trace.Dispatch, y *tally) {
 }
 
 func (s *scan) work(ordered []work) {
-	if addUsage(ordered); s.stepped() {
+	for i := range ordered {
+		ordered[i].queue.device.add(&ordered[i], s.within)
+	}
+	if s.stepped() {
 		return
 	}
 	for _, w := range s.watchers {
@@ -202,11 +182,13 @@ func measured(d *trace.Dispatch) bool { return d.Timing == trace.TimingMeasured 
 func (s *scan) transfers(rows []trace.Transfer, y *tally) {
 	for i := range rows {
 		x := &rows[i]
-		y.transfer(x)
+		if s.within.touches(x.StartNS, x.EndNS) {
+			y.transfer(x)
+		}
 		if x.Status == trace.StatusUnfinished {
 			s.unfinished(Transfers, x.ID, x.Process, x.Kind, x.QueuedNS)
 		}
-		s.timeline.add(work{Transfers, x.ID, x.Call, x.Kind, x.Kind, x.Bytes, x.StartNS, x.EndNS, s.queue(x.Queue).device, 0})
+		s.timeline.add(work{Transfers, x.ID, x.Call, x.Kind, x.Kind, x.Bytes, x.StartNS, x.EndNS, s.queue(x.Queue), 0})
 	}
 }
 
@@ -215,9 +197,11 @@ func (s *scan) transfers(rows []trace.Transfer, y *tally) {
 func (s *scan) markers(rows []trace.Range, y *tally) {
 	for i := range rows {
 		m := &rows[i]
-		y.marker(m)
+		if s.within.touches(m.StartNS, m.EndNS) {
+			y.marker(m)
+		}
 		if m.Queue != 0 && m.QueuedNS != trace.Null {
-			s.timeline.add(work{Markers, m.ID, m.Call, m.Name, 0, 0, m.StartNS, m.EndNS, s.queue(m.Queue).device, 0})
+			s.timeline.add(work{Markers, m.ID, m.Call, m.Name, 0, 0, m.StartNS, m.EndNS, s.queue(m.Queue), 0})
 		}
 	}
 }

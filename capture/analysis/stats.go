@@ -163,23 +163,33 @@ func Stats(t *trace.Trace, source Source) ([]Stat, error) {
 // StatsBetween returns the statistics of the events that touch a span of time. Each counts in full.
 func StatsBetween(ctx context.Context, t *trace.Trace, source Source, fromNS, toNS int64) ([]Stat, error) {
 	y := newTally(t)
-	touches := func(startNS, endNS int64) bool {
-		return startNS <= toNS && max(startNS, endNS) >= fromNS && (startNS != trace.Null || fromNS == trace.Null)
-	}
+	within := span{fromNS, toNS}
 	var err error
 	switch source {
 	case Kernels:
-		err = visitBetween(ctx, trace.Dispatches.BlocksBetween(t, fromNS, toNS, dispatchColumns...), y.dispatch,
-			func(d *trace.Dispatch) bool { return touches(d.StartNS, d.EndNS) })
+		err = visitRows(ctx, trace.Dispatches.BlocksBetween(t, fromNS, toNS, dispatchColumns...), func(d *trace.Dispatch) {
+			if within.touches(d.StartNS, d.EndNS) {
+				y.dispatch(d)
+			}
+		})
 	case Calls:
-		err = visitBetween(ctx, trace.Calls.BlocksBetween(t, fromNS, toNS, callColumns...), y.call,
-			func(c *trace.Call) bool { return touches(c.StartNS, c.EndNS) })
+		err = visitRows(ctx, trace.Calls.BlocksBetween(t, fromNS, toNS, callColumns...), func(c *trace.Call) {
+			if within.touches(c.StartNS, c.EndNS) {
+				y.call(c)
+			}
+		})
 	case Transfers:
-		err = visitBetween(ctx, trace.Transfers.BlocksBetween(t, fromNS, toNS, transferColumns...), y.transfer,
-			func(x *trace.Transfer) bool { return touches(x.StartNS, x.EndNS) })
+		err = visitRows(ctx, trace.Transfers.BlocksBetween(t, fromNS, toNS, transferColumns...), func(x *trace.Transfer) {
+			if within.touches(x.StartNS, x.EndNS) {
+				y.transfer(x)
+			}
+		})
 	case Markers:
-		err = visitBetween(ctx, trace.Markers.BlocksBetween(t, fromNS, toNS, markerColumns...), y.marker,
-			func(m *trace.Range) bool { return touches(m.StartNS, m.EndNS) })
+		err = visitRows(ctx, trace.Markers.BlocksBetween(t, fromNS, toNS, markerColumns...), func(m *trace.Range) {
+			if within.touches(m.StartNS, m.EndNS) {
+				y.marker(m)
+			}
+		})
 	default:
 		err = fmt.Errorf("there are no statistics of %s", source)
 	}
@@ -189,15 +199,13 @@ func StatsBetween(ctx context.Context, t *trace.Trace, source Source, fromNS, to
 	return y.stats(source), nil
 }
 
-func visitBetween[T any](ctx context.Context, blocks iter.Seq2[trace.Block[T], error], visit func(*T), touches func(*T) bool) error {
+func visitRows[T any](ctx context.Context, blocks iter.Seq2[trace.Block[T], error], visit func(*T)) error {
 	for b, err := range blocks {
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
 		for i := range b.Rows {
-			if touches(&b.Rows[i]) {
-				visit(&b.Rows[i])
-			}
+			visit(&b.Rows[i])
 		}
 	}
 	return nil

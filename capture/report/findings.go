@@ -58,13 +58,7 @@ func writeFindings(out io.Writer, t *trace.Trace) error {
 		return err
 	}
 	var text strings.Builder
-	if len(s.Findings) == 0 {
-		text.WriteString(nothing(t, "findings"))
-	}
-	for i, f := range s.Findings {
-		if i > 0 {
-			text.WriteString("\n")
-		}
+	for _, f := range s.Findings {
 		text.WriteString(headline(f, f.Message))
 		stake := ""
 		if f.StakeNS != trace.Null {
@@ -77,10 +71,9 @@ func writeFindings(out io.Writer, t *trace.Trace) error {
 				fmt.Fprintf(&text, "%*s%-10s%s\n", severityWidth, "", part[0], wrap(part[1], severityWidth+10))
 			}
 		}
+		text.WriteString("\n")
 	}
-	if s.Unchecked != "" {
-		text.WriteString("\n" + wrap(s.Unchecked, 0) + "\n")
-	}
+	text.WriteString(wrap(strings.TrimSpace(s.DescribeExamined()+" "+t.Meta(trace.MetaEmptyReason)), 0) + "\n")
 	_, err = io.WriteString(out, text.String())
 	return err
 }

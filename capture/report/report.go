@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"tracedeck/capture/analysis"
 	"tracedeck/capture/trace"
 	"tracedeck/internal/tabular"
 )
@@ -21,6 +22,8 @@ type View struct {
 	Table func(*trace.Trace) (*tabular.Table, error)
 	// Text, if set, writes the text format in place of the table.
 	Text func(io.Writer, *trace.Trace) error
+	// Source is set for a view of statistics, which can also be about a range of time.
+	Source analysis.Source
 	// InSummary is the number of rows that the summary quotes, and Order the view's place there and in the help.
 	InSummary, Order int
 }
@@ -69,11 +72,19 @@ func (v View) Top(t *trace.Trace) (table *tabular.Table, more int, err error) {
 	if v.InSummary == 0 {
 		return new(tabular.Table), 0, nil
 	}
+	if table, err = v.Table(t); err != nil {
+		return nil, 0, err
+	}
+	return table, v.Cut(table), nil
+}
+
+// Cut shortens a table to the rows that the summary quotes, and returns the number of the others.
+func (v View) Cut(table *tabular.Table) (more int) {
 	// Saying that one row is left out would take as much room as the row.
-	if table, err = v.Table(t); err == nil && len(table.Rows) > v.InSummary+1 {
+	if len(table.Rows) > v.InSummary+1 {
 		table.Rows, more = table.Rows[:v.InSummary], len(table.Rows)-v.InSummary
 	}
-	return table, more, err
+	return more
 }
 
 func nothing(t *trace.Trace, what string) string {

@@ -25,6 +25,8 @@ func wholeSet(table func(readings.Set, readings.Range) *tabular.Table) func(*tra
 	}
 }
 
+var addressColumn = tabular.Column{Key: "device_id", Title: "Address", Sparse: true}
+
 func hostColumn(set readings.Set) tabular.Column {
 	return tabular.Column{Key: "host", Title: "Host", Hidden: !slices.ContainsFunc(set, func(s *readings.Series) bool { return s.Host != set[0].Host })}
 }
@@ -34,13 +36,15 @@ func EnergyTable(set readings.Set, within readings.Range) *tabular.Table {
 	table := &tabular.Table{Columns: []tabular.Column{
 		{Key: "device", Title: "Device"}, hostColumn(set), {Key: "joules", Title: "Joules", Kind: tabular.Quantity},
 		{Key: "mean_watts", Title: "Watts", Kind: tabular.Quantity}, {Key: "measured_ns", Title: "Over", Kind: tabular.Duration}, {Key: "method", Title: "Method"},
+		addressColumn,
 	}}
 	for _, e := range set.Energy(within) {
 		method := "counted"
 		if e.Estimated {
 			method = "estimated"
 		}
-		table.Add(tabular.String(e.Device), tabular.String(e.Host), tabular.Float(e.Joules), tabular.Float(e.Watts()), tabular.Int(e.MeasuredNS), tabular.String(method))
+		table.Add(tabular.String(e.Device), tabular.String(e.Host), tabular.Float(e.Joules), tabular.Float(e.Watts()), tabular.Int(e.MeasuredNS), tabular.String(method),
+			optional(e.DeviceID))
 	}
 	return table
 }
@@ -66,12 +70,12 @@ func sensorsTable(set readings.Set, within readings.Range, cell func(sensors.Sen
 	table := &tabular.Table{Columns: []tabular.Column{
 		{Key: "device", Title: "Device"}, hostColumn(set), {Key: "name", Title: "Sensor"}, {Key: "unit", Hidden: true},
 		{Key: "min", Title: "Min", Kind: tabular.Quantity}, {Key: "mean", Title: "Mean", Kind: tabular.Quantity}, {Key: "max", Title: "Max", Kind: tabular.Quantity},
-		{Key: "measured_ns", Title: "Over", Kind: tabular.Duration},
+		{Key: "measured_ns", Title: "Over", Kind: tabular.Duration}, addressColumn,
 	}}
 	for _, s := range set {
 		if stat := s.Stat(within); stat.MeasuredNS > 0 && !s.IsTotal() {
 			table.Add(tabular.String(s.Device), tabular.String(s.Host), tabular.String(s.Name), tabular.String(s.Unit),
-				cell(s.Sensor, stat.Min), cell(s.Sensor, stat.Mean), cell(s.Sensor, stat.Max), tabular.Int(stat.MeasuredNS))
+				cell(s.Sensor, stat.Min), cell(s.Sensor, stat.Mean), cell(s.Sensor, stat.Max), tabular.Int(stat.MeasuredNS), optional(s.DeviceID))
 		}
 	}
 	return table

@@ -10,10 +10,15 @@ import (
 )
 
 func init() {
-	register(View{Name: "kernels", About: "device time by kernel", Table: statsTable(analysis.Kernels), InSummary: 10, Order: 10})
-	register(View{Name: "transfers", About: "device time and bandwidth by kind", Table: statsTable(analysis.Transfers), InSummary: 5, Order: 20})
-	register(View{Name: "calls", About: "host time by API function", Table: statsTable(analysis.Calls), InSummary: 5, Order: 30})
-	register(View{Name: "markers", About: "time by marker name", Table: statsTable(analysis.Markers), InSummary: 5, Order: 40})
+	for _, view := range []View{
+		{Name: "kernels", About: "device time by kernel", Source: analysis.Kernels, InSummary: 10, Order: 10},
+		{Name: "transfers", About: "device time and bandwidth by kind", Source: analysis.Transfers, InSummary: 5, Order: 20},
+		{Name: "calls", About: "host time by API function", Source: analysis.Calls, InSummary: 5, Order: 30},
+		{Name: "markers", About: "time by marker name", Source: analysis.Markers, InSummary: 5, Order: 40},
+	} {
+		view.Table = statsTable(view.Source)
+		register(view)
+	}
 }
 
 func statsTable(source analysis.Source) func(*trace.Trace) (*tabular.Table, error) {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -17,13 +18,14 @@ import (
 )
 
 const (
+	summaryView       = "summary"
 	lineWidth         = 100
 	labelWidth        = len("Dispatches  ")
 	findingsInSummary = 8
 )
 
 func init() {
-	register(View{Name: "summary", About: "the run at a glance", Table: summaryTable, Text: Summary})
+	register(View{Name: summaryView, About: "the run at a glance", Table: summaryTable, Text: Summary})
 }
 
 // Summary writes a capture's summary as text.
@@ -33,15 +35,17 @@ func Summary(out io.Writer, t *trace.Trace) error {
 		return err
 	}
 	var text bytes.Buffer
-	for _, line := range Overview(t, facts, s) {
-		fmt.Fprintf(&text, "%-*s%s\n", labelWidth, line.Label, wrap(line.Text, labelWidth))
-	}
+	writeLines(&text, Overview(t, facts, s))
 	for _, view := range views {
-		if err := quote(&text, t, view); err != nil {
+		table, more, err := view.Top(t)
+		if err != nil {
+			return err
+		}
+		if err := view.quote(&text, table, more); err != nil {
 			return err
 		}
 	}
-	quoteFindings(&text, s.Findings)
+	quoteFindings(&text, s)
 	_, err = text.WriteTo(out)
 	return err
 }
@@ -60,37 +64,53 @@ type Line struct{ Label, Text string }
 
 // Overview lists the facts at the head of the summary.
 func Overview(t *trace.Trace, facts analysis.Facts, s *analysis.Summary) []Line {
-	var lines []Line
-	add := func(label string, texts ...string) {
-		for _, text := range texts {
-			if text != "" {
-				lines, label = append(lines, Line{label, text}), ""
-			}
-		}
-	}
-	add("Program", cmp.Or(facts.Command, facts.Application))
-	add("Recorded", Origin(t, facts))
-	add("Trigger", facts.Trigger)
-	add("Ending", append([]string{facts.Ending}, facts.Deaths...)...)
-	add("In flight", s.DescribeInFlight()...)
-	add("Empty", facts.EmptyReason)
-	if s.WallNS != trace.Null {
-		add("Wall time", units.Duration(s.WallNS))
-	}
-	for _, d := range s.Devices {
-		add("Device", d.Name, fmt.Sprintf("busy %s, idle %s between its first work and its last (%s busy)",
-			units.Duration(d.BusyNS), units.Duration(d.IdleNS), units.Percent(d.Utilization())))
-	}
-	add("", s.DescribeUnrecorded())
-	add("Dispatches", total(s.Kernels))
-	add("Transfers", total(s.Transfers))
-	add("Calls", total(s.Calls))
-	add("CPU", profile.Describe(t))
-	add("Dropped", facts.DescribeDropped())
+	var lines overview
+	lines.add("Program", cmp.Or(facts.Command, facts.Application))
+	lines.add("Recorded", Origin(t, facts))
+	lines.add("Trigger", facts.Trigger)
+	lines.add("Ending", append([]string{facts.Ending}, facts.Deaths...)...)
+	lines.add("In flight", s.DescribeInFlight()...)
+	lines.add("Empty", facts.EmptyReason)
+	lines.addFigures(s)
+	lines.add("CPU", profile.Describe(t))
+	lines.add("Dropped", facts.DescribeDropped())
 	for _, notice := range facts.Notices {
-		add("Notice", notice)
+		lines.add("Notice", notice)
 	}
 	return lines
+}
+
+type overview []Line
+
+func (o *overview) add(label string, texts ...string) {
+	for _, text := range texts {
+		if text != "" {
+			*o, label = append(*o, Line{label, text}), ""
+		}
+	}
+}
+
+func (o *overview) addFigures(s *analysis.Summary) {
+	if s.WallNS != trace.Null {
+		o.add("Wall time", units.Duration(s.WallNS))
+	}
+	for _, d := range s.Devices {
+		usage := fmt.Sprintf("busy %s, idle %s between its first work and its last", units.Duration(d.BusyNS), units.Duration(d.IdleNS))
+		if !math.IsNaN(d.Utilization()) {
+			usage += " (" + units.Percent(d.Utilization()) + " busy)"
+		}
+		o.add("Device", s.DeviceTitle(d), usage)
+	}
+	o.add("", s.DescribeUnrecorded())
+	o.add("Dispatches", total(s.Kernels))
+	o.add("Transfers", total(s.Transfers))
+	o.add("Calls", total(s.Calls))
+}
+
+func writeLines(text *bytes.Buffer, lines []Line) {
+	for _, line := range lines {
+		fmt.Fprintf(text, "%-*s%s\n", labelWidth, line.Label, wrap(line.Text, labelWidth))
+	}
 }
 
 // Origin says when, where and how a capture was made.
@@ -130,24 +150,23 @@ func total(stats []analysis.Stat) string {
 	return text
 }
 
-func quote(text *bytes.Buffer, t *trace.Trace, view View) error {
-	table, more, err := view.Top(t)
-	if err != nil || len(table.Rows) == 0 {
-		return err
+func (v View) quote(text *bytes.Buffer, table *tabular.Table, more int) error {
+	if len(table.Rows) == 0 {
+		return nil
 	}
 	text.WriteString("\n")
-	err = table.Write(text, tabular.Text)
+	err := table.Write(text, tabular.Text)
 	if more > 0 {
-		fmt.Fprintf(text, "and %s more: report --view %s\n", units.Count(int64(more)), view.Name)
+		fmt.Fprintf(text, "and %s more: report --view %s\n", units.Count(int64(more)), v.Name)
 	}
 	return err
 }
 
-func quoteFindings(text *bytes.Buffer, findings []analysis.Finding) {
-	if len(findings) == 0 {
-		return
+func quoteFindings(text *bytes.Buffer, s *analysis.Summary) {
+	findings := s.Findings
+	if len(findings) > 0 {
+		text.WriteString("\nFindings (report --view findings gives the evidence and the remedies)\n")
 	}
-	text.WriteString("\nFindings (report --view findings gives the evidence and the remedies)\n")
 	for _, f := range findings[:min(len(findings), findingsInSummary)] {
 		message := f.Message
 		if f.StakeNS != trace.Null {
@@ -157,6 +176,9 @@ func quoteFindings(text *bytes.Buffer, findings []analysis.Finding) {
 	}
 	if more := len(findings) - findingsInSummary; more > 0 {
 		fmt.Fprintf(text, "and %s more\n", units.Count(int64(more)))
+	}
+	if s.Unchecked != "" {
+		text.WriteString("\n" + wrap(s.Unchecked, 0) + "\n")
 	}
 }
 
@@ -191,6 +213,10 @@ func summaryTable(t *trace.Trace) (*tabular.Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	return summaryRow(t, facts, s), nil
+}
+
+func summaryRow(t *trace.Trace, facts analysis.Facts, s *analysis.Summary) *tabular.Table {
 	table := &tabular.Table{Rows: make([][]tabular.Cell, 1)}
 	add := func(key string, cell tabular.Cell) {
 		table.Columns, table.Rows[0] = append(table.Columns, tabular.Column{Key: key}), append(table.Rows[0], cell)
@@ -222,5 +248,11 @@ func summaryTable(t *trace.Trace) (*tabular.Table, error) {
 	add("dropped_events", tabular.Int(facts.Dropped))
 	add("findings", tabular.Int(len(s.Findings)))
 	add("notices", tabular.String(strings.Join(facts.Notices, " ")))
-	return table, nil
+	unknownNS := trace.Null
+	if len(s.Devices) > 0 {
+		unknownNS = s.UnknownTime()
+	}
+	add("device_unknown_ns", tabular.Int(unknownNS))
+	add("unchecked", tabular.String(s.Unchecked))
+	return table
 }

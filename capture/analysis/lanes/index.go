@@ -210,7 +210,7 @@ func (b *Builder) finish() {
 		}
 	}
 	for _, series := range b.series {
-		series.finish()
+		series.finish(b.endNS)
 	}
 	b.lanes = slices.DeleteFunc(b.lanes, func(l *Lane) bool {
 		return l.Rows == nil && (l.Series == nil || len(l.Series.levels[0]) == 0)

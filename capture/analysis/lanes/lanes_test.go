@@ -186,3 +186,12 @@ func TestDepthIsBounded(t *testing.T) {
 		t.Errorf("%d rows, the last with %d events", len(rows), rows[len(rows)-1].Len())
 	}
 }
+
+func TestTheLastValueLastsToTheEnd(t *testing.T) {
+	s := &Series{levels: make([][]reading, 1)}
+	s.Set(10, 4096)
+	s.finish(100)
+	if columns := s.Scan(Window{0, 100, 10}, nil); !columns[0].Empty() || columns[9].Max != 4096 {
+		t.Errorf("the columns are %v", columns)
+	}
+}

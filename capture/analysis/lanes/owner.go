@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"tracedeck/capture/analysis"
 	"tracedeck/capture/trace"
 )
 
@@ -69,8 +70,13 @@ func readTitles(t *trace.Trace) (titles, error) {
 		all[Process(p.ID)] = joined(only(p.Host, hosts), numbered("Rank", p.Rank, true), cmp.Or(p.Name, "Process"),
 			numbered("pid", p.PID, true), numbered("run", p.Run, repeated))
 	}
+	firstID, twins := map[string]string{}, map[string]bool{}
 	for _, q := range queues {
-		all[Queue(0, q.ID)] = joined(QueueLabel(q), only(q.Name, q.Name != QueueLabel(q)), q.Device)
+		firstID[q.Device] = cmp.Or(firstID[q.Device], q.DeviceID)
+		twins[q.Device] = twins[q.Device] || q.DeviceID != firstID[q.Device]
+	}
+	for _, q := range queues {
+		all[Queue(0, q.ID)] = joined(QueueLabel(q), only(q.Name, q.Name != QueueLabel(q)), analysis.DeviceName(q.Device, q.DeviceID, twins[q.Device]))
 	}
 	for _, thread := range threads {
 		if strings.HasPrefix(names[thread.Process], thread.Name) {

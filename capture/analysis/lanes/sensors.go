@@ -3,6 +3,7 @@ package lanes
 import (
 	"cmp"
 
+	"tracedeck/capture/analysis"
 	"tracedeck/capture/analysis/readings"
 	"tracedeck/capture/sensors"
 )
@@ -17,7 +18,8 @@ func sensorLanes(b *Builder) (err error) {
 		if s.IsTotal() || (s.IsFlag() || s.Unit == sensors.BytesPerSecond) && s.Stat(readings.All).Max == 0 {
 			continue
 		}
-		s.Each(b.Series(Named(cmp.Or(joined(s.Device, s.Host), "Sensors")), s.Name, s.Unit).Set)
+		title := joined(analysis.DeviceName(s.Device, s.DeviceID, false), s.Host)
+		s.Each(b.Series(Named(cmp.Or(title, "Sensors")), s.Name, s.Unit).Set)
 	}
 	return nil
 }

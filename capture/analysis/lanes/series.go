@@ -35,7 +35,7 @@ const (
 	untilNext    = math.MinInt64
 )
 
-// Set takes a value that holds until the next, in any order. What is not a finite number starts a gap.
+// Set takes a value that holds until the next, or else to the end of the capture, in any order. What is not a finite number starts a gap.
 func (s *Series) Set(ns int64, value float64) {
 	if math.IsNaN(value) || math.IsInf(value, 0) {
 		s.levels[0] = append(s.levels[0], reading{ns, ns, noExtent})
@@ -50,12 +50,14 @@ func (s *Series) Add(startNS, endNS int64, value float64) {
 	}
 }
 
-func (s *Series) finish() {
+func (s *Series) finish(endNS int64) {
 	level := s.levels[0]
 	slices.SortStableFunc(level, func(a, b reading) int { return cmp.Compare(a.startNS, b.startNS) })
 	for i := range level {
 		if level[i].endNS == untilNext && i+1 < len(level) {
 			level[i].endNS = level[i+1].startNS
+		} else if level[i].endNS == untilNext {
+			level[i].endNS = endNS
 		}
 		level[i].endNS = max(level[i].startNS, level[i].endNS)
 	}

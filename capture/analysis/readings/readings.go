@@ -34,12 +34,13 @@ type Set []*Series
 
 // Read reads every sensor of a capture.
 func Read(t *trace.Trace) (set Set, err error) {
-	byKey := map[[4]trace.Str]*Series{}
+	byKey := map[[5]trace.Str]*Series{}
 	err = trace.Sensors.Each(t, func(row *trace.Sensor) {
-		key := [...]trace.Str{row.Host, row.Device, row.Name, row.Unit}
+		key := [...]trace.Str{row.Host, row.Device, row.DeviceID, row.Name, row.Unit}
 		s := byKey[key]
 		if s == nil {
-			s = &Series{Sensor: sensors.Sensor{Device: t.Text(row.Device), Name: t.Text(row.Name), Unit: t.Text(row.Unit)}, Host: t.Text(row.Host)}
+			sensor := sensors.Sensor{Device: t.Text(row.Device), DeviceID: t.Text(row.DeviceID), Name: t.Text(row.Name), Unit: t.Text(row.Unit)}
+			s = &Series{Sensor: sensor, Host: t.Text(row.Host)}
 			byKey[key], set = s, append(set, s)
 		}
 		if row.TimeNS != trace.Null {
@@ -56,7 +57,7 @@ func Read(t *trace.Trace) (set Set, err error) {
 // Beside returns the series of a name and unit on the same device as s, or nil.
 func (set Set) Beside(s *Series, name, unit string) *Series {
 	for _, other := range set {
-		if other.Host == s.Host && other.Sensor == (sensors.Sensor{Device: s.Device, Name: name, Unit: unit}) {
+		if other.Host == s.Host && other.Sensor == (sensors.Sensor{Device: s.Device, DeviceID: s.DeviceID, Name: name, Unit: unit}) {
 			return other
 		}
 	}
@@ -122,9 +123,9 @@ func (s *Series) Stretches() (on, off []Range) {
 
 // Energy is what one device used within a range, outside the gaps.
 type Energy struct {
-	Host, Device string
-	Joules       float64
-	MeasuredNS   int64
+	Host, Device, DeviceID string
+	Joules                 float64
+	MeasuredNS             int64
 	// Estimated is set when the device has no count of energy, and samples of its power were added up.
 	Estimated bool
 }
@@ -135,7 +136,7 @@ func (e Energy) Watts() float64 { return e.Joules / float64(e.MeasuredNS) * 1e9 
 // Energy returns that of each device that measured it within a range. Between two samples it is spread evenly.
 func (set Set) Energy(r Range) (all []Energy) {
 	for _, s := range set {
-		e := Energy{Host: s.Host, Device: s.Device}
+		e := Energy{Host: s.Host, Device: s.Device, DeviceID: s.DeviceID}
 		switch {
 		case s.Name == sensors.Energy && s.Unit == sensors.Joules:
 			s.steps(r, func(part Range, from, to point) {

@@ -42,6 +42,7 @@ type page struct {
 	Figures    []figure
 	Overview   []report.Line
 	Findings   []analysis.Finding
+	Examined   string
 	Timeline   *timeline
 	Histograms []*histogram
 	Tables     []table
@@ -77,7 +78,7 @@ func Export(j *emit.Job) error {
 	}
 	p := &page{
 		Title: cmp.Or(facts.Application, "Capture"), Style: template.CSS(style),
-		Figures: figures(summary), Overview: report.Overview(t, facts, summary),
+		Figures: figures(summary), Overview: report.Overview(t, facts, summary), Examined: summary.DescribeExamined(),
 	}
 	p.Findings = first(p, summary.Findings, maxFindings, "findings")
 	p.Code = first(p, slices.DeleteFunc(code, func(c trace.Code) bool { return c.Source == "" }), maxPrograms, "programs")
@@ -124,7 +125,10 @@ func figures(s *analysis.Summary) []figure {
 	_, _, moved := analysis.Sum(s.Transfers)
 	all := []figure{
 		{"Wall time", units.Duration(s.WallNS)}, {"Device busy", units.Duration(busyNS)}, {"Dispatches", units.Count(dispatches)},
-		{"Kernel time", units.Duration(dispatchNS)}, {"Transferred", units.Bytes(moved)}, {"Findings", units.Count(int64(len(s.Findings)))},
+		{"Kernel time", units.Duration(dispatchNS)}, {"Transferred", units.Bytes(moved)},
+	}
+	if len(s.Findings) > 0 || s.Clean() {
+		all = append(all, figure{"Findings", units.Count(int64(len(s.Findings)))})
 	}
 	return slices.DeleteFunc(all, func(f figure) bool { return f.Value == units.Missing })
 }
