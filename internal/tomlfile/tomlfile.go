@@ -69,8 +69,18 @@ func Read(path string) (Source, error) {
 	return source, nil
 }
 
+// Without returns the source with one line, counted from 1, left blank.
+func (s Source) Without(line int) Source {
+	lines := strings.Split(s.Text, "\n")
+	lines[min(line, len(lines))-1] = ""
+	return Source{s.Path, strings.Join(lines, "\n")}
+}
+
 // Decode fills into from the text. A key that into lacks is an error, since it is most likely mistyped.
 func (s Source) Decode(into any) error {
+	if err := s.checkLimits(); err != nil {
+		return err
+	}
 	var head struct{ Version int }
 	if _, err := toml.Decode(s.Text, &head); err != nil {
 		return s.Blame(err)
@@ -151,6 +161,9 @@ func Encode(value any, old string) ([]byte, error) {
 	encoder.Indent = ""
 	if err := encoder.Encode(value); err != nil {
 		return nil, err
+	}
+	if err := (Source{Text: text.String()}).checkLimits(); err != nil {
+		return nil, errors.Unwrap(err)
 	}
 	// Go strings may hold bytes that TOML cannot, and such a file would never load again.
 	if _, err := toml.Decode(text.String(), &struct{}{}); err != nil {
