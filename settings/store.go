@@ -1,12 +1,14 @@
 package settings
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
 	"strings"
 
+	"tracedeck/internal/field"
 	"tracedeck/internal/tomlfile"
 )
 
@@ -27,23 +29,36 @@ func (s *Store) Load() (Settings, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return loaded, nil
 	}
-	var table tomlfile.Table
-	if err == nil {
-		err = source.Decode(&table)
-	}
 	if err != nil {
 		return loaded, err
 	}
+	table, syntaxErr := decodeAroundFaults(source)
 	err = table.Each(func(key, text string) error {
 		if strings.EqualFold(key, "version") {
 			return nil
 		}
 		return loaded.Set(key, text)
 	})
-	if err != nil {
-		return loaded, source.Blame(err)
+	if syntaxErr != nil || err == nil {
+		return loaded, syntaxErr
 	}
-	return loaded, nil
+	return loaded, source.Blame(err)
+}
+
+// decodeAroundFaults leaves out the lines that are not TOML, so that one typo costs one setting, and returns the
+// first fault.
+func decodeAroundFaults(source tomlfile.Source) (table tomlfile.Table, first error) {
+	const mostFaults = 10
+	for range mostFaults {
+		err := source.Decode(&table)
+		first = cmp.Or(first, err)
+		fault, ok := errors.AsType[*tomlfile.Problem](err)
+		if _, isNewer := errors.AsType[*field.Error](err); !ok || isNewer || fault.Line == 0 {
+			break
+		}
+		source = source.Without(fault.Line)
+	}
+	return table, first
 }
 
 // Edit applies change to the settings as they are stored now. It refuses to overwrite a damaged file. Only values
