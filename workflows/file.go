@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"tracedeck/internal/atomicfile"
 	"tracedeck/internal/field"
 	"tracedeck/internal/tomlfile"
 	"tracedeck/settings"
@@ -44,8 +45,20 @@ func (w Workflow) toFile() workflowFile {
 // TOML returns the workflow as the text of its file.
 func (w Workflow) TOML() ([]byte, error) { return tomlfile.Encode(w.toFile(), w.source) }
 
-// Export writes the workflow to a file that Import reads.
+// Export writes the workflow to a file that Import reads. It replaces only another workflow.
 func (w Workflow) Export(path string) error {
+	err := atomicfile.CheckReplace(path, "a workflow", func([]byte) bool {
+		source, err := tomlfile.Read(path)
+		var file workflowFile
+		return err == nil && source.Decode(&file) == nil && (file.ID != "" || file.Name != "" || file.Modules != nil || file.Trigger != nil)
+	})
+	if err != nil {
+		return err
+	}
+	return w.write(path)
+}
+
+func (w Workflow) write(path string) error {
 	text, err := w.TOML()
 	if err != nil {
 		return err

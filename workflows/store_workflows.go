@@ -126,7 +126,7 @@ func (s *Store) save(w *Workflow, all []Workflow) error {
 	if w.File == "" {
 		w.File = s.freePath(workflowsDir, w.Name, "")
 	}
-	return w.Export(w.File)
+	return w.write(w.File)
 }
 
 // AddWorkflow stores w under a new id. To duplicate a workflow, built in or not, add it with another name.

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +15,9 @@ import (
 	"tracedeck/internal/atomicfile"
 	"tracedeck/internal/tabular"
 )
+
+// counterList matches the start of a file that has one name on each line, or a comment.
+var counterList = regexp.MustCompile(`\A\x{feff}?(([A-Za-z][\w.:\[\]]*|#.*)?[ \r]*(\n|\z))+\z`)
 
 func init() { register(newCounters) }
 
@@ -29,6 +33,9 @@ meaning, API or presets have them all. For HIP programs, use "rocprofv3 --list-a
 	format := addFormatFlag(cmd)
 	output := cmd.Flags().StringP("output", "o", "", "write the names to the list `FILE`")
 	cmd.RunE = withApp(func(a *app.App, cmd *cobra.Command, words []string) error {
+		if err := atomicfile.CheckReplace(*output, "a list of counters", counterList.Match); err != nil {
+			return err
+		}
 		offered, problems := doctor.Counters(cmd.Context(), a)
 		if offered == nil {
 			return errors.Join(append(problems, errors.New(`no CUDA or Vulkan device offers counters; for HIP programs, use "rocprofv3 --list-avail"`))...)

@@ -61,7 +61,7 @@ func (e Export) ToStream(ctx context.Context, t *trace.Trace, out io.Writer) err
 	return e.run(ctx, t, out, "")
 }
 
-// ToFile writes the export to a file, which appears, or replaces one of that name, only when it is whole.
+// ToFile writes the export to a file, which appears, or replaces one of its kind, only when it is whole.
 func (e Export) ToFile(ctx context.Context, t *trace.Trace, output string) error {
 	err := e.toFile(ctx, t, output)
 	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
@@ -80,6 +80,9 @@ func (e Export) toFile(ctx context.Context, t *trace.Trace, output string) error
 			return err
 		}
 		return errors.Join(e.ToStream(ctx, t, device), device.Close())
+	}
+	if err := e.Format.checkReplace(output); err != nil {
+		return err
 	}
 	if target, err := filepath.EvalSymlinks(output); err == nil {
 		output = target

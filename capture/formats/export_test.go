@@ -192,13 +192,15 @@ func TestFailedExportLosesNothing(t *testing.T) {
 	capture := imported(t, save(t, manyEvents(10000)))
 	for _, name := range strings.Fields("chrome perfetto csv sqlite codexl html") {
 		ctx, cancel := context.WithCancel(t.Context())
-		export, output := exporter(t, name), save(t, "precious")
+		export := exporter(t, name)
+		precious := exported(t, everything(t), export)
+		output := save(t, precious)
 		export.Progress = func(float64) { cancel() }
 		if err := export.ToFile(ctx, capture, output); !errors.Is(err, context.Canceled) {
 			t.Errorf("%s: got %v", name, err)
 		}
 		cancel()
-		expectUntouched(t, output, "precious")
+		expectUntouched(t, output, precious)
 	}
 	for output, want := range map[string]string{
 		capture.Path(): "is the file being read", "/dev/full": "cannot write /dev/full: no space left",

@@ -22,18 +22,21 @@ func (d *Dispatch) Export(path string, c Contents, before bool) error {
 	if before {
 		a = c.Before
 	}
-	write := a.WriteNPY
+	write, kind, magic := a.WriteNPY, "a NumPy array", "\x93NUMPY"
 	switch suffix := strings.ToLower(filepath.Ext(path)); {
 	case a.Data == nil:
 		return errors.New("there are no values from after the dispatch, only from before it")
 	case a.Elements() == 0:
 		return fmt.Errorf("%d bytes are too few for one %s", len(a.Data), a.TypeName())
 	case suffix == ".png":
-		write = NewPicture(a, d.Width(a)).WritePNG
+		write, kind, magic = NewPicture(a, d.Width(a)).WritePNG, "a PNG image", "\x89PNG"
 	case suffix != ".npy":
 		return fmt.Errorf("%s must end in .npy or .png", path)
 	case a.Width > 0 && a.Elements()%a.Width != 0:
 		return fmt.Errorf("%d elements do not make whole rows of %d", a.Elements(), a.Width)
+	}
+	if err := atomicfile.CheckReplace(path, kind, func(head []byte) bool { return bytes.HasPrefix(head, []byte(magic)) }); err != nil {
+		return err
 	}
 	var file bytes.Buffer
 	if err := write(&file); err != nil {
