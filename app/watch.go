@@ -148,19 +148,13 @@ func (w *Watcher) Close() {
 // BindingOf returns how a running process is captured, and the path that stands for it. An entry for the script that
 // an interpreter runs wins over one for the interpreter.
 func (a *App) BindingOf(p program.Running) (workflows.Binding, string) {
-	paths := []string{p.Path}
-	if script := p.Script(); script != "" {
-		paths = []string{script, p.Path}
+	script := p.Script()
+	binding, warning := a.Store.BindingOfProcess(workflows.Process{Path: p.Path, Args: p.Args, Script: script})
+	if warning != nil {
+		a.Log.Warn("a binding may be missing", zap.Error(warning))
 	}
-	var binding workflows.Binding
-	for _, path := range paths {
-		var warning error
-		if binding, warning = a.Store.Binding(path); warning != nil {
-			a.Log.Warn("a binding may be missing", zap.Error(warning))
-		}
-		if binding.Listed {
-			return binding, path
-		}
+	if binding.Listed && filepath.Base(binding.Application.Program) == filepath.Base(script) {
+		return binding, script
 	}
 	return binding, p.Path
 }

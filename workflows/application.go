@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,7 +14,8 @@ import (
 	"tracedeck/settings"
 )
 
-// Application is a program with the way to launch it and the workflow bound to it. A program has one entry at most.
+// Application is a program with the way to launch it and the workflow bound to it. A program has one entry at most,
+// and one more for each script that it runs.
 type Application struct {
 	Host     string // the machine that it is on, or "" for this one. A host's paths are stored as they were typed.
 	Program  string // an absolute path, or a bare name that stands for any program of that name
@@ -23,11 +25,11 @@ type Application struct {
 	CPUs     CPUList   // affinity
 	APIs     []string  // those to capture; empty for all
 	Workflow uuid.UUID // uuid.Nil for the default
-	File     string    // where the store keeps it
+	File     string    // where the store keeps it, which also names the entry to the store
 }
 
-// Name returns the program's file name.
-func (a Application) Name() string { return filepath.Base(a.Program) }
+// Name returns the file name of the script, or else of the program.
+func (a Application) Name() string { return filepath.Base(cmp.Or(a.Script(), a.Program)) }
 
 // Captures reports whether the API filter lets an API such as "opencl" through.
 func (a Application) Captures(api string) bool {
@@ -59,6 +61,9 @@ func (a Application) normalized() Application {
 	}
 	if a.Host == "" && a.Dir != "" {
 		a.Dir = settings.Absolute(a.Dir)
+	}
+	if _, err := os.Stat(a.Script()); err == nil && a.Host == "" && a.Dir == "" {
+		a = a.withScript(settings.Absolute(a.Script()))
 	}
 	apis := a.APIs
 	a.APIs = nil
@@ -92,23 +97,63 @@ func identity(host, program string) string {
 	if isBareName(program) {
 		return plainName(program)
 	}
-	if target, err := filepath.EvalSymlinks(program); err == nil && host == "" {
+	return Application{Host: host}.target(program)
+}
+
+// target follows the links in an absolute path of this machine.
+func (a Application) target(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil && a.Host == "" && filepath.IsAbs(path) {
 		return target
 	}
-	return program
+	return path
 }
+
+// key is the same for two entries that would stand for one application.
+func (a Application) key() [3]string {
+	return [3]string{strings.ToLower(a.Host), identity(a.Host, a.Program), a.target(a.Script())}
+}
+
+// title names the entry in a message.
+func (a Application) title() string { return strings.TrimSpace(a.Program + " " + a.Script()) }
 
 // plainName drops the folder and ".exe", so that an entry made on Windows matches the same program elsewhere.
 func plainName(program string) string {
 	return strings.TrimSuffix(foldName(filepath.Base(program)), ".exe")
 }
 
-// indexOfProgram finds the entry for this very program, or else the one that has only its name.
-func indexOfProgram(entries []Application, host, program string) int {
-	for _, wanted := range []string{identity(host, Application{Host: host, Program: program}.normalized().Program), plainName(program)} {
-		if i := slices.IndexFunc(entries, func(a Application) bool { return identity(host, a.Program) == wanted }); i >= 0 {
-			return i
+// entriesOf returns the entries for this very program, and then those that have only its name.
+func entriesOf(entries []Application, host, program string) (found []Application) {
+	for _, wanted := range slices.Compact([]string{identity(host, Application{Host: host, Program: program}.normalized().Program), plainName(program)}) {
+		for _, a := range entries {
+			if identity(host, a.Program) == wanted {
+				found = append(found, a)
+			}
 		}
 	}
-	return -1
+	return found
+}
+
+// entryFor finds the entry that applies to a command, whose script must be normalized. The closest wins: one for
+// the program with that script, then for the script however it is run, then for the program with no script.
+func entryFor(entries []Application, command Application) (Application, bool) {
+	script := command.Script()
+	own := entriesOf(entries, command.Host, command.Program)
+	where := func(among []Application, fits func(Application) bool) []Application {
+		return slices.DeleteFunc(slices.Clone(among), func(a Application) bool { return !fits(a) })
+	}
+	hasNoScript := func(a Application) bool { return a.Script() == "" }
+	found := where(own, func(a Application) bool { return script != "" && a.target(a.Script()) == a.target(script) })
+	found = append(found, where(own, func(a Application) bool { return a.runs(script) })...)
+	if !command.interprets() { // what looks like a script may be mere input
+		found = slices.Concat(found, where(own, hasNoScript), own)
+	}
+	if script != "" && !command.runsModule() {
+		found = append(found, where(entriesOf(entries, command.Host, script), hasNoScript)...)
+	}
+	found = append(found, where(entries, func(a Application) bool { return a.runs(cmp.Or(script, command.Program)) })...)
+	found = append(found, where(own, hasNoScript)...)
+	if len(found) == 0 {
+		return Application{}, false
+	}
+	return found[0], true
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -22,6 +23,7 @@ func init() { register(newApplication) }
 func newApplication() *cobra.Command {
 	group := listingGroup("app", "List programs, how they are launched, and the workflow bound to each", newApplicationList,
 		newApplicationAdd(), newApplicationEdit(), newApplicationBind(), newApplicationRemove())
+	group.Long = group.Short + ".\n\nEach script of an interpreter has its own entry, for which the script stands as PROGRAM."
 	for _, cmd := range group.Commands() {
 		addHostFlag(cmd)
 	}
@@ -108,7 +110,7 @@ func addApplication(a *app.App, cmd *cobra.Command, entry workflows.Application)
 		return fmt.Errorf("%w; \"tracedeck app edit\" changes its entry", errors.Unwrap(err))
 	}
 	if _, missing := os.Stat(entry.Program); err == nil && missing != nil && entry.Host == "" {
-		if entry.Name() == entry.Program {
+		if filepath.Base(entry.Program) == entry.Program {
 			cmd.PrintErrf("tracedeck: %s is not on PATH, so its entry stands for any program of that name\n", entry.Program)
 		} else {
 			cmd.PrintErrf("tracedeck: warning: %s does not exist yet\n", entry.Program)
@@ -141,8 +143,12 @@ func newApplicationEdit() *cobra.Command {
 		Long: "Change a program's entry. Each flag replaces its part, an empty value clears it, and \"--\" alone clears the arguments.",
 		RunE: withApp(func(a *app.App, cmd *cobra.Command, args []string) error {
 			change, err := applicationChange(a, cmd, args)
+			if err != nil {
+				return err
+			}
+			entry, err := storeOf(a, cmd).Application(args[0], args[1:]...)
 			if err == nil {
-				_, err = storeOf(a, cmd).EditApplication(args[0], change)
+				_, err = storeOf(a, cmd).EditApplication(entry.File, change)
 			}
 			return err
 		}),

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
@@ -178,25 +177,13 @@ func (r *Remote) remember(p Process) app.Process {
 	return p.Process
 }
 
-// BindingOf implements Machine. As on this machine, an entry for a script wins over one for its interpreter.
-func (r *Remote) BindingOf(p program.Running) (binding workflows.Binding) {
+// BindingOf implements Machine.
+func (r *Remote) BindingOf(p program.Running) workflows.Binding {
 	r.mu.Lock()
-	script := r.scripts[p.PID]
+	process := workflows.Process{Path: p.Path, Args: p.Args, Script: r.scripts[p.PID], Home: r.id.Home}
 	r.mu.Unlock()
-	for _, path := range slices.DeleteFunc([]string{r.abbreviate(script), script, r.abbreviate(p.Path)}, func(s string) bool { return s == "" }) {
-		if binding, _ = r.app.Store.On(r.host.Name).Binding(path); binding.Listed {
-			return binding
-		}
-	}
-	binding, _ = r.app.Store.On(r.host.Name).Binding(p.Path) // the front ends tell of files that do not load
+	binding, _ := r.app.Store.On(r.host.Name).BindingOfProcess(process) // the front ends tell of files that do not load
 	return binding
-}
-
-func (r *Remote) abbreviate(path string) string {
-	if rest, ok := strings.CutPrefix(path, r.id.Home+"/"); ok {
-		return "~/" + rest
-	}
-	return path
 }
 
 // Control implements Machine.
