@@ -21,6 +21,11 @@ type App struct {
 	logFile  *logFile
 	// answering counts the captures that "tracedeck ctl" can still reach.
 	answering sync.WaitGroup
+
+	mu            sync.Mutex
+	notify        func(text string)
+	settingsFault string   // the last that notify was told of
+	held          []string // see Hold
 }
 
 // Open returns the App of the user who runs this process.
@@ -46,10 +51,38 @@ func (a *App) Close() {
 	a.logFile.close()
 }
 
-// Settings reads the settings as they are now. Defaults stand in for what is damaged, which Problems reports.
+// OnNotice has notify called, from any goroutine, with what the user must be told though they did not ask: that
+// retention deleted a capture, or that a setting could not be read.
+func (a *App) OnNotice(notify func(text string)) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.notify, a.settingsFault = notify, ""
+}
+
+func (a *App) notice(text string) {
+	a.mu.Lock()
+	notify := a.notify
+	a.mu.Unlock()
+	if notify != nil {
+		notify(text)
+	}
+}
+
+// Settings reads the settings as they are now. Defaults stand in for what is damaged, of which it gives notice once.
 func (a *App) Settings() settings.Settings {
-	loaded, _ := a.settings.Load()
+	loaded, err := a.settings.Load()
 	a.setLogLevel(loaded.LogLevel)
+	var fault string
+	if err != nil {
+		fault = err.Error()
+	}
+	a.mu.Lock()
+	told := a.settingsFault
+	a.settingsFault = fault
+	a.mu.Unlock()
+	if fault != "" && fault != told {
+		a.notice("warning: " + fault)
+	}
 	return loaded
 }
 

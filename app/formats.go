@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -53,10 +54,14 @@ func (a *App) OpenCapture(ctx context.Context, path string, progress func(share 
 // Import reads other tools' files and folders into the capture output, and lists that in the library.
 // Progress may be nil.
 func (a *App) Import(ctx context.Context, inputs []string, output string, progress func(share float64)) error {
+	if err := cmp.Or(formats.RefuseOverwrite(output, inputs...), trace.CheckReplace(output)); err != nil {
+		return err
+	}
+	catalogue := a.Replacing(output)
 	if err := formats.Import(ctx, inputs, output, progress); err != nil {
 		return err
 	}
-	a.Catalogue(output)
+	catalogue(output)
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/kballard/go-shellquote"
@@ -42,7 +43,24 @@ func (a *App) launched(t *trace.Trace) (workflows.Application, error) {
 	if command[0] == agent.Sample && len(command) == 1 {
 		return a.Sample()
 	}
-	return workflows.Application{Program: command[0], Args: command[1:], Dir: t.Meta(trace.MetaDirectory), Env: env}, nil
+	if strings.Contains(t.Meta(trace.MetaCommand), trace.Redacted) {
+		return workflows.Application{}, errors.New("the program's arguments held a secret, which the capture does not keep; record it again with --save-buffers")
+	}
+	env, err := withoutRedacted(env)
+	return workflows.Application{Program: command[0], Args: command[1:], Dir: t.Meta(trace.MetaDirectory), Env: env}, err
+}
+
+// withoutRedacted leaves the variables whose values a capture does not keep to be inherited.
+func withoutRedacted(env []string) (kept []string, err error) {
+	for _, variable := range env {
+		name, value, _ := strings.Cut(variable, "=")
+		if value != trace.Redacted {
+			kept = append(kept, variable)
+		} else if os.Getenv(name) == "" {
+			return nil, fmt.Errorf("the capture does not keep the value of %q, which may be a secret; set it in Tracedeck's own environment", name)
+		}
+	}
+	return kept, nil
 }
 
 // Fetch runs a program on Oclgrind only as far as a launch of a kernel, counted from 0, and saves that launch's

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,8 @@ import (
 
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
+
+	"tracedeck/capture/trace"
 )
 
 const (
@@ -25,14 +28,14 @@ func (a *App) startLog() {
 	a.Logs, a.logFile = &LogBuffer{}, &logFile{path: a.LogFile()}
 	config := zap.NewDevelopmentEncoderConfig()
 	cores := []zapcore.Core{
-		zapcore.NewCore(zapcore.NewConsoleEncoder(config), zapcore.AddSync(a.logFile), a.level),
+		zapcore.NewCore(zapcore.NewConsoleEncoder(config), zapcore.AddSync(redacting{a.logFile}), a.level),
 		bufferCore{a.level, zapcore.NewConsoleEncoder(zapcore.EncoderConfig{
 			MessageKey: "M", NameKey: "N", ConsoleSeparator: " ", EncodeDuration: zapcore.StringDurationEncoder,
 		}), a.Logs},
 	}
 	if name := os.Getenv("TRACEDECK_LOG"); name != "" {
 		level, _ := zapcore.ParseLevel(name) // info for any other word
-		cores = append(cores, zapcore.NewCore(zapcore.NewConsoleEncoder(config), zapcore.Lock(os.Stderr), level))
+		cores = append(cores, zapcore.NewCore(zapcore.NewConsoleEncoder(config), zapcore.Lock(zapcore.AddSync(redacting{os.Stderr})), level))
 	}
 	a.Log = zap.New(zapcore.NewTee(cores...))
 }
@@ -40,6 +43,14 @@ func (a *App) startLog() {
 func (a *App) setLogLevel(name string) {
 	level, _ := zapcore.ParseLevel(name) // the settings have checked it
 	a.level.SetLevel(level)
+}
+
+// redacting keeps secrets out of a log. Each write is a whole entry.
+type redacting struct{ out io.Writer }
+
+func (r redacting) Write(entry []byte) (int, error) {
+	_, err := io.WriteString(r.out, trace.RedactText(string(entry)))
+	return len(entry), err
 }
 
 // LogEntry is one message, with its fields as text.
@@ -114,7 +125,7 @@ func (c bufferCore) Write(entry zapcore.Entry, fields []zapcore.Field) error {
 		return err
 	}
 	defer text.Free()
-	c.buffer.add(LogEntry{entry.Time, entry.Level, strings.TrimSpace(text.String())})
+	c.buffer.add(LogEntry{entry.Time, entry.Level, trace.RedactText(strings.TrimSpace(text.String()))})
 	return nil
 }
 

@@ -10,9 +10,14 @@ import (
 // Merge joins captures, or any files that OpenCapture opens, into one, and lists that in the library.
 func (a *App) Merge(ctx context.Context, job merge.Job) error {
 	job.Open = func(path string) (*trace.Trace, error) { return a.OpenCapture(ctx, path, nil) }
+	if err := trace.CheckReplace(job.Output); err != nil {
+		return err
+	}
+	defer a.Hold(job.Inputs...)()
+	catalogue := a.Replacing(job.Output)
 	if err := job.Run(ctx); err != nil {
 		return err
 	}
-	a.Catalogue(job.Output)
+	catalogue(job.Output)
 	return nil
 }

@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/kballard/go-shellquote"
-
 	"tracedeck/capture"
 	"tracedeck/capture/agent"
 	"tracedeck/capture/program"
@@ -31,7 +29,7 @@ type Request struct {
 	PID         int
 	Workflow    workflows.Workflow // with the trigger to use
 	Repeat      int
-	// Output is a path with macros, which may replace a file. Without it the workflow says where.
+	// Output is a path with macros, which may replace a capture. Without it the workflow says where.
 	Output string
 	// The program's standard files; a nil one is the null device.
 	Stdin, Stdout, Stderr *os.File
@@ -87,7 +85,7 @@ func (a *App) launch(request Request) (*Run, error) {
 		return nil, err
 	}
 	config.Meta[trace.MetaDirectory] = settings.Absolute(cmp.Or(p.Dir, "."))
-	config.Meta[trace.MetaEnvironment] = shellquote.Join(entry.Env...)
+	config.Meta[trace.MetaEnvironment] = trace.RedactEnvironment(entry.Env)
 	return capture.Launch(config, p)
 }
 
@@ -143,19 +141,26 @@ func (a *App) configure(request Request, name string, command []string) (capture
 		return config, fmt.Errorf("TRACEDECK_SPOOL_CAP: %w", err)
 	}
 	config.KeepLast, config.MaxBytes = t.KeepLast, t.MaxSize
-	config.APIs, config.Repeat, config.Rank = request.Application.APIs, request.Repeat, launcherRank()
+	config.APIs, config.Repeat, config.Rank = request.Application.APIs, request.Repeat, launcherRank(os.Getenv)
 	config.Meta = map[string]string{
-		trace.MetaWorkflow: request.Workflow.Name, trace.MetaCommand: shellquote.Join(command...), trace.MetaVersion: Version,
+		trace.MetaWorkflow: request.Workflow.Name, trace.MetaVersion: Version,
+		trace.MetaCommand: trace.RedactCommand(command, append(os.Environ(), request.Application.Env...)),
 	}
 	if t != (workflows.Trigger{}) {
 		config.Meta[trace.MetaTrigger] = t.Sentence()
 	}
-	config.Replace = request.Output != ""
-	if request.Unlisted {
-		config.Saved = nil
-	}
 	if config.Output, err = a.outputFor(request, name, config.Rank); err != nil {
 		return config, err
+	}
+	if request.Output != "" {
+		output := config.Output(request.PID)
+		if err := trace.CheckReplace(output); err != nil {
+			return config, err
+		}
+		config.Replace, config.Saved = true, a.Replacing(output)
+	}
+	if request.Unlisted {
+		config.Saved = nil
 	}
 	config.Collectors, err = a.collectorsFor(request)
 	return config, err
@@ -203,17 +208,6 @@ func (a *App) collectorsFor(request Request) (func() []capture.Collector, error)
 	}, nil
 }
 
-// launcherRank is this process's rank under Open MPI, MPICH, torchrun or Slurm, or trace.Null. Slurm comes last,
-// because the others often run inside it.
-func launcherRank() int64 {
-	for _, variable := range []string{"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "RANK", "SLURM_PROCID"} {
-		if rank, err := strconv.ParseUint(os.Getenv(variable), 10, 31); err == nil {
-			return int64(rank)
-		}
-	}
-	return trace.Null
-}
-
 // Sample returns the bundled OpenCL program, ready to launch.
 func (a *App) Sample() (workflows.Application, error) {
 	config, err := a.engine()
@@ -236,6 +230,9 @@ func (a *App) Leftovers() ([]capture.Leftover, error) {
 // Recover turns a leftover into a capture, at output or else where it was to be saved.
 func (a *App) Recover(left capture.Leftover, output string) capture.Result {
 	config, err := a.engine()
+	if err == nil && output != "" {
+		config.Saved, err = a.Replacing(output), trace.CheckReplace(output)
+	}
 	if err != nil {
 		return capture.Result{Err: err}
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -53,13 +54,14 @@ func newCapturesList() *cobra.Command {
 	limit := flags.UintP("limit", "n", 0, "list at most `N` captures")
 	format := addFormatFlag(cmd)
 	cmd.RunE = withApp(func(a *app.App, cmd *cobra.Command, _ []string) error {
-		if _, err := a.SyncLibrary(cmd.Context()); err != nil {
-			return err
-		}
+		_, syncErr := a.SyncLibrary(cmd.Context())
 		q.Order, q.Limit = library.Order(strings.ToLower(string(q.Order))), int(*limit)
 		entries, err := a.Library().List(cmd.Context(), q)
 		if err != nil {
 			return err
+		}
+		if syncErr != nil {
+			warnSkipped(cmd, fmt.Errorf("the list may be out of date: %w", syncErr))
 		}
 		if len(entries) == 0 && *format == tabular.Text {
 			cmd.PrintErrf("No captures found. New ones are saved in %s.\n", a.CapturesDir())
@@ -93,18 +95,17 @@ func capturesTable(entries []library.Entry, format tabular.Format) *tabular.Tabl
 
 // findCapture returns the path that an argument means: itself if that exists, or else the one entry with that name.
 func findCapture(a *app.App, cmd *cobra.Command, name string) (string, error) {
-	_, missing := os.Stat(name)
+	_, missing := os.Lstat(name)
 	if !errors.Is(missing, fs.ErrNotExist) {
 		return name, missing
 	}
-	if _, err := a.SyncLibrary(cmd.Context()); err != nil {
-		return "", errors.Join(missing, err)
-	}
+	_, syncErr := a.SyncLibrary(cmd.Context()) // on a full disk, what is listed already must do
 	entries, err := a.Library().List(cmd.Context(), library.Query{Search: name})
 	entries = slices.DeleteFunc(entries, func(e library.Entry) bool { return e.Name() != name && e.Name() != name+"."+e.Type })
 	switch {
-	case err != nil:
-		return "", err
+	case len(entries) == 0 && cmp.Or(syncErr, err) != nil:
+		return "", fmt.Errorf("cannot look for %s in the library, so give its path, as in %s: %w",
+			name, filepath.Join(a.CapturesDir(), name), cmp.Or(syncErr, err))
 	case len(entries) == 0:
 		return "", fmt.Errorf("%s is neither a file nor the name of a capture in the library", name)
 	case len(entries) > 1:

@@ -56,7 +56,7 @@ func newFetch() *cobra.Command {
 		for _, w := range ready {
 			if discard {
 				err = errors.Join(err, remote.Discard(w))
-			} else if err = fetch(cmd, remote, w, folder); err != nil {
+			} else if err = fetch(a, cmd, remote, w, folder); err != nil {
 				break
 			}
 		}
@@ -65,10 +65,11 @@ func newFetch() *cobra.Command {
 	return cmd
 }
 
-func fetch(cmd *cobra.Command, remote *machine.Remote, w machine.Waiting, folder string) error {
+func fetch(a *app.App, cmd *cobra.Command, remote *machine.Remote, w machine.Waiting, folder string) error {
 	return runLong(cmd, "Fetching "+w.Name, func(ctx context.Context, progress func(float64)) error {
 		path, err := remote.Fetch(ctx, w, folder, progress)
 		if err == nil {
+			a.Hold(path) // until the command ends
 			say(cmd, "%s", path)
 		}
 		return err

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tracedeck/app"
 	"tracedeck/capture/analysis/memory"
 	"tracedeck/capture/report"
 	"tracedeck/capture/trace"
@@ -29,7 +30,7 @@ A MOMENT is start, peak, end, a snapshot's name, or a time from the capture's st
 	cmd.Flags().StringVar(&since, "since", "", "list only what was added and removed since this `MOMENT`")
 	cmd.Flags().StringVar(&save, "save", "", "store the moment in the capture as the snapshot `NAME`")
 	cmd.MarkFlagsMutuallyExclusive("since", "save")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	cmd.RunE = withApp(func(a *app.App, cmd *cobra.Command, args []string) error {
 		t, err := openCapture(cmd, args[0])
 		if err != nil {
 			return err
@@ -51,12 +52,14 @@ A MOMENT is start, peak, end, a snapshot's name, or a time from the capture's st
 		case err != nil:
 		case !cmd.Flags().Changed("save"):
 			err = report.Resources(m, sinceNS, atNS).Write(cmd.OutOrStdout(), *format)
+		case t.Path() != args[0]:
+			err = fmt.Errorf("%s is not a capture, so it cannot keep a snapshot; \"tracedeck import\" makes one of it", args[0])
 		default:
-			if err = trace.AddSnapshot(t.Path(), save, atNS); err == nil {
+			if err = a.AddSnapshot(t.Path(), save, atNS); err == nil {
 				say(cmd, "saved the snapshot %q: %s in use at %s", save, units.Bytes(m.Total.At(atNS)), units.Duration(atNS))
 			}
 		}
 		return err
-	}
+	})
 	return cmd
 }

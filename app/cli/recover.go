@@ -47,6 +47,7 @@ was meant to be. Without arguments, all are. A program that still runs is disarm
 			} else if result := a.Recover(left, output); result.Err != nil {
 				err = errors.Join(err, result.Err)
 			} else {
+				defer a.Hold(result.Path)()
 				printResult(cmd, result)
 				fmt.Fprintln(cmd.OutOrStdout(), result.Path)
 			}

@@ -25,7 +25,7 @@ func newSettingsList() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List every setting with its value", Args: namedArgs()}
 	format := addFormatFlag(cmd)
 	cmd.RunE = withApp(func(a *app.App, cmd *cobra.Command, _ []string) error {
-		warnSkipped(cmd, a.Problems()...)
+		warnSkipped(cmd, a.Store.Problems()...)
 		current := a.Settings()
 		table := tabular.Table{Columns: []tabular.Column{{Key: "key", Title: "Key"}, {Key: "value", Title: "Value"}, {Key: "meaning", Title: "Meaning"}}}
 		for _, f := range settings.Fields() {
@@ -43,7 +43,7 @@ func newSettingsGet() *cobra.Command {
 	return &cobra.Command{
 		Use: "get KEY", Short: "Print a setting's value", Args: namedArgs("KEY"),
 		RunE: withApp(func(a *app.App, cmd *cobra.Command, args []string) error {
-			warnSkipped(cmd, a.Problems()...)
+			warnSkipped(cmd, a.Store.Problems()...)
 			f, err := field.Find(settings.Fields(), args[0])
 			if err == nil {
 				say(cmd, "%s", f.Get(a.Settings()))

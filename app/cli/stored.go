@@ -16,6 +16,7 @@ func withApp(run func(a *app.App, cmd *cobra.Command, args []string) error) func
 	return func(cmd *cobra.Command, args []string) error {
 		a := app.Open()
 		defer a.Close()
+		a.OnNotice(func(text string) { note(cmd, "%s", text) })
 		return run(a, cmd, args)
 	}
 }

@@ -59,6 +59,7 @@ func watch(a *app.App, cmd *cobra.Command, options app.WatchOptions) error {
 		return err
 	}
 	defer m.Close()
+	warnSkipped(cmd, a.Store.Problems()...)
 	signals := catchSignals()
 	var reporting sync.WaitGroup
 	watcher, err := m.Watch(options, func(arrival machine.Arrival) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"tracedeck/app"
+	"tracedeck/capture/trace"
 	"tracedeck/capture/units"
 	"tracedeck/internal/tabular"
 	"tracedeck/settings"
@@ -73,11 +74,12 @@ func (r Report) String() string {
 	return text.String() + "\n" + r.Verdict() + "\n"
 }
 
-// BugReport returns Markdown to paste into an issue: the report and the end of the log. The home folder reads "~".
+// BugReport returns Markdown to paste into an issue: the report and the end of the log, without secrets. The home
+// folder reads "~".
 func (r Report) BugReport(a *app.App) string {
 	log, _ := os.ReadFile(a.LogFile()) // there is none before the first message
 	lines := strings.Split(strings.TrimSpace(string(log)), "\n")
 	text := fmt.Sprintf("### What I did\n\n### What I expected, and what happened\n\n### System\n````\n%s````\n\n### Log\n````\n%s\n````\n",
 		r, strings.Join(lines[max(0, len(lines)-bugReportLogLines):], "\n"))
-	return strings.ReplaceAll(text, settings.ExpandHome("~/"), "~/")
+	return strings.ReplaceAll(trace.RedactText(text), settings.ExpandHome("~/"), "~/")
 }

@@ -29,15 +29,15 @@ func (r *Remote) Waiting() (all []Waiting, err error) {
 // replaces no file. Progress may be nil.
 func (r *Remote) Fetch(ctx context.Context, w Waiting, folder string, progress func(share float64)) (string, error) {
 	folder = cmp.Or(folder, r.app.CapturesDir())
-	path, err := r.fetch(ctx, w.Job, func(name string) string { return filepath.Join(folder, name) }, false, func(done, total int64) {
+	placed, err := r.fetch(ctx, w.Job, func(name string) string { return filepath.Join(folder, name) }, false, func(done, total int64) {
 		if progress != nil {
 			progress(float64(done) / float64(total))
 		}
 	})
 	if err == nil {
-		r.app.Catalogue(path)
+		r.app.Catalogue(placed.Path)
 	}
-	return path, err
+	return placed.Path, err
 }
 
 // StopAll stops and saves every capture of this user's on the host, such as one that a lost link left running.
@@ -51,27 +51,27 @@ func (r *Remote) Discard(w Waiting) error { return r.call("Remove", w.Job, &Noth
 
 // fetch deletes the host's copy only once this one is checked and on the disk. The output that a program wrote while
 // nobody followed it arrives beside its capture, as NAME.stdout and NAME.stderr.
-func (r *Remote) fetch(ctx context.Context, job string, place func(name string) string, replace bool, progress func(done, total int64)) (path string, err error) {
+func (r *Remote) fetch(ctx context.Context, job string, place func(name string) string, replace bool, progress func(done, total int64)) (placed trace.Placed, err error) {
 	var files []File
 	if err := r.call("Files", job, &files); err != nil {
-		return "", err
+		return trace.Placed{}, err
 	}
 	for _, f := range files {
-		output := strings.TrimSuffix(path, trace.Extension) + "." + filepath.Base(f.Name)
-		if path == "" {
+		output := strings.TrimSuffix(placed.Path, trace.Extension) + "." + filepath.Base(f.Name)
+		if placed.Path == "" {
 			output = place(filepath.Base(f.Name))
 		}
 		if err := os.MkdirAll(filepath.Dir(output), 0o777); err != nil {
-			return "", err
+			return trace.Placed{}, err
 		}
 		saved, err := trace.Receive(output, replace, func(to io.Writer) error { return r.download(ctx, job, f, to, progress) })
 		if err != nil {
-			return "", err
+			return trace.Placed{}, err
 		}
-		path = cmp.Or(path, saved)
+		placed = cmp.Or(placed, saved)
 	}
 	_ = r.call("Remove", job, &Nothing{}) // at worst it is offered again
-	return path, nil
+	return placed, nil
 }
 
 func (r *Remote) download(ctx context.Context, job string, f File, to io.Writer, progress func(done, total int64)) error {

@@ -61,6 +61,9 @@ func (r *Remote) checkOutput(request app.Request) error {
 	if err != nil {
 		return err
 	}
+	if err := trace.CheckReplace(path); err != nil && request.Output != "" {
+		return err
+	}
 	for _, err := os.Stat(filepath.Dir(path)); os.IsNotExist(err); _, err = os.Stat(filepath.Dir(path)) {
 		path = filepath.Dir(path)
 	}
@@ -151,13 +154,19 @@ func (r *remoteRun) bring(result capture.Result, failure error) {
 	}
 	progress(0, 0)
 	path, err := r.destination(r.request, result.Status, r.began)
+	catalogue := r.app.Replacing(path)
+	var placed trace.Placed
 	if err == nil {
-		path, err = r.fetch(context.Background(), r.job, func(string) string { return path }, r.request.Output != "", progress)
+		placed, err = r.fetch(context.Background(), r.job, func(string) string { return path }, r.request.Output != "", progress)
 	}
-	if result.Path = path; err != nil {
-		result.Path, result.Err = "", r.stranded(err)
+	result.Path = placed.Path
+	if placed.Why != "" {
+		result.Notices = append(result.Notices, placed.Why)
+	}
+	if err != nil {
+		result.Err = r.stranded(err)
 	} else if !r.request.Unlisted {
-		r.app.Catalogue(path)
+		catalogue(placed.Path)
 	}
 	r.finish(result)
 }

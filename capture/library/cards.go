@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
+	"github.com/rogpeppe/go-internal/robustio"
 
 	"tracedeck/internal/tomlfile"
 )
@@ -80,6 +81,17 @@ func (b cardBox) write(e Entry) error {
 }
 
 func (b cardBox) remove(name string) error { return removeFile(filepath.Join(string(b), name)) }
+
+func (b cardBox) rename(from, to string) error {
+	return robustio.Rename(filepath.Join(string(b), from), filepath.Join(string(b), to))
+}
+
+func (b cardBox) removeWithFile(e Entry) error {
+	if err := robustio.RemoveAll(e.Path); err != nil { // it is a file, which on Windows may not be closed just yet
+		return err
+	}
+	return b.remove(e.cardName())
+}
 
 // removeFile succeeds if the file is gone already.
 func removeFile(path string) error {

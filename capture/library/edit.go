@@ -72,6 +72,36 @@ func (l *Library) Add(ctx context.Context, path string) (Entry, error) {
 	})
 }
 
+// Rewriting is called before a file is changed or replaced. The function that it returns is Add for afterwards: if
+// given the same path, it hands the marks on to the new contents.
+func (l *Library) Rewriting(path string) func(ctx context.Context, saved string) (Entry, error) {
+	old, _ := describe(canonical(path)) // the zero entry has no file's path
+	return func(ctx context.Context, saved string) (Entry, error) {
+		if canonical(saved) != old.Path {
+			return l.Add(ctx, saved)
+		}
+		return l.withFile(ctx, saved, func(ed *editor, e *Entry) error { return ed.inherit(e, old) })
+	}
+}
+
+func (ed *editor) inherit(e *Entry, old Entry) error {
+	if err := ed.cards.claim(&old, ed.cardNames[old.fingerprint]); err != nil {
+		return err
+	}
+	// Moving the card keeps even one that cannot be read, and needs no room on the disk.
+	err := ed.cards.rename(old.cardName(), e.cardName())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if _, err := ed.cards.read(e.cardName()); err == nil || errors.Is(err, fs.ErrNotExist) {
+		e.Marks = old.Marks
+		if err := ed.cards.write(*e); err != nil {
+			return err
+		}
+	}
+	return ed.admit(e)
+}
+
 // Mark applies change to a file's marks as they are stored now.
 func (l *Library) Mark(ctx context.Context, path string, change func(*Marks)) (Entry, error) {
 	return l.withFile(ctx, path, func(ed *editor, e *Entry) error {
@@ -104,14 +134,17 @@ func (e Entry) RenamedPath(name string) (string, error) {
 	return path, nil
 }
 
-// Rename gives a file another name in its folder. It never replaces a file.
+// Rename gives a file another name in its folder. It never replaces a file. Of a link, it renames the link.
 func (l *Library) Rename(ctx context.Context, path, name string) (Entry, error) {
 	return l.withFile(ctx, path, func(ed *editor, e *Entry) (err error) {
 		old := *e
+		if isLink(path) {
+			old.Path, _ = filepath.Abs(path) // as in canonical
+		}
 		if e.Path, err = old.RenamedPath(name); err != nil || e.Path == old.Path {
 			return err
 		}
-		if err := robustio.Rename(old.Path, e.Path); err != nil {
+		if err := robustio.Rename(old.Path, e.Path); err != nil || isLink(e.Path) {
 			return err
 		}
 		if err := ed.cards.write(*e); err != nil {
@@ -121,15 +154,33 @@ func (l *Library) Rename(ctx context.Context, path, name string) (Entry, error) 
 	})
 }
 
-// Delete removes a file from the disk, and its entry and marks with it.
-func (l *Library) Delete(ctx context.Context, path string) error {
-	_, err := l.withFile(ctx, path, func(ed *editor, e *Entry) error { return ed.delete(*e) })
-	return err
+func isLink(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode()&fs.ModeSymlink != 0
 }
 
-func (ed *editor) delete(e Entry) error {
-	if err := robustio.RemoveAll(e.Path); err != nil { // it is a file, which on Windows may not be closed just yet
+// Delete removes a file from the disk, and its entry and marks with it. Of a link, it removes only the link.
+func (l *Library) Delete(ctx context.Context, path string) error {
+	e, err := describe(canonical(path))
+	switch {
+	case isLink(path) && (err == nil || typeByName(path) != ""):
+		return os.Remove(path)
+	case err != nil:
 		return err
 	}
-	return errors.Join(ed.cards.remove(e.cardName()), ed.drop(e.Path))
+	if err := l.cards().removeWithFile(e); err != nil {
+		return err
+	}
+	l.unlist(ctx, e)
+	return nil
+}
+
+// unlist comes after the files are gone, since a full disk has no room for a change to the catalogue before.
+func (l *Library) unlist(ctx context.Context, entries ...Entry) {
+	_ = l.edit(ctx, func(ed *editor) (err error) { // the next Sync makes up for a failure
+		for _, e := range entries {
+			err = errors.Join(err, ed.drop(e.Path))
+		}
+		return err
+	})
 }

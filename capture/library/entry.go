@@ -126,7 +126,7 @@ func describe(path string) (Entry, error) {
 }
 
 func (e *Entry) readCapture() (startNS string, err error) {
-	t, err := trace.Open(e.Path)
+	t, err := trace.Peek(e.Path)
 	if err != nil {
 		return "", err
 	}

@@ -21,7 +21,7 @@ import (
 const FileName = "catalogue.sqlite"
 
 const (
-	schemaVersion = 1
+	schemaVersion = 2
 	schema        = `
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS captures (
@@ -31,6 +31,13 @@ CREATE TABLE IF NOT EXISTS captures (
 	tags TEXT NOT NULL, notes TEXT NOT NULL, pinned INTEGER NOT NULL,
 	folded_name TEXT NOT NULL, folded_tags TEXT NOT NULL, folded_text TEXT NOT NULL);
 CREATE INDEX IF NOT EXISTS by_time ON captures (taken_ns);
+PRAGMA user_version = %d;
+COMMIT;`
+	// Version 1 holds commands with their secrets. Its entries stay, and a date that no file has makes Sync read them again.
+	fromVersion1 = `
+PRAGMA secure_delete = ON;
+BEGIN IMMEDIATE;
+UPDATE captures SET command = '', folded_text = folded_name, modified_ns = 0;
 PRAGMA user_version = %d;
 COMMIT;`
 )
@@ -82,6 +89,8 @@ func (l *Library) connect(ctx context.Context, path string, use func(*sql.DB) er
 	case err != nil:
 	case version == 0:
 		_, err = db.ExecContext(ctx, fmt.Sprintf(schema, schemaVersion))
+	case version == 1:
+		_, err = db.ExecContext(ctx, fmt.Sprintf(fromVersion1, schemaVersion))
 	case version != schemaVersion:
 		err = errOtherSchema
 	}

@@ -2,6 +2,7 @@ package library
 
 import (
 	"bytes"
+	"database/sql"
 	"encoding/binary"
 	"fmt"
 	"os"
@@ -229,12 +230,15 @@ func TestRetention(t *testing.T) {
 	s.must(os.Remove(filepath.Join(s.Dir(), FileName))) // pins must not depend on the catalogue
 
 	for limits, want := range map[Retention]string{
-		{}: "", {Days: 30}: "old.tdk", {Days: 1}: "old.tdk mid.tdk", {Days: 1, Spare: spare}: "old.tdk", {Days: 1 << 62}: "",
+		{}: "", {Days: 30}: "old.tdk", {Days: 1}: "old.tdk mid.tdk", {Days: 1 << 62}: "",
 		{Bytes: 5 * torn.Bytes}: "", {Bytes: 4 * torn.Bytes}: "old.tdk", {Bytes: 1}: "old.tdk mid.tdk",
 	} {
 		if expired, err := s.Expired(t.Context(), s.captures, limits); err != nil || names(expired) != want {
 			t.Errorf("%+v expires %q, %v; want %q", limits, names(expired), err, want)
 		}
+	}
+	if expired, err := s.Expired(t.Context(), s.captures, Retention{Days: 1}, spare); err != nil || names(expired) != "old.tdk" {
+		t.Errorf("with one to spare, %q expire, %v", names(expired), err)
 	}
 	_, err = s.Prune(t.Context(), s.captures, Retention{Days: 1})
 	s.must(err)
@@ -303,5 +307,41 @@ func TestTypeOf(t *testing.T) {
 		if got := TypeOf(path); got != c.want {
 			t.Errorf("%s is %q, want %q", c.name, got, c.want)
 		}
+	}
+}
+
+func TestRetentionSparesAWholeJob(t *testing.T) {
+	s := newShelf(t)
+	s.must(os.MkdirAll(s.captures, 0o700))
+	save := func(name string, rank int64, start, duration time.Duration) {
+		w, err := trace.Create(filepath.Join(s.captures, name))
+		s.must(err)
+		w.SetMetaInt(trace.MetaStartUnixNS, int64(start))
+		w.SetMetaInt(trace.MetaDurationNS, int64(duration))
+		trace.Processes.Put(w, trace.Process{Rank: rank})
+		path, err := w.Publish(filepath.Join(s.captures, name), false)
+		s.must(err)
+		s.must(os.Chtimes(path, time.Time{}, time.Unix(0, int64(start+duration))))
+	}
+	save("earlier-job.tdk", 0, time.Hour, time.Second)
+	save("just-before.tdk", trace.Null, 2*time.Hour-time.Second, 1)
+	save("quick-rank.tdk", 0, 2*time.Hour, time.Second)
+	save("beside.tdk", trace.Null, 3*time.Hour, time.Second)
+	save("slow-rank.tdk", 1, 2*time.Hour+5*time.Second, 2*time.Hour)
+	if expired, err := s.Expired(t.Context(), s.captures, Retention{Bytes: 1}); err != nil || names(expired) != "earlier-job.tdk just-before.tdk" {
+		t.Errorf("%q expire, %v", names(expired), err)
+	}
+}
+
+func TestTheFirstCatalogueLosesItsSecrets(t *testing.T) {
+	s := newShelf(t)
+	s.mark(s.capture(s.captures, "a.tdk", "x", 1), Marks{Tags: []string{"t"}})
+	s.must(s.read(t.Context(), func(db *sql.DB) error {
+		_, err := db.Exec("UPDATE captures SET command = 'x --token swordfish', folded_text = 'swordfish'; PRAGMA user_version = 1")
+		return err
+	}))
+	s.expect(Query{Search: "x"}, "a.tdk[t]")
+	if stored, err := os.ReadFile(filepath.Join(s.Dir(), FileName)); err != nil || bytes.Contains(stored, []byte("swordfish")) {
+		t.Errorf("the secret is still there (%v)", err)
 	}
 }

@@ -88,13 +88,19 @@ func AddSnapshot(path, name string, timeNS int64) error {
 	if err := CheckSnapshotName(name); err != nil {
 		return err
 	}
+	defer takeTurn(path)()
+	t, err := Open(path) // the new seal must not cover up damage
+	if err != nil {
+		return err
+	}
+	t.Close()
 	s, err := openStore(path, "mode=rw")
 	if err != nil {
 		return err
 	}
-	defer s.db.Close()
-	if _, err := s.db.Exec("INSERT INTO "+MemorySnapshots.name+" (name, time_ns) VALUES (?, ?)", name, timeNS); err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
+	_, err = s.db.Exec("INSERT INTO "+MemorySnapshots.name+" (name, time_ns) VALUES (?, ?)", name, timeNS)
+	if err = errors.Join(err, s.db.Close()); err != nil {
+		return cannotWrite(path, err)
 	}
-	return nil
+	return seal(path)
 }

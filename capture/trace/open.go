@@ -32,16 +32,28 @@ type Trace struct {
 	cache  []*block // most recently used first
 }
 
-// Open opens a capture for reading.
-func Open(path string) (*Trace, error) {
-	if err := checkHeader(path); err != nil {
+// Open opens a capture for reading, once it has checked the whole file for damage.
+func Open(path string) (*Trace, error) { return open(path, true) }
+
+// Peek is Open for a look at many files: it takes no longer for a large one, and may miss damage.
+func Peek(path string) (*Trace, error) { return open(path, false) }
+
+func open(path string, verify bool) (t *Trace, err error) {
+	h, err := readHeader(path)
+	if err != nil {
 		return nil, err
 	}
 	s, err := openStore(path, readOnly)
 	if err != nil {
 		return nil, err
 	}
-	t, err := newTrace(s, nil)
+	err = s.refuseCode()
+	if err == nil && verify {
+		err = s.verify(h)
+	}
+	if err == nil {
+		t, err = newTrace(s, nil)
+	}
 	if err != nil {
 		s.db.Close()
 	}
@@ -63,41 +75,40 @@ func newTrace(s *store, known texts) (*Trace, error) {
 	return t, err
 }
 
-// checkHeader tells foreign, newer and truncated files apart, which SQLite's own errors do not.
-func checkHeader(path string) error {
+// readHeader tells foreign, newer and truncated files apart, which SQLite's own errors do not.
+func readHeader(path string) (h header, err error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is %w: it is not a regular file", path, ErrForeign)
+		return nil, fmt.Errorf("%s is %w: it is not a regular file", path, ErrForeign)
 	}
 	f, err := os.Open(path)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer f.Close()
-	header, err := io.ReadAll(io.LimitReader(f, sqliteHeader))
-	field := func(offset int) int64 { return int64(binary.BigEndian.Uint32(header[offset:])) }
+	h, err = io.ReadAll(io.LimitReader(f, sqliteHeader))
 	switch {
 	case err != nil:
-		return err
-	case len(header) == 0:
-		return fmt.Errorf("%s is %w: it is empty", path, ErrForeign)
-	case !bytes.HasPrefix(header, []byte(sqliteMagic)):
-		return fmt.Errorf("%s is %w", path, ErrForeign)
-	case len(header) < sqliteHeader:
-		return fmt.Errorf("%s is truncated: it has only %d bytes; copy it again", path, len(header))
-	case field(68) != applicationID:
-		return fmt.Errorf("%s is a SQLite database but %w", path, ErrForeign)
-	case field(60) > FormatVersion:
-		return fmt.Errorf("%s has format version %d, and this Tracedeck reads up to %d: open it with a newer release",
-			path, field(60), FormatVersion)
+		return nil, err
+	case len(h) == 0:
+		return nil, fmt.Errorf("%s is %w: it is empty", path, ErrForeign)
+	case !bytes.HasPrefix(h, []byte(sqliteMagic)):
+		return nil, fmt.Errorf("%s is %w", path, ErrForeign)
+	case len(h) < sqliteHeader:
+		return nil, fmt.Errorf("%s is truncated: it has only %d bytes; copy it again", path, len(h))
+	case h.field(68) != applicationID:
+		return nil, fmt.Errorf("%s is a SQLite database but %w", path, ErrForeign)
+	case h.field(60) > FormatVersion:
+		return nil, fmt.Errorf("%s has format version %d, and this Tracedeck reads up to %d: open it with a newer release",
+			path, h.field(60), FormatVersion)
 	}
-	if size := field(28) * int64(binary.BigEndian.Uint16(header[16:])); info.Size() < size {
-		return fmt.Errorf("%s is truncated: it has %d of its %d bytes; copy it again", path, info.Size(), size)
+	if size := int64(h.field(28)) * int64(binary.BigEndian.Uint16(h[16:])); info.Size() < size {
+		return nil, fmt.Errorf("%s is truncated: it has %d of its %d bytes; copy it again", path, info.Size(), size)
 	}
-	return nil
+	return h, nil
 }
 
 // Close releases the file.

@@ -114,6 +114,7 @@ func setFields(row reflect.Value, cells []any) {
 }
 
 // selection is a SELECT of all of a plain table's declared columns, with NULL for those that the file lacks.
+// Every reader of the meta table goes through it, and gets no secrets.
 func (s *store) selection(table *schema) (query string, exists bool, err error) {
 	var stored []string
 	var name string
@@ -125,6 +126,8 @@ func (s *store) selection(table *schema) (query string, exists bool, err error) 
 		part := fmt.Sprintf("%q", f.name)
 		if !slices.Contains(stored, f.name) {
 			part = "NULL AS " + part
+		} else if table == Meta.schema && f.name == "value" {
+			part = `iif("value" NOT NULL, redact_meta(ifnull("key", '') || '', "value" || ''), NULL) AS "value"`
 		}
 		parts = append(parts, part)
 	}

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -42,7 +43,11 @@ func createPartial(output string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	f, err := os.OpenFile(partial, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o666)
+	mode := fs.FileMode(0o666)
+	if old, err := os.Stat(output); err == nil {
+		mode = old.Mode().Perm() | 0o600 // what takes a private file's place is private from the start
+	}
+	f, err := os.OpenFile(partial, os.O_CREATE|os.O_EXCL|os.O_WRONLY, mode)
 	if err != nil {
 		return "", cannotWrite(output, err)
 	}
@@ -56,53 +61,77 @@ func RemovePartial(partial string) {
 }
 
 // Publish completes the capture, closes the writer and gives the file its name, which must be on the disk where it
-// was created. If the name is taken it replaces that file when replace is set, and otherwise takes "name-2.tdk" or
-// the like. It returns the name used.
+// was created. If the name is taken and replace is set, it replaces that file, whose mode it keeps, or fails as
+// CheckReplace does. Otherwise it takes "name-2.tdk" or the like. It returns the name used.
 func (w *Writer) Publish(output string, replace bool) (string, error) {
-	w.exec(fmt.Sprintf("PRAGMA application_id = %d", applicationID))
-	w.exec(fmt.Sprintf("PRAGMA user_version = %d", FormatVersion))
-	err := w.Checkpoint(nil)
-	w.Close()
-	if err != nil {
+	if err := w.complete(output); err != nil {
 		return "", err
 	}
 	return giveName(w.Path(), output, replace)
 }
 
-// Receive saves the capture that fill writes, such as a copy from another machine, and names it as Publish does.
-func Receive(output string, replace bool, fill func(io.Writer) error) (string, error) {
+// PublishRun is Publish for a run of a program, which cannot be had again. It takes another name where it would
+// replace a file that is no capture, a run that went better, or that of another rank or of a recorder beside it.
+func (w *Writer) PublishRun(output string, replace bool) (Placed, error) {
+	if err := w.complete(output); err != nil {
+		return Placed{}, err
+	}
+	return placeRun(w.Path(), output, replace)
+}
+
+func (w *Writer) complete(output string) error {
+	w.exec(fmt.Sprintf("PRAGMA application_id = %d", applicationID))
+	w.exec(fmt.Sprintf("PRAGMA user_version = %d", FormatVersion))
+	err := w.Checkpoint(nil)
+	w.Close()
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(seal(w.Path()), syncFile(w.Path())); err != nil {
+		return cannotWrite(output, err)
+	}
+	return nil
+}
+
+// Receive saves the capture that fill writes, such as a copy from another machine, and names it as PublishRun does.
+func Receive(output string, replace bool, fill func(io.Writer) error) (Placed, error) {
 	partial, err := createPartial(output)
 	if err != nil {
-		return "", err
+		return Placed{}, err
 	}
 	defer RemovePartial(partial)
 	f, err := os.OpenFile(partial, os.O_WRONLY, 0)
 	if err != nil {
-		return "", cannotWrite(output, err)
+		return Placed{}, cannotWrite(output, err)
 	}
-	if err := errors.Join(fill(f), f.Close()); err != nil {
-		return "", err
+	if err := errors.Join(fill(f), f.Sync(), f.Close()); err != nil {
+		return Placed{}, err
 	}
-	return giveName(partial, output, replace)
+	return placeRun(partial, output, replace)
 }
 
 func giveName(partial, output string, replace bool) (string, error) {
-	if err := checkOutput(output); err != nil {
-		return "", err
-	}
-	if err := syncFile(partial); err != nil {
-		return "", cannotWrite(output, err)
-	}
 	if replace {
+		if err := CheckReplace(output); err != nil {
+			return "", err
+		}
+		if old, err := os.Stat(output); err == nil {
+			_ = os.Chmod(partial, old.Mode().Perm()) // some file systems have no modes
+		}
 		return output, robustio.Rename(partial, output)
 	}
-	extension := filepath.Ext(output)
 	for n, name := 2, output; ; n++ {
 		if err := renameNew(partial, name); !errors.Is(err, fs.ErrExist) {
 			return name, err
 		}
-		name = fmt.Sprintf("%s-%d%s", strings.TrimSuffix(output, extension), n, extension)
+		name = withSuffix(output, fmt.Sprint("-", n))
 	}
+}
+
+// withSuffix adds to a file's name, before its extension.
+func withSuffix(path, suffix string) string {
+	extension := filepath.Ext(path)
+	return strings.TrimSuffix(path, extension) + suffix + extension
 }
 
 func syncFile(path string) error {

@@ -96,8 +96,12 @@ func explain(err error) error {
 	switch {
 	case !errors.As(err, &failure):
 		return err
-	case failure.Code == sqlite3.ErrAuth, failure.Code == sqlite3.ErrReadonly, strings.Contains(err.Error(), "may not be modified"):
+	case failure.Code == sqlite3.ErrAuth, failure.Code == sqlite3.ErrReadonly,
+		strings.Contains(err.Error(), "may not be modified"), strings.HasPrefix(err.Error(), "cannot modify"):
 		return errors.New("a capture is read-only: only SELECT and other statements that read can be run")
+	case failure.Code == sqlite3.ErrFull:
+		return fmt.Errorf("the folder for temporary files has no room for this query's sorting: "+
+			"free some space, or point TMPDIR (TMP on Windows) at another disk (%w)", err)
 	case strings.HasPrefix(err.Error(), "no such table"):
 		var names []string
 		for _, table := range Tables() {
@@ -140,7 +144,7 @@ func (t *Trace) connect() (*sqlite3.SQLiteConn, error) {
 	if err != nil {
 		return nil, err
 	}
-	opened, err := new(sqlite3.SQLiteDriver).Open(uri)
+	opened, err := connector(uri).Connect(context.Background())
 	if err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w", t.store.path, err)
 	}
@@ -173,7 +177,7 @@ func (t *Trace) offerTables(conn *sqlite3.SQLiteConn) error {
 		if err != nil {
 			return err
 		}
-		if !exists || strings.Contains(selection, "NULL AS") {
+		if !exists || strings.Contains(selection, " AS ") {
 			fmt.Fprintf(&setup, "CREATE TEMP VIEW %s AS %s;", table.name, selection)
 		}
 	}

@@ -1,12 +1,14 @@
 package trace
 
 import (
+	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"path/filepath"
 
-	_ "github.com/mattn/go-sqlite3" // registers the driver
+	"github.com/mattn/go-sqlite3"
 )
 
 const (
@@ -42,8 +44,18 @@ func openStore(path, options string) (*store, error) {
 	if err != nil {
 		return nil, err
 	}
-	db, err := sql.Open("sqlite3", uri)
-	return &store{db, path}, err
+	return &store{sql.OpenDB(connector(uri)), path}, nil
+}
+
+// connector opens the file at a URI, with the function that store.selection calls.
+type connector string
+
+func (c connector) Connect(context.Context) (driver.Conn, error) { return c.Driver().Open(string(c)) }
+
+func (connector) Driver() driver.Driver {
+	return &sqlite3.SQLiteDriver{ConnectHook: func(conn *sqlite3.SQLiteConn) error {
+		return conn.RegisterFunc("redact_meta", RedactMeta, true)
+	}}
 }
 
 func (s *store) damaged(cause error) error {

@@ -125,8 +125,8 @@ func (w *Writer) Err() error { return w.err }
 // Path is the hidden name of the unpublished file.
 func (w *Writer) Path() string { return w.store.path }
 
-// SetMeta sets a value of the meta table.
-func (w *Writer) SetMeta(key, value string) { Meta.Put(w, MetaEntry{key, value}) }
+// SetMeta sets a value of the meta table, without its secrets.
+func (w *Writer) SetMeta(key, value string) { Meta.Put(w, MetaEntry{key, RedactMeta(key, value)}) }
 
 // SetMetaInt sets a whole number in the meta table.
 func (w *Writer) SetMetaInt(key string, value int64) { w.SetMeta(key, strconv.FormatInt(value, 10)) }
