@@ -2,6 +2,7 @@ package formats
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,9 +15,9 @@ import (
 	"tracedeck/capture/library"
 )
 
-// The limits on looking through a folder. rocprofv3 goes deepest, with pass_N/HOST/FILE.
+// The limits on looking through a folder. TensorFlow goes deepest, with RUN/train/plugins/profile/TIME/FILE.
 const (
-	maxFolderDepth   = 3
+	maxFolderDepth   = 5
 	maxFolderEntries = 20000
 )
 
@@ -31,6 +32,8 @@ type file struct {
 	importer int // index into Importers
 	// repeats is set for a file that is left out, since another holds the same run.
 	repeats bool
+	// remarks become notices.
+	remarks []string
 }
 
 // Paths returns the files' names.
@@ -75,17 +78,23 @@ func recognise(path string) (file, error) {
 	}
 	at := slices.IndexFunc(Importers, func(i Importer) bool { return i.detect(source) })
 	if at < 0 {
-		return file{}, fmt.Errorf("%s holds %w: %s", path, ErrUnknown, whatElse(source))
+		return file{Source: source}, fmt.Errorf("%s holds %w: %s", path, ErrUnknown, whatElse(source))
 	}
+	source.Forget()
 	return file{Source: source, importer: at}, nil
 }
 
 func findInFolder(folder string) (found Files, err error) {
 	entries := 0
+	var unreadable []error
+	var hint error // about a file that could be converted
 	err = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
 		path := filepath.Join(folder, name)
 		hidden := name != "." && strings.HasPrefix(filepath.Base(name), ".")
 		switch entries++; {
+		case err != nil && name != ".":
+			unreadable = append(unreadable, err)
+			return nil
 		case err != nil:
 			return fmt.Errorf("cannot look through %s: %w", folder, err)
 		case entries > maxFolderEntries:
@@ -97,30 +106,29 @@ func findInFolder(folder string) (found Files, err error) {
 			return nil //nolint:nilerr // a broken link is no part of a run
 		}
 		f, err := recognise(path)
-		if err == nil {
+		switch {
+		case err == nil:
 			found = append(found, f)
-		} else if !errors.Is(err, ErrUnknown) {
-			return err
+		case !errors.Is(err, ErrUnknown):
+			unreadable = append(unreadable, err)
+		case hint == nil && advice(f.Source) != "":
+			hint = err
 		}
 		return nil
 	})
-	if err == nil && found == nil {
-		err = fmt.Errorf("the folder %s holds %w: %s", folder, ErrUnknown, readable())
+	switch {
+	case err != nil:
+		return nil, err
+	case found == nil && unreadable != nil:
+		return nil, unreadable[0]
+	case found == nil:
+		return nil, cmp.Or(hint, fmt.Errorf("the folder %s holds %w: %s", folder, ErrUnknown, readable()))
+	}
+	for _, err := range unreadable {
+		found[0].remarks = append(found[0].remarks, fmt.Sprintf("A file of the folder was left out: %v.", err))
 	}
 	markRepeats(found)
-	return found, err
-}
-
-// markRepeats keeps one form of a run that rocprof or rocprofv3 wrote in several, or each event would count twice.
-func markRepeats(found Files) {
-	has := func(name string) bool {
-		return slices.ContainsFunc(found, func(f file) bool { return Importers[f.importer].Name == name })
-	}
-	database, tables := has("rocpd"), has("rocprof")
-	for i, f := range found {
-		name := Importers[f.importer].Name
-		found[i].repeats = database && name == "rocprof" || tables && name == "chrome" && strings.HasSuffix(f.Path, "results.json")
-	}
+	return found, nil
 }
 
 func readable() string {
@@ -135,14 +143,20 @@ var amdFiles = map[string]string{
 	"rgp": "an AMD GPU profile", "rmv": "an AMD memory trace", "rra": "an AMD ray-tracing scene", "rgd": "an AMD crash dump",
 }
 
-// whatElse says what to do with a file that cannot be imported, by what it seems to be.
+// whatElse says what a file that cannot be imported seems to be.
 func whatElse(s *ingest.Source) string {
+	if len(bytes.TrimSpace(s.Head())) == 0 {
+		return "it is empty"
+	}
+	return cmp.Or(advice(s), readable())
+}
+
+// advice says what to do with another tool's file that cannot be imported, or gives "".
+func advice(s *ingest.Source) string {
 	starts := func(prefixes ...string) bool {
-		return slices.ContainsFunc(prefixes, func(p string) bool { return bytes.HasPrefix(s.Head, []byte(p)) })
+		return slices.ContainsFunc(prefixes, func(p string) bool { return bytes.HasPrefix(s.Head(), []byte(p)) })
 	}
 	switch {
-	case len(bytes.TrimSpace(s.Head)) == 0:
-		return "it is empty"
 	case s.Tables["block_columns"]:
 		return "it is a capture already, and needs no import"
 	case s.Tables["dispatches"]:
@@ -151,14 +165,16 @@ func whatElse(s *ingest.Source) string {
 		return `it is an Nsight Systems report; convert it with "nsys export --type sqlite" and open the result`
 	case library.IsAMD(s.Path):
 		return fmt.Sprintf(`it is %s; "tracedeck open" shows it in AMD's viewer`, amdFiles[library.TypeOf(s.Path)])
-	case bytes.Contains(s.Head, []byte("TotalDurationNs")):
+	case bytes.Contains(s.Head(), []byte("TotalDurationNs")):
 		return "it holds only rocprof's totals; use the run's folder, or its file with a row for each dispatch"
-	case bytes.Contains(s.Head, []byte("Start_Timestamp")), bytes.Contains(s.Head, []byte("BeginNs")):
+	case bytes.Contains(s.Head(), []byte("Start_Timestamp")), bytes.Contains(s.Head(), []byte("BeginNs")):
 		return "it looks like a table of rocprof's, but has no column Kernel_Name, Function or Direction"
 	case starts("PK\x03\x04"):
 		return "it is a ZIP archive or a spreadsheet; unpack it, or save the sheet as CSV"
+	case strings.HasSuffix(s.Path, ".xplane.pb"):
+		return "it is XLA's own profile; open the .trace.json.gz that JAX writes beside it"
 	case starts(`{"rocprofiler-sdk-tool"`):
 		return "it is rocprofv3's own JSON; run rocprofv3 with --output-format rocpd or csv"
 	}
-	return readable()
+	return ""
 }

@@ -42,9 +42,10 @@ func Import(ctx context.Context, inputs []string, output string, progress func(s
 func (f Files) Read(ctx context.Context, w *trace.Writer, progress func(share float64)) error {
 	var totalBytes int64
 	for _, file := range f {
-		if file.repeats {
-			w.Notice("The folder holds ROCm results in several formats, so only the fullest was read. To read another, name its files.")
-		} else {
+		for _, remark := range file.remarks {
+			w.Notice(remark)
+		}
+		if !file.repeats {
 			totalBytes += file.Size
 		}
 	}

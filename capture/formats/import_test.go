@@ -211,19 +211,14 @@ func TestRefusals(t *testing.T) {
 		{database[:len(database)/2], "truncated"},
 		{gzipped(database), "unpack it"},
 		{`[{"ph":"X","ts":"soon"}]`, `ts is "soon", which is no time`},
-		{`[{"ph":"X","ts":9e15}]`, "out of range"},
-		{`[{"ph":"X","ts":1} oops {"ph":"X"}]`, `at byte 19, "oops`},
 		{`[{"ph":"X","ts":1}][{"ph":"X","ts":1}]`, "more after the end"},
 		{gzipped(`[{"ph":"X","name":"` + strings.Repeat("n", ingest.MaxRecordBytes) + `"}]`), "limit of 16 MiB"},
 		{gzipped(kernels + strings.Repeat("n", 2*ingest.MaxRecordBytes)), "limit of 16 MiB"},
 		{strings.Replace(kernels, "9007199254742003", "9.0072E+15", 1), `line 2: Start_Timestamp is "9.0072E+15", which a spreadsheet has rounded`},
-		{strings.Replace(kernels, "4096", "many", 1), `line 2: Grid_Size_X is "many", which is no number`},
-		{strings.Replace(fixture(t, "rocprof.csv"), "12.5", "#DIV/0!", 1), `line 2: VALUBusy is "#DIV/0!", which is no number`},
 		{strings.Replace(kernels, "Kernel_Name", "Kernel", 1), "has no column Kernel_Name"},
 		{strings.Replace(kernels, "End_Timestamp", "End", 1), "only one of the columns"},
-		{kernels[:len(kernels)-40], "line 3: the header has 22 columns and this row 11"},
+		{"Method,ExecutionOrder,Time\nk,1,2,5\nk,2,3,5\n", "line 2: the header has 3 columns and this row more"},
 		{"Method;ExecutionOrder;Time\nk;1;1.250\n", `line 2: Time is "1.250", which may have a decimal mark or a thousands separator`},
-		{strings.Replace(fixture(t, "codexl.atp"), "700005700", "soon", 1), "line 21: the entry is incomplete"},
 	} {
 		output := save(t, "precious")
 		err := Import(t.Context(), []string{save(t, c.contents)}, output, nil)
@@ -294,7 +289,7 @@ func TestRealFiles(t *testing.T) {
 	}
 	for name, want := range map[string]string{
 		"rocprofv3_kernel_trace.csv": "7|795453", "rocprof_v1_results.csv": "56|9025354",
-		"kineto_cuda_alexnet.json.gz": "79|10692000", "nsys_2024.6_nvfuser.sqlite": "19|393539",
+		"kineto_cuda_alexnet.json.gz": "79|10692000", "nsys_2024.6_nvfuser.sqlite": "19|393539", "kineto_mi300_bert.json.gz": "60|388344",
 	} {
 		expect(t, imported(t, filepath.Join(folder, name)), "SELECT count(*), sum(end_ns - start_ns) FROM dispatches", want)
 	}

@@ -4,9 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -22,24 +19,19 @@ type process struct {
 	pid    int64
 	name   string
 	row    *trace.Process
+	xla    bool
 	madeUp int64 // the last number given to a thread that has a name for its id
 }
 
 // lane is a tid of the file: a host thread or, where the tracer says so, a queue.
 type lane struct {
 	process *process
+	key     string
 	tid     int64
 	name    string
 	queue   *trace.Queue
 	used    bool // as a host thread
-	begun   []begun
-}
-
-// begun is an event whose end is yet to come.
-type begun struct {
-	event
-	lane    *lane
-	startNS int64
+	waiting waiting
 }
 
 // span is an event with its place and times.
@@ -49,15 +41,25 @@ type span struct {
 	startNS, endNS int64
 }
 
+// idKey is a pid or a tid as the file spells it, less the ".0" of a tracer that has only floats.
+func idKey(id value) []byte {
+	key := id.bare()
+	if whole, fraction, ok := bytes.Cut(key, []byte(".")); ok && len(bytes.Trim(fraction, "0")) == 0 {
+		return whole
+	}
+	return key
+}
+
 func (r *reader) process(pid value) *process {
-	p := r.processes[string(pid.bare())]
+	p := r.processes[string(idKey(pid))]
 	if p == nil {
-		p = &process{key: string(pid.bare()), pid: integer(pid), madeUp: -1}
+		p = &process{key: string(idKey(pid)), pid: integer(pid), madeUp: -1}
 		if p.pid == trace.Null {
 			p.name = pid.text()
 		}
 		r.processes[p.key] = p
 		r.b.Within(len(r.processes), "processes")
+		r.b.Hold(len(pid) + len(p.name))
 	}
 	return p
 }
@@ -70,11 +72,11 @@ func (r *reader) row(p *process) *trace.Process {
 }
 
 func (r *reader) lane(e *event) *lane {
-	r.laneKey = append(append(append(r.laneKey[:0], e.pid.bare()...), 0), e.tid.bare()...)
+	r.laneKey = append(append(append(r.laneKey[:0], idKey(e.pid)...), 0), idKey(e.tid)...)
 	l := r.lanes[string(r.laneKey)]
 	if l == nil {
-		l = &lane{process: r.process(e.pid), tid: trace.Null}
-		if tid, err := strconv.ParseInt(string(e.tid.bare()), 10, 64); err == nil {
+		l = &lane{process: r.process(e.pid), key: string(idKey(e.tid)), tid: trace.Null}
+		if tid, err := strconv.ParseInt(l.key, 10, 64); err == nil {
 			l.tid = tid
 		} else if e.tid != nil {
 			l.process.madeUp--
@@ -82,6 +84,7 @@ func (r *reader) lane(e *event) *lane {
 		}
 		r.lanes[string(r.laneKey)], r.laneOrder = l, append(r.laneOrder, l)
 		r.b.Within(len(r.lanes), "threads")
+		r.b.Hold(3 * len(r.laneKey))
 	}
 	return l
 }
@@ -108,17 +111,14 @@ func (r *reader) handle(e *event) error {
 		if ns == trace.Null || r.ours {
 			r.add(span{e, l, ns, trace.Null})
 		} else {
-			l.begun = r.begin(l.begun, e, l, ns)
+			r.begin(&l.waiting, half{event: *e, lane: l, ns: ns})
 		}
 	case 'E':
-		l.begun = r.end(l.begun, e, ns)
+		r.end(&l.waiting, half{event: *e, lane: l, ns: ns})
 	case 'b', 'S':
-		r.async[asyncKey(e)] = r.begin(r.async[asyncKey(e)], e, l, ns)
+		r.pairAsync(half{event: *e, lane: l, ns: ns}, r.begin)
 	case 'e', 'F':
-		key := asyncKey(e)
-		if r.async[key] = r.end(r.async[key], e, ns); len(r.async[key]) == 0 {
-			delete(r.async, key)
-		}
+		r.pairAsync(half{event: *e, lane: l, ns: ns}, r.end)
 	case 'C':
 		r.counter(e, l, ns)
 	default:
@@ -127,34 +127,21 @@ func (r *reader) handle(e *event) error {
 	return nil
 }
 
-func asyncKey(e *event) string { return fmt.Sprintf("%s %s %s", e.pid, e.category, e.id) }
-
-func (r *reader) begin(stack []begun, e *event, l *lane, startNS int64) []begun {
-	r.open++
-	r.b.Within(r.open, "events open at once")
-	return append(stack, begun{e.clone(), l, startNS})
-}
-
-func (r *reader) end(stack []begun, e *event, endNS int64) []begun {
-	if len(stack) == 0 {
-		r.unmatched++
-		return stack
-	}
-	last := &stack[len(stack)-1]
-	if last.args == nil {
-		last.args = e.args
-	}
-	r.open--
-	r.add(span{&last.event, last.lane, last.startNS, endNS})
-	return stack[:len(stack)-1]
-}
-
 func (r *reader) metadata(e *event) {
 	name := e.args.member("name").text()
+	r.b.Hold(len(e.args))
 	switch string(e.name.bare()) {
+	case "clintercept_start_time":
+		startNS, _ := nanoseconds("start_time", e.args.member("start_time")) // without it the file has a clock of its own
+		r.intercept.wrote, r.baseNS = true, max(startNS, 0)
 	case "process_name":
-		if r.process(e.pid).name = name; r.ours {
+		p := r.process(e.pid)
+		p.name = name
+		r.tracedHIP = r.tracedHIP || name == "CPU HIP API"
+		if r.ours {
 			r.ourProcess(e)
+		} else {
+			r.nameXLAProcess(p)
 		}
 	case "thread_name":
 		l := r.lane(e)
@@ -170,7 +157,7 @@ func (r *reader) add(s span) {
 	switch {
 	case r.ours:
 		r.addOurs(s)
-	case r.addPyTorch(s), r.addIntercepted(s):
+	case r.addPyTorch(s), r.addRocprof(s), r.addXLA(s), r.addIntercepted(s):
 	default:
 		r.b.AddMarker(new(r.namedRange(s, r.onThread(s.lane), nil)))
 	}
@@ -192,6 +179,12 @@ func (r *reader) namedRange(s span, process trace.ID, queue *trace.Queue) trace.
 		row.TID = s.lane.tid
 	}
 	return row
+}
+
+func (r *reader) barrier(s span, queue *trace.Queue, call trace.ID) {
+	row := r.namedRange(s, queue.Process, queue)
+	row.Call, row.Status = call, s.status()
+	r.b.AddBarrier(&row)
 }
 
 func (r *reader) call(s span, api, name trace.Str) trace.Call {
@@ -249,27 +242,15 @@ func (r *reader) finish() error {
 	if !r.sawEvents {
 		return errors.New(`it has no "traceEvents"`)
 	}
-	unended := func(stack []begun) {
-		for i := range stack {
-			r.add(span{&stack[i].event, stack[i].lane, stack[i].startNS, trace.Null})
-		}
-	}
-	for _, l := range r.laneOrder {
-		unended(l.begun)
-	}
-	for _, key := range slices.Sorted(maps.Keys(r.async)) {
-		unended(r.async[key])
-	}
+	r.closeSpans()
 	for _, l := range r.laneOrder {
 		if row := l.process.row; row != nil {
+			row.Host = cmp.Or(row.Host, r.host)
 			if row.Name = cmp.Or(row.Name, l.process.name); l.used {
 				r.b.NameThread(row.ID, l.tid, l.name)
 			}
 		}
 	}
-	r.pytorch.finish()
-	if r.unmatched > 0 {
-		r.notice(fmt.Sprintf("has end events with no beginning, which were left out: %d.", r.unmatched))
-	}
+	r.pytorch.finish(r.host)
 	return nil
 }

@@ -130,7 +130,7 @@ func (w *writer) describe(layout *emit.Layout) {
 		e := w.event("M", "thread_name").on(track).open("args").text("name", track.Name)
 		if q := track.Queue; q != nil {
 			e = e.number("queue_id", int64(q.ID)).text("queue", q.Name).text("api", q.API).text("device", q.Device).
-				text("device_type", q.DeviceType)
+				text("device_type", q.DeviceType).text("device_id", q.DeviceID).number("wave_size", q.WaveSize)
 		} else {
 			e = e.number("tid", track.TID).text("thread", track.ThreadName)
 		}

@@ -1,7 +1,6 @@
 package chrome
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -18,7 +17,10 @@ var (
 )
 
 // Detect reports whether a file is an array of trace events, or an object that holds one.
-func Detect(s *ingest.Source) bool { return arrayForm.Match(s.Head) || objectForm.Match(s.Head) }
+func Detect(s *ingest.Source) bool {
+	head := s.Head()
+	return arrayForm.Match(head) || objectForm.Match(head)
+}
 
 // reader reads one file.
 type reader struct {
@@ -32,16 +34,21 @@ type reader struct {
 	ours       bool
 	sawEvents  bool
 	dispatched bool
-	unmatched  int
+	passedOver bool
+	// tracedHIP is set for rocprof's trace of HIP, whose records have every kernel.
+	tracedHIP bool
+	host      string
 
 	strs      map[string]trace.Str // by the value as it stands in the file
 	processes map[string]*process
 	lanes     map[string]*lane
 	laneOrder []*lane
 	laneKey   []byte
-	async     map[string][]begun
-	open      int // the events that have begun and not ended
-	pytorch   pytorch
+	async     map[string]*waiting
+	// open counts the beginnings that wait for an end, and unmatched the ends that wait for a beginning.
+	open, unmatched int
+	pytorch         pytorch
+	intercept       intercept
 }
 
 type event struct{ phase, category, name, pid, tid, ts, dur, id, args, sensor value }
@@ -75,15 +82,14 @@ func (e *event) set(key []byte, v value) {
 func Import(b *ingest.Builder, s *ingest.Source) error {
 	r := &reader{
 		b: b, path: s.Path, strs: map[string]trace.Str{}, processes: map[string]*process{}, lanes: map[string]*lane{},
-		async: map[string][]begun{}, pytorch: newPyTorch(),
+		async: map[string]*waiting{}, pytorch: newPyTorch(), intercept: intercept{queues: map[string]*trace.Queue{}},
 	}
 	return b.Stream(s, func(text io.Reader) error {
 		r.in.source = text
 		before := b.Events()
-		if err := r.document(); errors.Is(err, io.ErrUnexpectedEOF) {
-			r.notice("stops short, as a tracer that crashed leaves it. Its events up to the cut were read.")
-		} else if err != nil {
-			return err
+		cut := r.document()
+		if cut != nil && !errors.Is(cut, io.ErrUnexpectedEOF) {
+			return cut
 		}
 		if err := r.finish(); err != nil {
 			return err
@@ -91,7 +97,7 @@ func Import(b *ingest.Builder, s *ingest.Source) error {
 		if !r.dispatched && !r.ours && b.Events() > before {
 			r.notice(`marks no event as a GPU kernel (with the category "kernel"), so there are no dispatches.`)
 		}
-		return nil
+		return cut
 	})
 }
 
@@ -102,6 +108,17 @@ func (r *reader) document() error {
 	if err == nil && c == '[' {
 		err = r.events()
 	} else if err == nil {
+		r.in.drop(1)
+		err = r.properties()
+	}
+	for errors.Is(err, errSyntax) || errors.Is(err, errLastEvent) {
+		if errors.Is(err, errSyntax) && !r.passedOver {
+			r.passedOver = true
+			r.notice("has text outside its events that was passed over: " + err.Error() + ".")
+		}
+		if found, err := r.resume(); !found {
+			return err
+		}
 		err = r.properties()
 	}
 	if err != nil {
@@ -115,8 +132,9 @@ func (r *reader) document() error {
 	return err
 }
 
+// properties reads on to the end of the file's object.
 func (r *reader) properties() error {
-	for r.in.drop(1); ; {
+	for {
 		c, err := r.in.next()
 		if err != nil {
 			return err
@@ -153,6 +171,8 @@ func (r *reader) property(key string) error {
 		read = r.pytorch.describeDevices
 	case "distributedInfo":
 		read = func(v value) { r.pytorch.rank = integer(v.member("rank")) }
+	case "host_name":
+		read = func(v value) { r.host = v.text() }
 	default:
 		return r.in.skip()
 	}
@@ -181,29 +201,44 @@ func (r *reader) events() error {
 		return r.in.fault(errNoEvent)
 	}
 	r.sawEvents = true
-	parse := func(data []byte) int {
-		r.event = event{}
-		return parseObject(data, r.event.set)
-	}
+	parse := r.parseEvent
 	for r.in.drop(1); ; {
-		switch c, err := r.in.next(); {
-		case err != nil:
-			return err
-		case c == ']':
-			r.in.drop(1)
-			return nil
-		case c != '{':
-			return r.in.fault(errNoEvent)
-		}
-		length, err := r.in.measure(parse)
+		c, err := r.in.next()
 		if err != nil {
 			return err
 		}
+		if c == ']' {
+			r.in.drop(1)
+			return nil
+		}
+		length, err := r.in.measure(parse)
+		if err != nil {
+			if err := r.salvage(err); err != nil {
+				return err
+			}
+			continue
+		}
 		if err := r.handle(&r.event); err != nil {
-			return r.in.fault(err)
+			r.b.Malformed(ingest.LeftOut, r.in.fault(err))
 		}
 		r.in.drop(length)
 	}
+}
+
+// parseEvent sets the reader's event from the start of data, and returns its length.
+func (r *reader) parseEvent(data []byte) int {
+	if data[0] != '{' {
+		return malformed
+	}
+	r.event = event{}
+	length := parseObject(data, r.event.set)
+	if length < 0 {
+		return length
+	}
+	if next := skipSpace(data, length); next < len(data) && data[next] == '"' {
+		return malformed // the brace was part of a name
+	}
+	return length
 }
 
 // integer reads a number, or gives trace.Null for anything else.
@@ -231,11 +266,7 @@ func (r *reader) str(v value) trace.Str {
 	if !ok {
 		s = r.b.Str(v.text())
 		r.strs[string(v)] = s
+		r.b.Hold(len(v) - len(r.b.Writer.Text(s)) + ingest.EntryBytes)
 	}
 	return s
-}
-
-// clone detaches an event from the window.
-func (e *event) clone() event {
-	return event{category: bytes.Clone(e.category), name: bytes.Clone(e.name), args: bytes.Clone(e.args)}
 }

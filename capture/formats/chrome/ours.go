@@ -42,7 +42,7 @@ func (r *reader) ourLane(e *event, l *lane) {
 	if id := integer(e.args.member("queue_id")); id != trace.Null {
 		l.queue = r.b.Queue(trace.Queue{
 			ID: trace.ID(id), Process: r.row(l.process).ID, Name: text("queue"), API: text("api"), Device: text("device"),
-			DeviceType: text("device_type"),
+			DeviceType: text("device_type"), DeviceID: text("device_id"), WaveSize: integer(e.args.member("wave_size")),
 		})
 	}
 }
@@ -88,6 +88,7 @@ func (c *columns) set(key []byte, v value) {
 		c.tid = v
 	case "timing":
 		c.timing = v
+	case "id": // an import numbers its rows anew
 	default:
 		c.hasCounters = true
 	}

@@ -2,10 +2,12 @@ package chrome
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 
 	"tracedeck/capture/formats/ingest"
+	"tracedeck/capture/formats/rocm"
 	"tracedeck/capture/trace"
 )
 
@@ -18,12 +20,11 @@ type pytorch struct {
 	adopted bool // whether host has a pid of the file yet
 	rank    int64
 	api     trace.Str
-	devices map[int64]string
+	devices map[int64]gpuModel
 	queues  map[streamKey]*trace.Queue
 	// sizes holds the global and local size for each spelling of a grid and a block.
-	sizes     map[string][2]trace.Str
-	sizeKey   []byte
-	described map[kernelKey]bool
+	sizes   map[string][2]trace.Str
+	sizeKey []byte
 }
 
 type streamKey struct {
@@ -31,22 +32,24 @@ type streamKey struct {
 	device, stream int64
 }
 
-type kernelKey struct {
-	name  trace.Str
-	queue trace.ID
+type gpuModel struct {
+	name     string
+	waveSize int64
 }
 
 func newPyTorch() pytorch {
 	return pytorch{
-		rank: trace.Null, devices: map[int64]string{}, queues: map[streamKey]*trace.Queue{},
-		sizes: map[string][2]trace.Str{}, described: map[kernelKey]bool{},
+		rank: trace.Null, devices: map[int64]gpuModel{}, queues: map[streamKey]*trace.Queue{},
+		sizes: map[string][2]trace.Str{},
 	}
 }
 
 func (p *pytorch) describeDevices(devices value) {
+	clear(p.devices)
 	for device := range devices.elements() {
 		name := device.member("name").text()
-		if p.devices[integer(device.member("id"))] = name; strings.Contains(name, "AMD") || strings.Contains(name, "Radeon") {
+		p.devices[integer(device.member("id"))] = gpuModel{name, integer(device.member("warpSize"))}
+		if strings.Contains(name, "AMD") || strings.Contains(name, "Radeon") {
 			p.api = trace.APIHIP
 		} else if strings.Contains(name, "NVIDIA") {
 			p.api = trace.APICUDA
@@ -54,17 +57,30 @@ func (p *pytorch) describeDevices(devices value) {
 	}
 }
 
-func (p *pytorch) finish() {
+// commonModel returns the model of every GPU, if they have the same.
+func (p *pytorch) commonModel() (common gpuModel) {
+	for _, model := range p.devices {
+		if common != (gpuModel{}) && model != common {
+			return gpuModel{}
+		}
+		common = model
+	}
+	return common
+}
+
+func (p *pytorch) finish(hostName string) {
+	common := p.commonModel() // on ROCm, events number the GPUs otherwise than the list of them does
 	for key, queue := range p.queues {
-		queue.Device = ingest.GPUName(key.device, p.devices[key.device])
+		model := cmp.Or(p.devices[key.device], common)
+		queue.Device, queue.WaveSize = ingest.GPU(key.device, model.name).Name, model.waveSize
 	}
 	for _, host := range p.hosts {
-		host.Rank = p.rank
+		host.Rank, host.Host = p.rank, hostName
 	}
 }
 
-// deviceArgs are the arguments of an event on a GPU.
-type deviceArgs struct{ device, stream, correlation, bytes, grid, block, registers, shared value }
+// deviceArgs are the arguments of an event on a GPU, or of the call that made it.
+type deviceArgs struct{ device, stream, correlation, bytes, grid, block, registers, shared, kernel, kind value }
 
 func (a *deviceArgs) set(key []byte, v value) {
 	switch string(key) {
@@ -84,6 +100,10 @@ func (a *deviceArgs) set(key []byte, v value) {
 		a.registers = v
 	case "shared memory":
 		a.shared = v
+	case "kernel":
+		a.kernel = v
+	case "kind":
+		a.kind = v
 	}
 }
 
@@ -96,16 +116,14 @@ func (r *reader) addPyTorch(s span) bool {
 		if string(category) == "runtime" && s.args.member("correlation") == nil {
 			return false // other tracers use the word too
 		}
+		r.addRuntimeCall(s)
+	case "cpu_op", "operator", "user_annotation":
 		r.adoptHost(s.lane.process)
-		if name := s.name.bare(); bytes.HasPrefix(name, []byte("hip")) {
-			r.pytorch.api = trace.APIHIP
-		} else if bytes.HasPrefix(name, []byte("cu")) {
-			r.pytorch.api = trace.APICUDA
+		return false
+	case "python_function":
+		if !r.pytorch.adopted && s.lane.process.pid != 0 { // a thread that was there before the profiler has pid 0
+			r.adoptHost(s.lane.process)
 		}
-		call := r.call(s, r.pytorch.api, r.str(s.name))
-		r.b.AddCall(&call, ingest.Link(integer(s.args.member("correlation"))), "")
-	case "cpu_op", "operator", "user_annotation", "python_function":
-		r.adoptHost(s.lane.process)
 		return false
 	case "overhead":
 		if r.pytorch.host == nil || s.lane.process.pid != -1 {
@@ -114,13 +132,52 @@ func (r *reader) addPyTorch(s span) bool {
 		r.b.AddMarker(new(r.namedRange(s, r.pytorch.host.ID, nil)))
 	default:
 		// The profiler brackets its recording with events under headings of its own.
-		if key := s.lane.process.key; r.pytorch.host == nil || key != "Spans" && key != "Traces" && key != "" {
+		if pid := string(s.pid); r.pytorch.host == nil || pid != `"Spans"` && pid != `"Traces"` && pid != `""` {
 			return false
 		}
 		r.b.Cover(s.startNS)
 		r.b.Cover(s.endNS)
 	}
 	return true
+}
+
+func (r *reader) addRuntimeCall(s span) {
+	r.adoptHost(s.lane.process)
+	if name := s.name.bare(); bytes.HasPrefix(name, []byte("hip")) {
+		r.pytorch.api = trace.APIHIP
+	} else if bytes.HasPrefix(name, []byte("cu")) {
+		r.pytorch.api = trace.APICUDA
+	}
+	var args deviceArgs
+	s.args.members(args.set)
+	call, correlation := r.call(s, r.pytorch.api, r.str(s.name)), ingest.Link(integer(args.correlation))
+	r.b.AddCall(&call, correlation, "")
+	if r.pytorch.api == trace.APIHIP {
+		r.b.AddLaunch(call.Process, correlation, r.hipLaunch(r.b.Writer.Text(call.Name), &args))
+	}
+}
+
+// hipLaunch reads a call on ROCm, where the GPU's own event has none of these facts, or a copy of them.
+func (r *reader) hipLaunch(function string, args *deviceArgs) ingest.Launch {
+	const hostToDevice, deviceToHost = 1, 2 // hipMemcpyKind
+	facts := ingest.Launch{Direction: ingest.CopyDirection(function), LocalBytes: max(integer(args.shared), 0)}
+	if args.kernel != nil {
+		facts.Kernel = r.str(args.kernel)
+	}
+	facts.GlobalSize, facts.LocalSize = r.launchSizes(args)
+	if function == "hipExtModuleLaunchKernel" || function == "hipHccModuleLaunchKernel" {
+		facts.GlobalSize = r.b.Size(dimensions(args.grid)) // these count work-items
+	}
+	if strings.HasPrefix(function, "hipMem") {
+		facts.Bytes = max(integer(args.bytes), 0)
+	}
+	switch integer(args.kind) {
+	case hostToDevice:
+		facts.Direction = trace.KindUpload
+	case deviceToHost:
+		facts.Direction = trace.KindDownload
+	}
+	return facts
 }
 
 // lowerCase is bytes.ToLower without its copy of a text that has no capitals.
@@ -162,10 +219,8 @@ func (r *reader) stream(s span, args *deviceArgs) *trace.Queue {
 	}
 	queue := p.queues[key]
 	if queue == nil {
-		queue = r.b.Queue(trace.Queue{
-			Process: key.process, API: r.b.Writer.Text(p.api), DeviceType: "gpu",
-			Device: ingest.GPUName(key.device, p.devices[key.device]), Name: ingest.Numbered("Stream", key.stream),
-		})
+		description := ingest.GPU(key.device, "").Queue(key.process, r.b.Writer.Text(p.api), ingest.Numbered("Stream", key.stream))
+		queue = r.b.Ordered(r.b.Queue(description))
 		p.queues[key] = queue
 	}
 	return queue
@@ -180,26 +235,32 @@ func (r *reader) addOnGPU(s span, category []byte) {
 	queue, call := r.stream(s, &args), ingest.Link(integer(args.correlation))
 	switch string(category) {
 	case "kernel":
-		d := r.kernel(s, queue, r.pytorch.api)
-		d.Call = call
-		d.GlobalSize, d.LocalSize = r.launchSizes(&args)
-		if key := (kernelKey{d.Name, queue.ID}); !r.pytorch.described[key] {
-			r.pytorch.described[key] = true
-			r.b.Property(d.Name, queue.Device, ingest.Registers, integer(args.registers))
-			r.b.Property(d.Name, queue.Device, ingest.LocalBytes, integer(args.shared))
-		}
-		r.b.AddDispatch(&d, integer(args.correlation))
+		r.addKernel(s, queue, &args)
 	case "gpu_user_annotation":
 		r.b.AddMarker(new(r.namedRange(s, queue.Process, queue)))
 	case "cuda_sync":
-		barrier := r.namedRange(s, queue.Process, queue)
-		barrier.Call, barrier.Status = call, s.status()
-		r.b.AddBarrier(&barrier)
+		r.barrier(s, queue, call)
 	default:
 		t := r.transfer(s, queue, r.pytorch.api, ingest.TransferKind(string(category)+s.name.text()))
 		t.Call, t.Bytes = call, integer(args.bytes)
 		r.b.AddTransfer(&t)
 	}
+}
+
+func (r *reader) addKernel(s span, queue *trace.Queue, args *deviceArgs) {
+	d := r.kernel(s, queue, r.pytorch.api)
+	d.Call = ingest.Link(integer(args.correlation))
+	if kind := rocm.BlitKind(r.b.Writer.Text(d.Name)); kind != 0 {
+		t := r.transfer(s, queue, d.API, kind)
+		t.Call = d.Call
+		r.b.AddTransfer(&t)
+		return
+	}
+	d.GlobalSize, d.LocalSize = r.launchSizes(args)
+	needs := ingest.UnknownNeeds()
+	needs.Registers, needs.LocalBytes = integer(args.registers), integer(args.shared)
+	r.b.Describe(&d, needs)
+	r.b.AddDispatch(&d, integer(args.correlation))
 }
 
 func (r *reader) launchSizes(args *deviceArgs) (global, local trace.Str) {
@@ -210,6 +271,7 @@ func (r *reader) launchSizes(args *deviceArgs) (global, local trace.Str) {
 		grid, block := dimensions(args.grid), dimensions(args.block)
 		sizes = [2]trace.Str{r.b.Size(grid, block), r.b.Size(block)}
 		p.sizes[string(p.sizeKey)] = sizes
+		r.b.Hold(ingest.EntryBytes + len(p.sizeKey))
 	}
 	return sizes[0], sizes[1]
 }
@@ -217,7 +279,9 @@ func (r *reader) launchSizes(args *deviceArgs) (global, local trace.Str) {
 func dimensions(array value) [3]int64 {
 	var sizes []int64
 	for size := range array.elements() {
-		sizes = append(sizes, integer(size))
+		if sizes = append(sizes, integer(size)); len(sizes) == 3 {
+			break
+		}
 	}
 	return ingest.Dimensions(sizes...)
 }

@@ -46,16 +46,35 @@ func endOfString(data []byte, at int) int {
 	}
 }
 
+// mayFollowString reports whether a string can end before data[at]. If not, a quote was left unescaped.
+func mayFollowString(data []byte, at int) bool {
+	at = skipSpace(data, at)
+	return at == len(data) || data[at] == ',' || data[at] == ':' || data[at]|0x20 == '}'
+}
+
 // endOf returns the position after the value that starts at data[at].
 func endOf(data []byte, at int) int {
+	var inObject uint64 // a bit for each level, the innermost lowest
+	var last byte
 	for start, depth := at, 0; at < len(data); at++ {
-		switch data[at] {
+		c := data[at]
+		switch c {
 		case '"':
 			if at = endOfString(data, at); at < 0 || depth == 0 {
 				return at
 			}
+			if !mayFollowString(data, at) {
+				return malformed
+			}
 			at--
-		case '{', '[':
+		case '{':
+			if inObject&1 == 1 && last != ':' {
+				return malformed // the next event, after one that lost its end
+			}
+			inObject = inObject<<1 | 1
+			depth++
+		case '[':
+			inObject <<= 1
 			depth++
 		case '}', ']', ',', ' ', '\n', '\r', '\t':
 			if depth == 0 && at == start {
@@ -63,11 +82,15 @@ func endOf(data []byte, at int) int {
 			} else if depth == 0 {
 				return at
 			}
-			if data[at]|0x20 == '}' {
+			if c|0x20 == '}' {
+				inObject >>= 1
 				if depth--; depth == 0 {
 					return at + 1
 				}
 			}
+		}
+		if c > ' ' {
+			last = c
 		}
 	}
 	return cutShort
@@ -101,6 +124,9 @@ func parseObject(data []byte, visit func(key []byte, v value)) int {
 		end := endOf(data, start)
 		if end < 0 {
 			return end
+		}
+		if data[start] == '"' && !mayFollowString(data, end) {
+			return malformed
 		}
 		visit(data[at+1:keyEnd-1], data[start:end])
 		at = end
@@ -186,9 +212,12 @@ func (w *window) extend() error {
 	return err
 }
 
-func (w *window) fault(cause error) error {
-	return fmt.Errorf("at byte %d, %q: %w", w.offset-int64(len(w.unread)), w.unread[:min(len(w.unread), 40)], cause)
+// place says where the window is.
+func (w *window) place() error {
+	return fmt.Errorf("at byte %d, %q", w.offset-int64(len(w.unread)), w.unread[:min(len(w.unread), 40)])
 }
+
+func (w *window) fault(cause error) error { return fmt.Errorf("%w: %w", w.place(), cause) }
 
 var errSyntax = errors.New("this is not valid JSON")
 
@@ -273,6 +302,9 @@ func (w *window) skipString() error {
 			at++
 		case '"':
 			w.drop(at + 1)
+			if !mayFollowString(w.unread, 0) {
+				return w.fault(errSyntax)
+			}
 			return nil
 		}
 	}

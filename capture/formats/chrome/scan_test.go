@@ -19,7 +19,7 @@ func FuzzScanner(f *testing.F) {
 			elements++
 			element.text()
 		}
-		in := window{source: bytes.NewReader(append(bytes.Clone(data), " #"...)), buffer: make([]byte, 4)}
+		in := window{source: bytes.NewReader(append(bytes.Clone(data), ", #"...)), buffer: make([]byte, 4)}
 		err := in.skip()
 		if !json.Valid(data) {
 			return

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -16,7 +15,7 @@ import (
 var traceStart = regexp.MustCompile(`(?im)^\s*TraceFileVersion\s*=`)
 
 // DetectTrace reports whether a file is an application trace.
-func DetectTrace(s *ingest.Source) bool { return traceStart.Match(s.Head) }
+func DetectTrace(s *ingest.Source) bool { return traceStart.Match(s.Head()) }
 
 // atp reads an application trace. After "name=value" lines it has sections, each a list of blocks: a thread's id, a
 // count, and that many entries. A call is an entry of two sections, one with its arguments and one with its times.
@@ -35,10 +34,9 @@ type atp struct {
 	expectCount bool
 
 	// texts holds, for each thread, the calls' lines that wait for their times.
-	texts     map[threadOf][]string
-	textBytes int
-	calls     int64
-	markers   []trace.Range // those that have begun
+	texts   map[threadOf][]string
+	calls   int64
+	markers []trace.Range // those that have begun
 }
 
 type threadOf struct {
@@ -49,26 +47,32 @@ type threadOf struct {
 // ImportTrace reads an application trace.
 func ImportTrace(b *ingest.Builder, s *ingest.Source) error {
 	r := &atp{b: b, process: b.Process(s.Path, trace.Null), settings: map[string]string{}, texts: map[threadOf][]string{}}
-	err := b.Stream(s, func(text io.Reader) error { return ingest.Lines(text, r.line) })
-	if r.closeMarkers(); r.left > 0 || r.expectCount {
-		b.Writer.Notice(filepath.Base(s.Path) + " stops short. Its events up to the cut were read.")
-	}
+	err := b.Stream(s, func(text io.Reader) error {
+		err := ingest.Lines(text, r.line)
+		if err == nil && (r.left > 0 || r.expectCount) {
+			return io.ErrUnexpectedEOF
+		}
+		return err
+	})
+	r.closeMarkers()
 	describe(b, r.process, func(name string) string { return r.settings[strings.ToLower(name)] })
 	return err
 }
 
-func (r *atp) line(line string) (err error) {
+func (r *atp) line(number int, line string) (err error) {
 	switch line = strings.TrimSpace(line); {
 	case line == "":
 	case strings.HasPrefix(line, "====="):
 		r.startSection(strings.ToLower(line))
 	case r.entry == nil:
-		if name, value, ok := strings.Cut(line, "="); ok && r.api == 0 && r.b.Within(len(r.settings), "header lines") {
+		if name, value, ok := strings.Cut(line, "="); ok && r.api == 0 && r.b.Within(len(r.settings), "header lines") && r.b.Hold(len(line)) {
 			r.settings[strings.ToLower(strings.TrimSpace(name))] = strings.TrimSpace(value)
 		}
 	case r.left > 0:
 		r.left--
-		return r.entry(line)
+		if err := r.entry(line); err != nil {
+			r.b.Malformed(ingest.LeftOut, fmt.Errorf("line %d: %w", number, err))
+		}
 	case r.expectCount || !r.perThread:
 		r.expectCount = false
 		if r.left, err = strconv.ParseInt(line, 10, 64); err != nil {
@@ -105,9 +109,7 @@ func (r *atp) startSection(title string) {
 }
 
 func (r *atp) callText(line string) error {
-	if r.textBytes += len(line) + 16; r.textBytes > ingest.MaxNameBytes {
-		return fmt.Errorf("the calls' arguments pass the limit of %d GiB", ingest.MaxNameBytes>>30)
-	}
+	r.b.Hold(ingest.EntryBytes + len(line))
 	thread := threadOf{r.api, r.tid}
 	r.texts[thread] = append(r.texts[thread], line)
 	return nil
@@ -136,8 +138,20 @@ func instant(digits string) int64 {
 	return trace.Null
 }
 
+// nextCallText takes the line that has the arguments of the thread's next call, and returns its parts or nil.
+func (r *atp) nextCallText() []string {
+	thread := threadOf{r.api, r.tid}
+	texts := r.texts[thread]
+	if len(texts) == 0 {
+		return nil
+	}
+	r.texts[thread] = texts[1:]
+	return callTextLine.FindStringSubmatch(texts[0])
+}
+
 func (r *atp) timedCall(line string) error {
 	parts := timedCallLine.FindStringSubmatch(line)
+	text := r.nextCallText()
 	if parts == nil {
 		return errLine
 	}
@@ -146,13 +160,10 @@ func (r *atp) timedCall(line string) error {
 		Process: r.process.ID, TID: r.tid, API: r.api, Name: r.b.Str(name), StartNS: instant(parts[2]), EndNS: instant(parts[3]),
 		Result: trace.Null,
 	}
-	if thread := (threadOf{r.api, r.tid}); len(r.texts[thread]) > 0 {
-		if text := callTextLine.FindStringSubmatch(r.texts[thread][0]); text != nil && text[2] == name {
-			var resultName string
-			call.Result, resultName = resultOf(text[1], text[3])
-			call.ResultName, args = r.b.Str(resultName), text[3]
-		}
-		r.texts[thread] = r.texts[thread][1:]
+	if text != nil && text[2] == name {
+		var resultName string
+		call.Result, resultName = resultOf(text[1], text[3])
+		call.ResultName, args = r.b.Str(resultName), text[3]
 	}
 	r.calls++
 	r.b.AddCall(&call, ingest.Link(r.calls), args)

@@ -20,7 +20,7 @@ var (
 )
 
 func (r *atp) queue(device, number string) *trace.Queue {
-	return r.b.Queue(trace.Queue{Process: r.process.ID, API: r.b.Writer.Text(r.api), Device: device, Name: "Queue " + number})
+	return r.b.Queue(trace.Queue{Process: r.process.ID, API: r.b.Writer.Text(r.api), Device: strings.Clone(device), Name: "Queue " + number})
 }
 
 // command reads what follows the times of an OpenCL call that enqueued something.

@@ -148,6 +148,7 @@ func (s *slicer) calls(b trace.Block[trace.Call]) error {
 
 func (s *slicer) dispatch(d *trace.Dispatch) {
 	s.begin(lane{d.Process, queueLane, int64(d.Queue)}, s.job.Trace.Text(max(d.Kind, trace.KindKernel)), d.Name, d.StartNS, d.EndNS)
+	s.number("id", int64(d.ID))
 	s.number("idx", d.Index)
 	s.str("api", d.API)
 	s.str("global_size", d.GlobalSize)

@@ -13,13 +13,6 @@ import (
 	"tracedeck/capture/trace"
 )
 
-// The limits of one import, which keep its memory bounded.
-const (
-	MaxLanes     = 1 << 18 // processes, threads and queues, each
-	MaxNames     = 1 << 22
-	MaxNameBytes = 1 << 30 // of all distinct names together
-)
-
 // readShare is the part of an import's progress that reading takes.
 const readShare = 0.7
 
@@ -32,21 +25,24 @@ type Builder struct {
 	ctx                   context.Context
 	progress              func(float64)
 	totalBytes, readBytes float64
+	heldBytes             int64
 	err                   error
+	damage                damage
+	doubts                doubts
 
 	processes    []*process
 	processByKey map[processKey]*process
-	queues       []*trace.Queue
+	queues       []*queue
 	queueByKey   map[trace.Queue]*trace.Queue
 	threads      map[trace.Thread]bool
-	properties   map[trace.KernelProperty]bool
+	descriptions []*description
+	described    map[kernelKey]*description
 	meta         map[string]string
 	names        map[string]trace.Str
 	nameBytes    int
 
 	clocks     clocks
 	anchorNS   int64
-	backwards  int64
 	events     int64
 	calls      spill[trace.Call]
 	argValues  spill[int64]
@@ -66,8 +62,16 @@ type processKey struct {
 
 type process struct {
 	trace.Process
-	links []link
-	turns []turn
+	links    []link
+	turns    []turn
+	launches []launch
+}
+
+type queue struct {
+	trace.Queue
+	ordered bool
+	stints  []stint
+	doubted map[stint]stint // what is kept of each
 }
 
 // New returns a Builder that will read files of totalBytes into w. Close it when done.
@@ -75,7 +79,7 @@ func New(ctx context.Context, w *trace.Writer, totalBytes int64, progress func(s
 	b := &Builder{
 		Writer: w, ctx: ctx, progress: progress, totalBytes: float64(max(totalBytes, 1)), names: map[string]trace.Str{},
 		processByKey: map[processKey]*process{}, queueByKey: map[trace.Queue]*trace.Queue{},
-		threads: map[trace.Thread]bool{}, properties: map[trace.KernelProperty]bool{}, meta: map[string]string{},
+		threads: map[trace.Thread]bool{}, described: map[kernelKey]*description{}, meta: map[string]string{},
 	}
 	dir := filepath.Dir(w.Path())
 	b.calls.dir, b.argValues.dir, b.dispatches.dir, b.transfers.dir = dir, dir, dir, dir
@@ -103,14 +107,6 @@ func (b *Builder) report(share float64) error {
 	return errors.Join(b.ctx.Err(), b.err, b.Writer.Err())
 }
 
-// Within stops the import when count has passed MaxLanes, and reports whether it has not.
-func (b *Builder) Within(count int, what string) bool {
-	if count > MaxLanes && b.err == nil {
-		b.err = fmt.Errorf("it has more than the limit of %d %s", MaxLanes, what)
-	}
-	return b.err == nil
-}
-
 // Str is Writer.Str within the limits on names. The text may be part of a long line, which is not kept.
 func (b *Builder) Str(text string) trace.Str {
 	s, known := b.names[text]
@@ -118,6 +114,7 @@ func (b *Builder) Str(text string) trace.Str {
 		text = strings.Clone(text)
 		s = b.Writer.Str(text)
 		b.names[text], b.nameBytes = s, b.nameBytes+len(text)
+		b.Hold(nameCopies * (EntryBytes + len(text)))
 		if len(b.names) > MaxNames || b.nameBytes > MaxNameBytes {
 			b.err = fmt.Errorf("its distinct names pass the limit of %d names or %d GiB", MaxNames, MaxNameBytes>>30)
 		}
@@ -127,7 +124,7 @@ func (b *Builder) Str(text string) trace.Str {
 
 // SetMeta sets a value of the meta table, unless it is empty or an earlier file has set it.
 func (b *Builder) SetMeta(key, value string) {
-	if value != "" && b.meta[key] == "" {
+	if value != "" && b.meta[key] == "" && b.Hold(EntryBytes+len(key)+len(value)) {
 		b.meta[key] = value
 	}
 }
@@ -142,6 +139,7 @@ func (b *Builder) Process(scope string, pid int64) *trace.Process {
 		p.ID, p.PID, p.Run = trace.ID(len(b.processes)+1), pid, 0
 		b.processes, b.processByKey[key] = append(b.processes, p), p
 		b.Within(len(b.processes), "processes")
+		b.Hold(len(scope))
 	}
 	return &p.Process
 }
@@ -151,10 +149,12 @@ func (b *Builder) Process(scope string, pid int64) *trace.Process {
 func (b *Builder) Queue(description trace.Queue) *trace.Queue {
 	q := b.queueByKey[description]
 	if q == nil {
-		q = new(description)
+		added := &queue{Queue: description, doubted: map[stint]stint{}}
+		q = &added.Queue
 		q.ID = trace.ID(len(b.queues) + 1)
-		b.queues, b.queueByKey[description] = append(b.queues, q), q
+		b.queues, b.queueByKey[description] = append(b.queues, added), q
 		b.Within(len(b.queues), "queues")
+		b.Hold(len(q.Name) + len(q.Device) + len(q.DeviceID) + len(q.DeviceType) + len(q.API))
 	}
 	return q
 }
@@ -162,19 +162,9 @@ func (b *Builder) Queue(description trace.Queue) *trace.Queue {
 // NameThread names a host thread.
 func (b *Builder) NameThread(process trace.ID, tid int64, name string) {
 	thread := trace.Thread{Process: process, TID: tid, Name: name}
-	if name != "" && tid != trace.Null && !b.threads[thread] && b.Within(len(b.threads), "threads") {
+	if name != "" && tid != trace.Null && !b.threads[thread] && b.Within(len(b.threads), "threads") && b.Hold(len(name)) {
 		b.threads[thread] = true
 		trace.Threads.Put(b.Writer, thread)
-	}
-}
-
-// Property notes a fact about a compiled kernel, unless its value is trace.Null.
-func (b *Builder) Property(kernel trace.Str, device, name string, value int64) {
-	key := trace.KernelProperty{Kernel: b.Writer.Text(kernel), Device: device, Name: name}
-	if value != trace.Null && !b.properties[key] {
-		b.properties[key] = true
-		key.Value = value
-		trace.KernelProperties.Put(b.Writer, key)
 	}
 }
 
@@ -193,19 +183,6 @@ func Transfer(queue *trace.Queue, api, kind trace.Str) trace.Transfer {
 	t := trace.Transfers.Blank()
 	t.Process, t.Queue, t.API, t.Kind, t.Status = queue.Process, queue.ID, api, kind, trace.StatusDone
 	return t
-}
-
-// span notes an event's times, and forgets an end that lies before its start.
-func (b *Builder) span(startNS, endNS *int64, others ...*int64) {
-	b.events++
-	b.note(startNS)
-	if b.note(endNS); *endNS != trace.Null && *endNS < *startNS {
-		*endNS = trace.Null
-		b.backwards++
-	}
-	for _, ns := range others {
-		b.note(ns)
-	}
 }
 
 // AddCall adds a call with its arguments as text. Commands of its process refer to it by correlation.
@@ -230,7 +207,7 @@ func (b *Builder) AddCall(call *trace.Call, correlation trace.ID, args string) {
 // AddDispatch adds a dispatch and returns its id. Unless it has an Index, it is numbered within its process by
 // order, which is any number that rises with submission or trace.Null, and then by start.
 func (b *Builder) AddDispatch(d *trace.Dispatch, order int64) trace.ID {
-	b.span(&d.StartNS, &d.EndNS, &d.QueuedNS, &d.SubmitNS)
+	b.command(d.Queue, d.Call, &d.StartNS, &d.EndNS, &d.QueuedNS, &d.SubmitNS)
 	d.ID = trace.Dispatches.NextID(b.Writer)
 	if d.StartNS == trace.Null && d.EndNS == trace.Null && d.Timing == trace.TimingMeasured && d.Index == trace.Null {
 		d.Timing = 0
@@ -245,12 +222,13 @@ func (b *Builder) AddDispatch(d *trace.Dispatch, order int64) trace.ID {
 
 // AddCounter adds a measurement of a dispatch.
 func (b *Builder) AddCounter(dispatch trace.ID, name string, value float64) {
+	b.Hold(counterBytes)
 	trace.Counters.Add(b.Writer, &trace.Counter{Dispatch: dispatch, Name: b.Str(name), Value: value})
 }
 
 // AddTransfer adds a transfer.
 func (b *Builder) AddTransfer(t *trace.Transfer) {
-	b.span(&t.StartNS, &t.EndNS, &t.QueuedNS, &t.SubmitNS)
+	b.command(t.Queue, t.Call, &t.StartNS, &t.EndNS, &t.QueuedNS, &t.SubmitNS)
 	b.transfers.add(t)
 }
 
@@ -274,7 +252,8 @@ func (b *Builder) AddFrame(f *trace.Frame) {
 
 // AddSensor adds a reading.
 func (b *Builder) AddSensor(s *trace.Sensor) {
-	b.events++
-	b.note(&s.TimeNS)
-	b.sensors.add(s)
+	b.span(&s.TimeNS, new(trace.Null))
+	if s.TimeNS != trace.Null {
+		b.sensors.add(s)
+	}
 }

@@ -1,10 +1,6 @@
 package ingest
 
-import (
-	"errors"
-
-	"tracedeck/capture/trace"
-)
+import "tracedeck/capture/trace"
 
 const (
 	// earliestUnixNS, in 2001, tells times since 1970 from times since boot or since the start of a recording.
@@ -16,9 +12,6 @@ const (
 // MetaZeroNS is the key of the meta table that holds the tool's own timestamp for the capture's time 0, where the tool
 // does not count from 1970.
 const MetaZeroNS = "imported_zero_ns"
-
-// ErrTimeRange is the error for a time that no capture can hold.
-var ErrTimeRange = errors.New("a time is out of range: more than 146 years from its clock's zero")
 
 // clocks holds the extent of the events on a tool's own clock and on the Unix clock. The two cannot be aligned, so
 // each starts the capture.
@@ -34,22 +27,26 @@ func clockOf(ns int64) int {
 	return 0
 }
 
-func (b *Builder) note(ns *int64) {
-	if *ns == trace.Null {
-		return
+// inRange forgets, and counts, a time that no capture can hold.
+func (b *Builder) inRange(ns int64) int64 {
+	if ns != trace.Null && max(ns, -ns) > maxNS {
+		b.doubts.outOfRange++
+		return trace.Null
 	}
-	if *ns > maxNS || *ns < -maxNS {
-		b.err = ErrTimeRange
-	}
-	c := &b.clocks[clockOf(*ns)]
-	if !c.used {
-		c.used, c.firstNS, c.lastNS = true, *ns, *ns
-	}
-	c.firstNS, c.lastNS = min(c.firstNS, *ns), max(c.lastNS, *ns)
+	return ns
 }
 
 // Cover makes the capture include a time at which there may be no event, such as the start of the recording.
-func (b *Builder) Cover(ns int64) { b.note(&ns) }
+func (b *Builder) Cover(ns int64) {
+	if ns = b.inRange(ns); ns == trace.Null {
+		return
+	}
+	c := &b.clocks[clockOf(ns)]
+	if !c.used {
+		c.used, c.firstNS, c.lastNS = true, ns, ns
+	}
+	c.firstNS, c.lastNS = min(c.firstNS, ns), max(c.lastNS, ns)
+}
 
 // Anchor gives the Unix time of the zero of the tool's own clock, for a file that tells it after its events.
 func (b *Builder) Anchor(unixNS int64) {
@@ -70,13 +67,9 @@ func (c *clocks) align(anchorNS int64) {
 	own.used, own.firstNS, own.lastNS = false, unix.firstNS-anchorNS, unix.firstNS-anchorNS
 }
 
-// Offset adds a base to a time, unless either is trace.Null. A sum out of range fails the import.
+// Offset adds a base to a time. It gives trace.Null if either is that, or out of range.
 func (b *Builder) Offset(ns, baseNS int64) int64 {
-	if ns == trace.Null || baseNS == trace.Null {
-		return trace.Null
-	}
-	if max(ns, -ns, baseNS, -baseNS) > maxNS {
-		b.err = ErrTimeRange
+	if b.inRange(ns) == trace.Null || b.inRange(baseNS) == trace.Null {
 		return trace.Null
 	}
 	return ns + baseNS

@@ -21,7 +21,7 @@ type Database struct {
 	conn   *sqlite3.SQLiteConn
 	ctx    context.Context
 	// onRow reports progress, and may stop the reading.
-	onRow func() error
+	onRow func(Row) error
 }
 
 func openDatabase(ctx context.Context, s *Source) (*Database, error) {
@@ -38,9 +38,19 @@ func openDatabase(ctx context.Context, s *Source) (*Database, error) {
 	if err != nil {
 		return nil, err
 	}
-	db := &Database{source: s, conn: conn.(*sqlite3.SQLiteConn), ctx: ctx, onRow: func() error { return nil }}
+	db := &Database{source: s, conn: conn.(*sqlite3.SQLiteConn), ctx: ctx, onRow: func(Row) error { return nil }}
 	db.conn.SetLimit(sqlite3.SQLITE_LIMIT_LENGTH, MaxRecordBytes)
+	db.conn.RegisterAuthorizer(refuseRecursion)
 	return db, nil
+}
+
+// refuseRecursion keeps a view from making rows without end.
+func refuseRecursion(action int, _, _, _ string) int {
+	const recursive = 33 // SQLITE_RECURSIVE
+	if action == recursive {
+		return sqlite3.SQLITE_DENY
+	}
+	return sqlite3.SQLITE_OK
 }
 
 func (s *Source) listTables() error {
@@ -68,9 +78,14 @@ func (b *Builder) Database(s *Source, read func(*Database) error) error {
 	}
 	defer db.conn.Close()
 	rows, left := 0, float64(s.Size)
-	db.onRow = func() error {
+	// A view can repeat what the file stores once, but no real one does so without bounds.
+	allowed := baseBytes + bytesPerFileByte*s.Size
+	db.onRow = func(row Row) error {
+		if allowed -= row.bytes(); allowed < 0 {
+			return errors.New("its views give far more than the file holds, which passes the limit for its size")
+		}
 		if rows++; rows%rowsPerReport != 0 {
-			return nil
+			return b.err
 		}
 		step := min(left, bytesPerRow*rowsPerReport)
 		left -= step
@@ -137,7 +152,7 @@ func (db *Database) query(query string, visit func(Row)) error {
 	for err == nil {
 		if err = rows.Next(row); err == nil {
 			visit(row)
-			err = db.onRow()
+			err = db.onRow(row)
 		}
 	}
 	if errors.Is(err, io.EOF) {
@@ -148,6 +163,19 @@ func (db *Database) query(query string, visit func(Row)) error {
 
 // Row is one row of a Database. The next overwrites it.
 type Row []driver.Value
+
+func (r Row) bytes() int64 {
+	total := EntryBytes
+	for _, cell := range r {
+		switch v := cell.(type) {
+		case string:
+			total += len(v)
+		case []byte:
+			total += len(v)
+		}
+	}
+	return int64(total)
+}
 
 // Int returns a cell as a whole number, or trace.Null.
 func (r Row) Int(column int) int64 {

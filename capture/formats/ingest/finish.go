@@ -3,7 +3,6 @@ package ingest
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -33,9 +32,10 @@ func (b *Builder) Finish() error {
 		slices.SortFunc(p.links, func(x, y link) int {
 			return cmp.Or(cmp.Compare(x.correlation, y.correlation), cmp.Compare(x.call, y.call))
 		})
+		slices.SortStableFunc(p.launches, func(x, y launch) int { return cmp.Compare(x.correlation, y.correlation) })
 	}
 	for _, q := range b.queues {
-		trace.Queues.Put(w, *q)
+		b.judge(q)
 	}
 	if len(b.processes) > 0 {
 		b.SetMeta(trace.MetaApplication, b.processes[0].Name)
@@ -45,14 +45,16 @@ func (b *Builder) Finish() error {
 	for _, key := range slices.Sorted(maps.Keys(b.meta)) {
 		w.SetMeta(key, b.meta[key])
 	}
+	if err := b.judgeDamage(); err != nil {
+		return err
+	}
 	if b.anchorNS != 0 && b.clocks[0].used {
 		b.clocks.align(b.anchorNS)
 	}
 	b.clocks.describe(w)
-	if b.backwards > 0 {
-		w.Notice(fmt.Sprintf("Imported events that end before they start: %d. They are kept without an end.", b.backwards))
-	}
+	b.doubts.describe(w)
 	b.writeEvents()
+	b.writeQueues()
 	return errors.Join(b.Close(), b.report(finishShare))
 }
 
@@ -74,6 +76,8 @@ func (b *Builder) writeEvents() {
 	})
 	indexes := b.numberDispatches()
 	drain(&b.dispatches, proceed, func(d *trace.Dispatch) {
+		b.correct(d.Queue, d.Call, &d.StartNS, &d.EndNS)
+		b.completeDispatch(d)
 		b.clocks.shift(&d.QueuedNS, &d.SubmitNS, &d.StartNS, &d.EndNS)
 		if d.Call = b.callOf(d.Process, d.Call); d.Index == trace.Null {
 			d.Index = indexes[d.ID]
@@ -81,6 +85,8 @@ func (b *Builder) writeEvents() {
 		trace.Dispatches.Add(w, d)
 	})
 	drain(&b.transfers, proceed, func(t *trace.Transfer) {
+		b.correct(t.Queue, t.Call, &t.StartNS, &t.EndNS)
+		b.completeTransfer(t)
 		b.clocks.shift(&t.QueuedNS, &t.SubmitNS, &t.StartNS, &t.EndNS)
 		t.Call = b.callOf(t.Process, t.Call)
 		trace.Transfers.Add(w, t)

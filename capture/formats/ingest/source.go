@@ -3,10 +3,12 @@ package ingest
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
@@ -26,10 +28,35 @@ var ErrLongRecord = fmt.Errorf("it is longer than the limit of %d MiB", MaxRecor
 type Source struct {
 	Path string
 	Size int64
-	// Head is the start of what Builder.Stream will give.
-	Head []byte
 	// Tables holds the names of a SQLite file's tables and views.
 	Tables map[string]bool
+
+	head []byte
+}
+
+// Head returns the start of what Builder.Stream will give.
+func (s *Source) Head() []byte {
+	if s.head != nil {
+		return s.head
+	}
+	head, _ := readHead(s.Path) // Stream reports a file that has gone since Examine
+	return head
+}
+
+// Forget lets go of the memory for Head, as there may be thousands of sources.
+func (s *Source) Forget() { s.head = nil }
+
+func readHead(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	contents, err := decode(f)
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(io.LimitReader(contents, headBytes))
 }
 
 // Examine reads the start of a file.
@@ -41,20 +68,12 @@ func Examine(path string) (*Source, error) {
 	if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is a pipe or a device; save its contents in a file first", path)
 	}
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
 	s := &Source{Path: path, Size: info.Size()}
-	contents, err := decode(f)
-	if err == nil {
-		s.Head, err = io.ReadAll(io.LimitReader(contents, headBytes))
-	}
-	if err != nil && len(s.Head) == 0 {
+	s.head, err = readHead(path)
+	if err != nil && len(s.head) == 0 {
 		return nil, fmt.Errorf("cannot read %s: %w", path, err)
 	}
-	if bytes.HasPrefix(s.Head, []byte("SQLite format 3\x00")) {
+	if bytes.HasPrefix(s.head, []byte("SQLite format 3\x00")) {
 		return s, s.listTables()
 	}
 	return s, nil
@@ -74,7 +93,7 @@ func decode(file io.Reader) (io.Reader, error) {
 }
 
 // Stream hands a file's contents to read. Reading reports progress, and fails once the import is cancelled or past
-// a limit. An error is given the file's name.
+// a limit. An error is given the file's name, except that io.ErrUnexpectedEOF becomes a notice.
 func (b *Builder) Stream(s *Source, read func(io.Reader) error) error {
 	f, err := os.Open(s.Path)
 	if err != nil {
@@ -83,12 +102,17 @@ func (b *Builder) Stream(s *Source, read func(io.Reader) error) error {
 	defer f.Close()
 	contents, err := decode(bufio.NewReaderSize(&meter{f, b}, headBytes))
 	if err == nil {
-		err = read(contents)
+		err = read(&brake{contents, b})
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		b.Writer.Notice(filepath.Base(s.Path) + " stops short, as a tool that crashed leaves it. Its events up to the cut were read.")
+		err = nil
 	}
 	return b.blame(s, err)
 }
 
 func (b *Builder) blame(s *Source, err error) error {
+	b.reportDamage(s)
 	if cancelled := b.ctx.Err(); cancelled != nil {
 		return cancelled
 	}
@@ -114,19 +138,31 @@ func (m *meter) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// Lines visits each line of a text, and gives an error the number of its line.
-func Lines(text io.Reader, visit func(line string) error) error {
+// brake stops the reading at once, where a meter would let a thousand times its buffer be unpacked first.
+type brake struct {
+	contents io.Reader
+	builder  *Builder
+}
+
+// Read fills p, so that a scanner does not search a long line again for each small piece of it.
+func (b *brake) Read(p []byte) (n int, err error) {
+	err = cmp.Or(b.builder.err, b.builder.ctx.Err())
+	for n < len(p) && err == nil {
+		var more int
+		more, err = b.contents.Read(p[n:])
+		n += more
+	}
+	return n, err
+}
+
+// Lines visits each line of a text with its number, from 1. An error is given that number.
+func Lines(text io.Reader, visit func(number int, line string) error) error {
 	lines := bufio.NewScanner(text)
-	lines.Buffer(nil, MaxRecordBytes)
-	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		if at := bytes.IndexAny(data, "\r\n"); at >= 0 && data[at] == '\r' && at+1 < len(data) && data[at+1] != '\n' {
-			return at + 1, data[:at], nil // an old Mac's line end
-		}
-		return bufio.ScanLines(data, atEOF)
-	})
+	lines.Buffer(make([]byte, headBytes), MaxRecordBytes)
+	lines.Split(splitLines)
 	number := 1
 	for ; lines.Scan(); number++ {
-		if err := visit(lines.Text()); err != nil {
+		if err := visit(number, lines.Text()); err != nil {
 			return fmt.Errorf("line %d: %w", number, err)
 		}
 	}
@@ -134,4 +170,13 @@ func Lines(text io.Reader, visit func(line string) error) error {
 		return fmt.Errorf("line %d: %w", number, ErrLongRecord)
 	}
 	return lines.Err()
+}
+
+// splitLines is bufio.ScanLines that also knows an old Mac's line end.
+func splitLines(data []byte, atEOF bool) (int, []byte, error) {
+	at := bytes.IndexAny(data, "\r\n")
+	if at >= 0 && data[at] == '\r' && at+1 < len(data) && data[at+1] != '\n' {
+		return at + 1, data[:at], nil
+	}
+	return bufio.ScanLines(data, atEOF)
 }

@@ -8,14 +8,6 @@ import (
 	"tracedeck/capture/trace"
 )
 
-// The names of the kernel properties that other tools report.
-const (
-	Registers       = "registers"        // a work-item's vector registers
-	ScalarRegisters = "scalar_registers" // a wavefront's
-	LocalBytes      = "local_bytes"      // CUDA's shared memory, AMD's LDS
-	PrivateBytes    = "private_bytes"    // CUDA's local memory, AMD's scratch
-)
-
 // Numbered names a thing by its number, if that is known.
 func Numbered(thing string, number int64) string {
 	if number == trace.Null {
@@ -24,20 +16,13 @@ func Numbered(thing string, number int64) string {
 	return thing + " " + strconv.FormatInt(number, 10)
 }
 
-// GPUName names a GPU by its number too, since a machine often has several of one model.
-func GPUName(number int64, model string) string {
-	if model == "" {
-		return Numbered("GPU", number)
-	}
-	return Numbered("GPU", number) + ": " + model
-}
-
 var transferWords = []struct {
 	word string
 	kind trace.Str
 }{
 	{"memset", trace.KindFill}, {"fill", trace.KindFill}, {"map", trace.KindMap},
 	{"htod", trace.KindUpload}, {"htoa", trace.KindUpload}, {"hosttodevice", trace.KindUpload}, {"write", trace.KindUpload},
+	{"h2d", trace.KindUpload}, {"d2h", trace.KindDownload},
 	{"dtoh", trace.KindDownload}, {"atoh", trace.KindDownload}, {"devicetohost", trace.KindDownload}, {"read", trace.KindDownload},
 	{"cpy", trace.KindCopy}, {"copy", trace.KindCopy}, {"migrate", trace.KindCopy},
 }
@@ -50,6 +35,17 @@ func TransferKind(name string) trace.Str {
 		if strings.Contains(name, known.word) {
 			return known.kind
 		}
+	}
+	return 0
+}
+
+// CopyDirection returns the direction that the name of a call such as "hipMemcpyHtoD" gives, or NULL.
+func CopyDirection(function string) trace.Str {
+	if !strings.Contains(function, "Memcpy") {
+		return 0
+	}
+	if kind := TransferKind(function); kind != trace.KindCopy {
+		return kind
 	}
 	return 0
 }

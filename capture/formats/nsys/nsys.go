@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"strings"
 
 	"tracedeck/capture/formats/ingest"
 	"tracedeck/capture/trace"
@@ -26,8 +27,8 @@ type reader struct {
 	host      string
 	texts     map[int64]string
 	callNames map[int64]trace.Str
-	gpus      map[int64]string   // by the file's number
-	cudaGPUs  map[[2]int64]int64 // the file's number, by pid and CUDA's number
+	gpus      map[int64]ingest.Device // by the file's number
+	cudaGPUs  map[[2]int64]int64      // the file's number, by pid and CUDA's number
 	processes map[int64]*trace.Process
 	threads   map[int64]bool
 	sawGraph  bool
@@ -37,7 +38,7 @@ type reader struct {
 func Import(b *ingest.Builder, s *ingest.Source) error {
 	return b.Database(s, func(db *ingest.Database) error {
 		r := &reader{
-			b: b, db: db, path: s.Path, texts: map[int64]string{}, callNames: map[int64]trace.Str{}, gpus: map[int64]string{},
+			b: b, db: db, path: s.Path, texts: map[int64]string{}, callNames: map[int64]trace.Str{}, gpus: map[int64]ingest.Device{},
 			cudaGPUs: map[[2]int64]int64{}, processes: map[int64]*trace.Process{}, threads: map[int64]bool{},
 		}
 		// Names come last, as the file has those of every process and thread of the machine.
@@ -46,13 +47,13 @@ func Import(b *ingest.Builder, s *ingest.Source) error {
 			ingest.From("StringIds", "id value", func(row ingest.Row) { r.texts[row.Int(0)] = row.Text(1) }),
 			ingest.From("TARGET_INFO_SESSION_START_TIME", "utcEpochNs", r.start),
 			ingest.From("TARGET_INFO_SYSTEM_ENV", "name value", r.environment),
-			ingest.From("TARGET_INFO_GPU", "id name", func(row ingest.Row) { r.gpus[row.Int(0)] = row.Text(1) }),
+			ingest.From("TARGET_INFO_GPU", "id name busLocation uuid threadsPerWarp", r.gpu),
 			ingest.From("TARGET_INFO_CUDA_DEVICE", "pid cudaId gpuId", func(row ingest.Row) {
 				r.cudaGPUs[[2]int64{row.Int(0), row.Int(1)}] = row.Int(2)
 			}),
 			ingest.From(cuda+"RUNTIME", "start end globalTid correlationId nameId returnValue", r.call),
 			ingest.From(cuda+"KERNEL", onStream+"demangledName shortName gridX gridY gridZ blockX blockY blockZ "+
-				"registersPerThread staticSharedMemory localMemoryPerThread", r.kernel),
+				"registersPerThread staticSharedMemory localMemoryPerThread dynamicSharedMemory", r.kernel),
 			ingest.From(cuda+"MEMCPY", onStream+"bytes copyKind", r.copy),
 			ingest.From(cuda+"MEMSET", onStream+"bytes", func(row ingest.Row) { r.transfer(row, "Memset") }),
 			ingest.From(cuda+"SYNCHRONIZATION", onStream+"syncType", r.wait),
@@ -75,6 +76,13 @@ func (r *reader) environment(row ingest.Row) {
 	if row.Text(0) == "Hostname" {
 		r.host = row.Text(1)
 	}
+}
+
+func (r *reader) gpu(row ingest.Row) {
+	device := ingest.GPU(row.Int(0), row.Text(1))
+	device.ID = cmp.Or(strings.ToLower(row.Text(2)), row.Text(3), device.ID)
+	device.WaveSize = row.Int(4)
+	r.gpus[row.Int(0)] = device
 }
 
 // times reads the first two columns.
@@ -115,9 +123,12 @@ func (r *reader) stream(row ingest.Row) (queue *trace.Queue, call trace.ID) {
 	if !renumbered {
 		gpu = row.Int(3)
 	}
-	return r.b.Queue(trace.Queue{
-		Process: p.ID, API: "cuda", DeviceType: "gpu", Device: ingest.GPUName(gpu, r.gpus[gpu]), Name: ingest.Numbered("Stream", row.Int(4)),
-	}), ingest.Link(row.Int(5))
+	device, known := r.gpus[gpu]
+	if !known {
+		device = ingest.GPU(gpu, "")
+	}
+	queue = r.b.Queue(device.Queue(p.ID, "cuda", ingest.Numbered("Stream", row.Int(4))))
+	return r.b.Ordered(queue), ingest.Link(row.Int(5))
 }
 
 // versionSuffix is what CUPTI adds to a runtime function's name: the CUDA release that introduced it.
@@ -142,9 +153,11 @@ func (r *reader) kernel(row ingest.Row) {
 	d.StartNS, d.EndNS = r.times(row)
 	d.Name = r.b.Str(cmp.Or(r.texts[row.Int(6)], r.texts[row.Int(7)]))
 	d.GlobalSize, d.LocalSize = r.b.Size(row.Dimensions(8), row.Dimensions(11)), r.b.Size(row.Dimensions(11))
-	r.b.Property(d.Name, queue.Device, ingest.Registers, row.Int(14))
-	r.b.Property(d.Name, queue.Device, ingest.LocalBytes, row.Int(15))
-	r.b.Property(d.Name, queue.Device, ingest.PrivateBytes, row.Int(16))
+	needs := ingest.Needs{Registers: row.Int(14), ScalarRegisters: trace.Null, LocalBytes: row.Int(15), PrivateBytes: row.Int(16)}
+	if needs.LocalBytes != trace.Null {
+		needs.LocalBytes += max(row.Int(17), 0)
+	}
+	r.b.Describe(&d, needs)
 	r.b.AddDispatch(&d, row.Int(5))
 }
 

@@ -1,6 +1,7 @@
 package pprof
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -17,30 +18,40 @@ import (
 	"tracedeck/capture/trace"
 )
 
-// maxBytes limits an unpacked profile, which is parsed in memory.
-const maxBytes = 256 << 20
+const (
+	// maxBytes limits an unpacked profile, which is parsed in memory.
+	maxBytes        = 256 << 20
+	maxDepth        = 1 << 16
+	samplesPerBatch = 1 << 10
+)
 
-// Detect recognises a profile, which has no signature, by the numbers and types of its first fields.
+// Detect recognises a profile in one of gperftools' formats, or else by the numbers and types of its first fields,
+// since it has no signature.
 func Detect(s *ingest.Source) bool {
 	const lastField, enough = 15, 3
+	head := s.Head()
+	if wordSizeOf(head) != 0 || bytes.HasPrefix(head, heapSignature) {
+		return true
+	}
 	numbers := []protowire.Number{7, 8, 9, 10, 12, 13, 14, 15} // these hold a number, and the others a message or text
 	distinct := map[protowire.Number]bool{}
-	for data := s.Head; len(data) > 0; {
+	for data := head; len(data) > 0; {
 		field, kind, size := protowire.ConsumeField(data)
 		if size < 0 {
-			return errors.Is(protowire.ParseError(size), io.ErrUnexpectedEOF) && len(distinct) >= 2 && distinct[1]
+			return errors.Is(protowire.ParseError(size), io.ErrUnexpectedEOF) && len(distinct) >= 2 && distinct[sampleTypeField] && hasOnlySampleTypes(head)
 		}
 		if field > lastField || kind != protowire.BytesType && (kind != protowire.VarintType || !slices.Contains(numbers, field)) {
 			return false
 		}
 		distinct[field], data = true, data[size:]
 	}
-	return len(distinct) >= enough || len(distinct) == 2 && distinct[1]
+	return (len(distinct) >= enough || len(distinct) == 2 && distinct[sampleTypeField]) && hasOnlySampleTypes(head)
 }
 
 type importer struct {
 	*ingest.Builder
 	recording *store.Recording
+	lastStack trace.ID
 	events    map[trace.CPUEvent]trace.ID
 	modules   map[trace.CPUModule]trace.ID
 }
@@ -51,18 +62,17 @@ func Import(b *ingest.Builder, sources []*ingest.Source) error {
 	for _, source := range sources {
 		err := b.Stream(source, func(r io.Reader) error {
 			data, err := io.ReadAll(io.LimitReader(r, maxBytes+1))
-			if err != nil {
+			if errors.Is(err, io.ErrUnexpectedEOF) {
+				return errors.New("the pprof profile is damaged: it stops short")
+			} else if err != nil {
 				return err
 			}
 			if len(data) > maxBytes {
 				return fmt.Errorf("the profile is over the limit of %d MiB", maxBytes>>20)
 			}
-			p, err := pprof.ParseUncompressed(data)
-			if err == nil {
-				err = p.CheckValid()
-			}
+			p, err := parse(b, data)
 			if err != nil {
-				return fmt.Errorf("the pprof profile is damaged: %w", err)
+				return err
 			}
 			return im.add(source.Path, p)
 		})
@@ -84,10 +94,22 @@ func (im *importer) add(file string, p *pprof.Profile) error {
 	}
 	columns, countColumn := im.addEvents(p)
 	locations := im.addLocations(p)
-	for _, sample := range p.Sample {
+	target := &store.Target{Writer: im.Writer}
+	var written store.Batch
+	for n, sample := range p.Sample {
+		if err := im.Err(); err != nil {
+			return err
+		}
+		if len(sample.Location) > maxDepth {
+			return fmt.Errorf("a stack is deeper than the limit of %d frames", maxDepth)
+		}
 		row := im.originOf(file, p, sample)
 		for _, location := range slices.Backward(sample.Location) {
 			row.Stack = im.recording.Call(row.Stack, locations[location])
+			if row.Stack > im.lastStack { // a new one, which the call tree will hold with its inlined frames
+				im.lastStack = row.Stack
+				im.Hold(stackBytes * max(len(location.Line), 1))
+			}
 		}
 		if row.Stack == 0 {
 			row.Stack = im.recording.Call(0, im.recording.Location(store.Location{Module: im.moduleOf(nil)}))
@@ -100,8 +122,12 @@ func (im *importer) add(file string, p *pprof.Profile) error {
 				im.recording.Samples = append(im.recording.Samples, row)
 			}
 		}
+		if n%samplesPerBatch == 0 {
+			written = im.recording.Swap(written)
+			target.Write(&written)
+		}
 	}
-	(&store.Target{Writer: im.Writer}).Write(new(im.recording.Swap(store.Batch{})))
+	target.Write(new(im.recording.Swap(written)))
 	return im.Writer.Err()
 }
 

@@ -3,6 +3,7 @@ package pprof_test
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/binary"
 	"io"
 	"os"
 	"path/filepath"
@@ -74,5 +75,32 @@ func TestValuesAndBareAddresses(t *testing.T) {
 	tracetest.Expect(t, capture, "SELECT name, self_samples, self_weight FROM functions", "libx.so+0x1010|3|30\n[unknown]|1|10")
 	if _, err := importFiles(t, encode(-30)); err == nil || !strings.Contains(err.Error(), "negative values") {
 		t.Errorf("a difference gives %v", err)
+	}
+}
+
+func TestGperftools(t *testing.T) {
+	const libraries = "00007000-00009000 r-xp 00001000 00:00 0 /opt/libx.so\n"
+	words := []uint64{0, 3, 0, 1000, 0, 5, 2, 0x7010, 0x7101, 2, 2, 0x7020, 0x7101, 0, 1, 0}
+	var wide, narrow []byte
+	for _, word := range words {
+		wide, narrow = binary.LittleEndian.AppendUint64(wide, word), binary.LittleEndian.AppendUint32(narrow, uint32(word))
+	}
+	const functions = "SELECT name, self_samples, total_weight FROM functions ORDER BY name"
+	for _, data := range [][]byte{wide, narrow} {
+		capture, err := importFiles(t, append(data, libraries...))
+		if err != nil {
+			t.Fatal(err)
+		}
+		tracetest.Expect(t, capture, functions, "libx.so+0x1010|5|5000000\nlibx.so+0x1020|2|2000000\nlibx.so+0x1100|0|7000000")
+	}
+	for data, want := range map[string]string{
+		string(wide[:12*8]): "5000000",
+		"heap profile: 1: 64 [2: 96] @ heapprofile\n1: 64 [2: 96] @ 0x7010\n\nMAPPED_LIBRARIES:\n" + libraries: "64",
+	} {
+		capture, err := importFiles(t, []byte(data))
+		if err != nil {
+			t.Fatal(err)
+		}
+		tracetest.Expect(t, capture, "SELECT sum(self_weight) FROM functions", want)
 	}
 }

@@ -35,7 +35,7 @@ type local struct {
 type reader struct {
 	b          *ingest.Builder
 	path       string
-	gpus       map[local]string // by absolute index
+	gpus       map[local]ingest.Device // by absolute index
 	dispatches map[dispatchKey]trace.ID
 	counters   rocm.Sums
 }
@@ -50,7 +50,7 @@ func Import(b *ingest.Builder, s *ingest.Source) error {
 	if !s.Tables["kernels"] {
 		return fmt.Errorf(`%s is a rocpd database without its "kernels" view; rocprofv3 may have been stopped while writing it`, s.Path)
 	}
-	r := &reader{b: b, path: s.Path, gpus: map[local]string{}, dispatches: map[dispatchKey]trace.ID{}}
+	r := &reader{b: b, path: s.Path, gpus: map[local]ingest.Device{}, dispatches: map[dispatchKey]trace.ID{}}
 	counters := ingest.From("counters_collection", "guid pid dispatch_id counter_name value", r.counter)
 	if !s.Tables["counters_collection"] {
 		counters = ingest.From("kernel_pmc_events", "guid pid dispatch_id pmc_name pmc_value", r.counter)
@@ -62,7 +62,7 @@ func Import(b *ingest.Builder, s *ingest.Source) error {
 		return db.Read(
 			ingest.From("processes", "guid pid hostname command", r.describeProcess),
 			ingest.From("threads", "guid pid tid name", func(row ingest.Row) { b.NameThread(r.process(row).ID, row.Int(2), row.Text(3)) }),
-			ingest.From("rocpd_info_agent", "guid absolute_index type_index product_name name", r.agent),
+			ingest.From("rocpd_info_agent", "guid absolute_index type_index product_name name extdata", r.agent),
 			ingest.From("regions", event+"tid category name extdata", r.region),
 			ingest.From("samples", "guid pid timestamp timestamp stack_id tid category name extdata", r.sample),
 			ingest.From("kernels", event+"agent_abs_index|agent_absolute_index stream_id queue_id dispatch_id name "+
@@ -90,11 +90,22 @@ func (r *reader) describeProcess(row ingest.Row) {
 }
 
 func (r *reader) agent(row ingest.Row) {
-	r.gpus[local{row.Text(0), row.Int(1)}] = ingest.GPUName(row.Int(2), cmp.Or(row.Text(3), row.Text(4)))
+	extra := struct {
+		Domain   int64 `json:"domain"`
+		Location int64 `json:"location_id"`
+		WaveSize int64 `json:"wave_front_size"`
+	}{}
+	_ = json.Unmarshal([]byte(row.Text(5)), &extra) // without it the agent is known by its number
+	r.gpus[local{row.Text(0), row.Int(1)}] = rocm.Agent{
+		Number: row.Int(2), Model: cmp.Or(row.Text(3), row.Text(4)), Domain: extra.Domain, Location: extra.Location, WaveSize: extra.WaveSize,
+	}.Device()
 }
 
-func (r *reader) device(row ingest.Row, column int) string {
-	return cmp.Or(r.gpus[local{row.Text(0), row.Int(column)}], ingest.Numbered("Agent", row.Int(column)))
+func (r *reader) device(row ingest.Row, column int) ingest.Device {
+	if device, known := r.gpus[local{row.Text(0), row.Int(column)}]; known {
+		return device
+	}
+	return rocm.UnknownAgent(row.Int(column))
 }
 
 func (r *reader) region(row ingest.Row) {
@@ -125,7 +136,7 @@ func (r *reader) kernel(row ingest.Row) {
 		Queue:   rocm.Queue(r.b, process, r.device(row, 5), row.Int(6), row.Int(7)),
 		StartNS: row.Int(2), EndNS: row.Int(3), QueuedNS: trace.Null, Correlation: row.Int(4), Number: row.Int(8), Name: row.Text(9),
 		Grid: row.Dimensions(10), Group: row.Dimensions(13),
-		VGPRs: row.Int(16), SGPRs: row.Int(17), LDSBytes: row.Int(18), ScratchBytes: row.Int(19),
+		Needs: ingest.Needs{Registers: row.Int(16), ScalarRegisters: row.Int(17), LocalBytes: row.Int(18), PrivateBytes: row.Int(19)},
 	})
 }
 
@@ -138,6 +149,6 @@ func (r *reader) copy(row ingest.Row) {
 
 func (r *reader) counter(row ingest.Row) {
 	if dispatch := r.dispatches[dispatchKey{r.process(row).ID, row.Int(2)}]; dispatch != 0 && !math.IsNaN(row.Float(4)) {
-		r.counters.Add(dispatch, r.b.Str(row.Text(3)), row.Float(4))
+		r.counters.Add(r.b, dispatch, row.Text(3), row.Float(4))
 	}
 }

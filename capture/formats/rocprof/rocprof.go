@@ -3,6 +3,7 @@
 package rocprof
 
 import (
+	"fmt"
 	"io"
 	"path/filepath"
 	"regexp"
@@ -45,7 +46,7 @@ func kindOf(h *sheet.Header) kind {
 }
 
 func findHeader(s *ingest.Source) *sheet.Header {
-	return sheet.Find(s.Head, func(h *sheet.Header) bool { return kindOf(h) != unknown })
+	return sheet.Find(s.Head(), func(h *sheet.Header) bool { return kindOf(h) != unknown })
 }
 
 // Detect reports whether a file is one of these tools' tables.
@@ -65,12 +66,42 @@ func prefixOf(path string) string {
 	return folder
 }
 
+// passFolder is where rocprofv3 puts one pass of a run that reads counters in several.
+var passFolder = regexp.MustCompile(`^(pmc|pass)_\d+$`)
+
+// pidOf returns the pid that a prefix ends with, as rocprofv3's default HOST/PID does, or trace.Null.
+func pidOf(prefix string) int64 {
+	_, name := filepath.Split(prefix)
+	if pid, err := strconv.ParseInt(name, 10, 64); err == nil {
+		return pid
+	}
+	return trace.Null
+}
+
+// nameHosts takes the folders of files that have the default names for their hosts. A single folder says nothing, as
+// the files may have been moved there.
+func nameHosts(tables []*table) {
+	hosts := map[string]bool{}
+	for _, t := range tables {
+		prefix := prefixOf(t.Path)
+		if folder := filepath.Base(filepath.Dir(prefix)); pidOf(prefix) != trace.Null && !passFolder.MatchString(folder) {
+			t.host, hosts[folder] = folder, true
+		}
+	}
+	if len(hosts) == 1 {
+		for _, t := range tables {
+			t.host = ""
+		}
+	}
+}
+
 // run is the recording of one process.
 type run struct {
 	b      *ingest.Builder
 	prefix string
+	host   string
 	main   *trace.Process
-	gpus   map[int64]string // by agent
+	gpus   map[int64]ingest.Device // by agent
 	// dispatches is kept only when there are counters to join to them.
 	dispatches map[dispatchKey]trace.ID
 	// byCorrelation is set for an early kernel trace, which does not number its dispatches.
@@ -87,6 +118,7 @@ type table struct {
 	*ingest.Source
 	*sheet.Header
 	kind  kind
+	host  string
 	b     *ingest.Builder
 	runs  map[string]*run
 	joins bool
@@ -99,8 +131,12 @@ func Import(b *ingest.Builder, sources []*ingest.Source) error {
 	runs, sums := map[string]*run{}, new(rocm.Sums)
 	for _, s := range sources {
 		h := findHeader(s)
+		if h == nil {
+			return fmt.Errorf("%s changed while it was read", s.Path)
+		}
 		tables = append(tables, &table{Source: s, Header: h, kind: kindOf(h), b: b, runs: runs, sums: sums})
 	}
+	nameHosts(tables)
 	slices.SortStableFunc(tables, func(x, y *table) int { return int(x.kind - y.kind) })
 	for _, t := range tables {
 		t.joins = tables[len(tables)-1].kind == counters
@@ -121,12 +157,16 @@ func (t *table) read(text io.Reader) error {
 	}[t.kind]()
 	// A table converted from rocpd databases may hold several runs.
 	prefix, guid := prefixOf(t.Path), t.Column("Guid")
-	return t.Rows(text, func(row *sheet.Row) {
+	return t.Rows(t.b, text, func(row *sheet.Row) {
 		r := t.runs[prefix+row.Text(guid)]
 		if r == nil {
-			r = &run{b: t.b, prefix: prefix + row.Text(guid), gpus: map[int64]string{}, dispatches: map[dispatchKey]trace.ID{}}
+			r = &run{
+				b: t.b, prefix: prefix + row.Text(guid), host: t.host,
+				gpus: map[int64]ingest.Device{}, dispatches: map[dispatchKey]trace.ID{},
+			}
 			t.runs[r.prefix] = r
 			t.b.Within(len(t.runs), "runs")
+			t.b.Hold(len(r.prefix))
 		}
 		visit(r, row)
 	})
@@ -136,9 +176,9 @@ func (t *table) read(text io.Reader) error {
 func (r *run) process(pid int64) trace.ID {
 	if r.main == nil {
 		r.main = r.b.Process(r.prefix, trace.Null)
-		if named, err := strconv.ParseInt(filepath.Base(r.prefix), 10, 64); err == nil && pid == trace.Null &&
-			!strings.HasSuffix(r.prefix, string(filepath.Separator)) {
-			pid = named // rocprofv3's default prefix
+		r.main.Host = r.host
+		if pid == trace.Null {
+			pid = pidOf(r.prefix)
 		}
 	}
 	if r.main.PID == trace.Null {
@@ -147,17 +187,23 @@ func (r *run) process(pid int64) trace.ID {
 	if pid == trace.Null || pid == r.main.PID {
 		return r.main.ID
 	}
-	return r.b.Process(r.prefix, pid).ID
+	other := r.b.Process(r.prefix, pid)
+	other.Host = r.host
+	return other.ID
 }
 
-// device names the agent in a cell, which is spelled "2", "Agent 2" or "GPU 0".
-func (r *run) device(cell string) string {
-	number, ok := ingest.Scaled(strings.TrimPrefix(cell, "Agent "), 0)
-	switch {
-	case !ok:
-		return strings.Clone(cell)
-	case r.gpus[number] != "":
-		return r.gpus[number]
+// device describes the agent in a cell, which is spelled "2", "Agent 2" or "GPU 0".
+func (r *run) device(cell string) ingest.Device {
+	if number, ok := ingest.Scaled(strings.TrimPrefix(cell, "Agent "), 0); ok {
+		if device, known := r.gpus[number]; known {
+			return device
+		}
+		return rocm.UnknownAgent(number)
 	}
-	return ingest.Numbered("Agent", number)
+	for _, device := range r.gpus {
+		if strings.HasPrefix(device.Name, cell+":") {
+			return device
+		}
+	}
+	return ingest.Device{Name: strings.Clone(cell)}
 }

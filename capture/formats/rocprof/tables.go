@@ -37,29 +37,33 @@ func (t *table) checkTimes() error {
 
 func (t *table) agents() func(*run, *sheet.Row) {
 	id, kind, product, chip := t.Column("Logical_Node_Id"), t.Column("Agent_Type"), t.Column("Product_Name"), t.Column("Name")
+	domain, location, waveSize := t.Column("Domain"), t.Column("Location_Id"), t.Column("Wave_Front_Size")
 	return func(r *run, row *sheet.Row) {
-		if strings.EqualFold(row.Text(kind), "GPU") && t.b.Within(len(r.gpus), "agents") {
-			r.gpus[row.Int(id)] = ingest.GPUName(int64(len(r.gpus)), cmp.Or(row.Text(product), row.Text(chip)))
+		if strings.EqualFold(row.Text(kind), "GPU") && t.b.Within(len(r.gpus), "agents") && t.b.Hold(len(row.Text(product))+len(row.Text(chip))) {
+			r.gpus[row.Int(id)] = rocm.Agent{
+				Number: int64(len(r.gpus)), Model: cmp.Or(row.Text(product), row.Text(chip)),
+				Domain: row.Int(domain), Location: row.Int(location), WaveSize: row.Int(waveSize),
+			}.Device()
 		}
 	}
 }
 
 func (t *table) regions() func(*run, *sheet.Row) {
-	c, domain, name := t.eventColumns(), t.Column("Domain"), t.Column("Function")
+	c, domain, name := t.eventColumns(), t.Required("Domain"), t.FreeText(t.Column("Function"))
 	return func(r *run, row *sheet.Row) {
 		rocm.AddRegion(t.b, rocm.Region{
 			Process: r.process(row.Int(c.pid)), TID: row.Int(c.tid), Correlation: row.Int(c.correlation),
-			Domain: row.Name(domain), Name: row.Text(name), StartNS: row.Timestamp(c.start), EndNS: row.Timestamp(c.end),
+			Domain: row.Text(domain), Name: row.Text(name), StartNS: row.Timestamp(c.start), EndNS: row.Timestamp(c.end),
 		})
 	}
 }
 
 func (t *table) copies() func(*run, *sheet.Row) {
-	c, direction, size := t.eventColumns(), t.Column("Direction"), t.Column("Bytes", "Size")
+	c, direction, size := t.eventColumns(), t.Required("Direction"), t.Column("Bytes", "Size")
 	from, to := t.Column("Source_Agent_Id"), t.Column("Destination_Agent_Id")
 	return func(r *run, row *sheet.Row) {
 		rocm.AddCopy(t.b, rocm.Copy{
-			Process: r.process(row.Int(c.pid)), Direction: row.Name(direction), From: r.device(row.Text(from)), To: r.device(row.Text(to)),
+			Process: r.process(row.Int(c.pid)), Direction: row.Text(direction), From: r.device(row.Text(from)), To: r.device(row.Text(to)),
 			Stream: row.Int(c.stream), Correlation: row.Int(c.correlation), Bytes: row.Int(size),
 			StartNS: row.Timestamp(c.start), EndNS: row.Timestamp(c.end),
 		})
@@ -87,32 +91,35 @@ func (c sizeColumns) read(row *sheet.Row) [3]int64 {
 type dispatchColumns struct {
 	eventColumns
 	name, number, agent, gpu, queue, queued sheet.Column
-	vgprs, sgprs, lds, scratch              sheet.Column
+	vgprs, sgprs, lds, scratch, waveSize    sheet.Column
 	grid, group                             sizeColumns
 }
 
 func (t *table) dispatchColumns() *dispatchColumns {
 	return &dispatchColumns{
-		eventColumns: t.eventColumns(), name: t.Column("Kernel_Name"), number: t.Column("Dispatch_Id", "Index"),
+		eventColumns: t.eventColumns(), name: t.FreeText(t.Required("Kernel_Name")), number: t.Column("Dispatch_Id", "Index"),
 		agent: t.Column("Agent_Id"), gpu: t.Column("gpu-id"), queue: t.Column("Queue_Id"), queued: t.Column("DispatchNs"),
 		vgprs: t.Column("VGPR_Count", "arch_vgpr", "vgpr"), sgprs: t.Column("SGPR_Count", "sgpr"),
 		lds:     t.Column("LDS_Block_Size", "Group_Segment_Size", "LDS_Per_Workgroup", "lds"),
 		scratch: t.Column("Scratch_Size", "Private_Segment_Size", "Scratch_Per_Workitem", "scr"),
-		grid:    t.sizeColumns("Grid_Size", "grd"), group: t.sizeColumns("Workgroup_Size", "wgr"),
+		grid:    t.sizeColumns("Grid_Size", "grd"), group: t.sizeColumns("Workgroup_Size", "wgr"), waveSize: t.Column("wave_size"),
 	}
 }
 
 func (c *dispatchColumns) add(r *run, row *sheet.Row) trace.ID {
 	device := r.device(row.Text(c.agent))
 	if c.agent == sheet.Missing {
-		device = ingest.GPUName(row.Int(c.gpu), "")
+		device = ingest.GPU(row.Int(c.gpu), "")
+		device.WaveSize = row.Int(c.waveSize)
 	}
 	return rocm.AddKernel(r.b, &rocm.Kernel{
 		Queue: rocm.Queue(r.b, r.process(row.Int(c.pid)), device, row.Int(c.stream), row.Int(c.queue)),
-		Name:  row.Name(c.name), Number: row.Int(c.number), Correlation: row.Int(c.correlation),
+		Name:  row.Text(c.name), Number: row.Int(c.number), Correlation: row.Int(c.correlation),
 		QueuedNS: row.Timestamp(c.queued), StartNS: row.Timestamp(c.start), EndNS: row.Timestamp(c.end),
 		Grid: c.grid.read(row), Group: c.group.read(row),
-		VGPRs: row.Int(c.vgprs), SGPRs: row.Int(c.sgprs), LDSBytes: row.Int(c.lds), ScratchBytes: row.Int(c.scratch),
+		Needs: ingest.Needs{
+			Registers: row.Int(c.vgprs), ScalarRegisters: row.Int(c.sgprs), LocalBytes: row.Int(c.lds), PrivateBytes: row.Int(c.scratch),
+		},
 	})
 }
 
@@ -127,10 +134,16 @@ func (c *dispatchColumns) key(r *run, row *sheet.Row) dispatchKey {
 func (t *table) kernels() func(*run, *sheet.Row) {
 	c := t.dispatchColumns()
 	// Before rocprofv3, which has agents, any other column is a counter.
-	t.Column("queue-index", "accum_vgpr", "wave_size", "fbar", "sig", "obj", "CompleteNs", "DurationNs", "Kernel_Id")
+	t.Column("queue-index", "accum_vgpr", "fbar", "sig", "obj", "CompleteNs", "DurationNs", "Kernel_Id")
+	averaged := false
 	return func(r *run, row *sheet.Row) {
 		id := c.add(r, row)
-		if c.agent == sheet.Missing && c.gpu != sheet.Missing {
+		if !averaged && row.HasFraction(c.start) {
+			averaged = true
+			t.b.Writer.Notice(filepath.Base(t.Path) + " has times that are averages over several passes. " +
+				"Its durations are means, and its starts and idle time are no measurements.")
+		}
+		if id != 0 && c.agent == sheet.Missing && c.gpu != sheet.Missing {
 			row.Others(func(name string, value float64) { t.b.AddCounter(id, name, value) })
 		} else if t.joins {
 			r.byCorrelation = c.number == sheet.Missing
@@ -141,20 +154,22 @@ func (t *table) kernels() func(*run, *sheet.Row) {
 
 // counters has a row for each counter of each dispatch, which a kernel trace may have added already.
 func (t *table) counters() func(*run, *sheet.Row) {
-	c, name, value := t.dispatchColumns(), t.Column("Counter_Name"), t.Column("Counter_Value")
+	c, name, value := t.dispatchColumns(), t.Required("Counter_Name"), t.Column("Counter_Value")
 	return func(r *run, row *sheet.Row) {
 		key := c.key(r, row)
 		if key.number == trace.Null || value == sheet.Missing {
-			row.Fail(name, "but its row has no Dispatch_Id or no Counter_Value column")
+			row.Refuse(name, "but its row has no Dispatch_Id or no Counter_Value column")
 			return
 		}
-		if r.dispatches[key] == 0 {
-			r.dispatches[key] = c.add(r, row)
+		id, known := r.dispatches[key]
+		if !known {
+			id = c.add(r, row)
+			r.dispatches[key] = id
 		} else if r.main.PID == trace.Null {
 			r.main.PID = row.Int(c.pid)
 		}
-		if measured := row.Float(value); !math.IsNaN(measured) {
-			t.sums.Add(r.dispatches[key], t.b.Str(row.Name(name)), measured)
+		if measured := row.Float(value); id != 0 && !math.IsNaN(measured) {
+			t.sums.Add(t.b, id, row.Text(name), measured)
 		}
 	}
 }

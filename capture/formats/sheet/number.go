@@ -12,6 +12,9 @@ var (
 	withComma = regexp.MustCompile(`^(\d*|[1-9]\d{0,2}(?:[.' \x{a0}\x{202f}’]\d{3})+)(?:,(\d*))?$`)
 )
 
+// noNumber is the one problem of standardise that is the cell's own, and not how the file was saved.
+const noNumber = "which is no number"
+
 // readings returns what a cell means with a decimal point and with a decimal comma; "" where it means nothing.
 func readings(cell string) (point, comma string) {
 	parts := numberShape.FindStringSubmatch(cell)
@@ -32,9 +35,12 @@ func readings(cell string) (point, comma string) {
 }
 
 // learn looks through the first rows for the columns that hold numbers, and for a number that can be read only one way.
-func (h *Header) learn(rows string) {
-	in := h.reader(strings.NewReader(rows[:strings.LastIndexByte(rows, '\n')+1]))
-	for cells, err := in.Read(); err == nil; cells, err = in.Read() {
+func (h *Header) learn(lines []string) {
+	for _, line := range lines {
+		cells, ok := h.split(nil, line, len(h.names))
+		if !ok {
+			continue
+		}
 		for i, cell := range cells[:min(len(cells), len(h.names))] {
 			if cell = strings.TrimSpace(cell); numberShape.MatchString(cell) {
 				h.numeric[i] = true
@@ -68,7 +74,7 @@ func (h *Header) standardise(cell string, whole bool) (number, problem string) {
 	point, comma := readings(cell)
 	switch {
 	case point == "" && comma == "":
-		return "", "which is no number"
+		return "", noNumber
 	case point == comma:
 	case comma == "":
 		h.decimalMark = '.'

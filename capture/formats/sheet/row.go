@@ -11,32 +11,36 @@ import (
 	"tracedeck/capture/trace"
 )
 
-// Row is one row of a table. A cell that cannot be read gives NULL, and ends the reading after this row.
+// Row is one row of a table. A cell that cannot be read gives NULL.
 type Row struct {
 	header *Header
 	cells  []string
-	err    error
+	// flaw is about the first such cell. A refusal ends the reading after this row.
+	flaw, refusal error
 }
 
+// isData tells a row of the table from an empty one, a repeat of the header and a row of totals.
 func (r *Row) isData() bool {
+	h, filled := r.header, r.filled()
+	if filled == 0 {
+		return false
+	}
+	switch r.Text(0) {
+	case h.names[0]:
+		return !slices.EqualFunc(r.cells[:filled], h.names, func(cell, name string) bool { return plain(cell) == name })
+	case "Total", "TOTAL", "Grand Total":
+		return len(r.cells) >= len(h.names) && !slices.Contains(r.cells[:len(h.names)], "") // a kernel may have that name
+	}
+	return true
+}
+
+// filled returns the number of cells, less the empty ones at the end.
+func (r *Row) filled() int {
 	filled := len(r.cells)
 	for filled > 0 && strings.TrimSpace(r.cells[filled-1]) == "" {
 		filled--
 	}
-	if filled == 0 {
-		return false
-	}
-	h, first := r.header, r.Text(0)
-	switch {
-	case first == h.names[0] && slices.EqualFunc(r.cells[:filled], h.names, func(cell, name string) bool { return plain(cell) == name }):
-	case first == "Total" || first == "TOTAL" || first == "Grand Total":
-		return len(r.cells) >= len(h.names) && !slices.Contains(r.cells[:len(h.names)], "") // a kernel may have that name
-	case len(r.cells) < len(h.names) || filled > len(h.names):
-		r.err = fmt.Errorf("the header has %d columns and this row %d; complete or remove the row", len(h.names), filled)
-	default:
-		return true
-	}
-	return false
+	return filled
 }
 
 // plain removes the space around a cell, and the apostrophe that keeps a spreadsheet from taking it for a formula.
@@ -55,18 +59,21 @@ func (r *Row) Text(c Column) string {
 	return plain(r.cells[c])
 }
 
-// Name returns a cell that every row must have.
-func (r *Row) Name(c Column) string {
-	if r.Text(c) == "" && r.err == nil {
-		r.err = fmt.Errorf("%s is empty; remove the rows that were added to the table", r.header.names[c])
-	}
-	return r.Text(c)
+func (r *Row) fault(c Column, problem string) error {
+	return fmt.Errorf("%s is %.60q, %s", r.header.names[c], r.Text(c), problem)
 }
 
-// Fail ends the reading because of a cell.
+// Fail notes a cell that cannot be read.
 func (r *Row) Fail(c Column, problem string) {
-	if r.err == nil {
-		r.err = fmt.Errorf("%s is %.60q, %s", r.header.names[c], r.Text(c), problem)
+	if r.flaw == nil {
+		r.flaw = r.fault(c, problem)
+	}
+}
+
+// Refuse ends the reading because of a cell which shows that the others cannot be trusted either.
+func (r *Row) Refuse(c Column, problem string) {
+	if r.refusal == nil {
+		r.refusal = r.fault(c, problem)
 	}
 }
 
@@ -85,8 +92,10 @@ func (r *Row) number(c Column, whole bool) string {
 		return ""
 	}
 	text, problem := r.header.standardise(r.Text(c), whole)
-	if problem != "" {
+	if problem == noNumber {
 		r.Fail(c, problem)
+	} else if problem != "" {
+		r.Refuse(c, problem)
 	}
 	return text
 }
@@ -97,19 +106,31 @@ func (r *Row) Int(c Column) int64 {
 	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
 		return n
 	}
-	if f, err := strconv.ParseFloat(text, 64); err == nil && f != math.Trunc(f) {
+	if r.HasFraction(c) {
 		r.Fail(c, "which is no whole number")
+		return trace.Null
 	}
 	return r.scaled(c, text, 0)
 }
 
-// Timestamp is Int for a number that is worthless without its last digits.
+// HasFraction reports whether a cell holds a number that is not whole.
+func (r *Row) HasFraction(c Column) bool {
+	text := r.number(c, true)
+	_, fraction, _ := strings.Cut(text, ".")
+	if !strings.ContainsAny(text, "eE") {
+		return strings.Trim(fraction, "0") != "" // a float64 would lose the fraction of a timestamp
+	}
+	f, err := strconv.ParseFloat(text, 64)
+	return err == nil && f != math.Trunc(f)
+}
+
+// Timestamp returns a number that is worthless without its last digits, rounded to a whole, or trace.Null.
 func (r *Row) Timestamp(c Column) int64 {
-	n := r.Int(c)
+	n := r.scaled(c, r.number(c, true), 0)
 	if at := strings.IndexAny(r.Text(c), "eE"); at >= 0 && n != trace.Null {
 		// Even a float64 holds 15 digits, so that many are the value as it was, less any final zeros.
 		if kept := len(key(r.Text(c)[:at])); kept < min(len(strconv.FormatInt(n, 10))-2, 15) {
-			r.Fail(c, "which a spreadsheet has rounded; use the original file, or open its time columns as text")
+			r.Refuse(c, "which a spreadsheet has rounded; use the original file, or open its time columns as text")
 		}
 	}
 	return n

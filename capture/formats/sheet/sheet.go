@@ -1,20 +1,12 @@
 // Package sheet reads a table from a CSV file that may have been through a spreadsheet. The separator, the title
 // lines, the order and letter case of the columns and the spelling of numbers make no difference; what a spreadsheet
-// has made ambiguous or rounded away is an error that names the cell.
+// has made ambiguous or rounded away is an error that names the cell. A malformed row costs only itself.
 package sheet
 
 import (
-	"bufio"
-	"bytes"
-	"encoding/csv"
-	"errors"
-	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"unicode"
-
-	"tracedeck/capture/formats/ingest"
 )
 
 // Header describes a table.
@@ -26,8 +18,9 @@ type Header struct {
 	keys      []string
 	claimed   []bool
 	numeric   []bool
-	separator rune
-	bareCR    bool // lines end with a carriage return alone
+	required  []Column
+	freeText  Column
+	separator byte
 	// decimalMark is '.' or ',' once some number has shown which the file uses.
 	decimalMark byte
 }
@@ -48,23 +41,24 @@ func key(name string) string {
 	}, name)
 }
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // Find returns the first line in the head of a file that accept takes for the header of its table, or nil.
 func Find(head []byte, accept func(*Header) bool) *Header {
 	const maxPreambleLines = 1000
-	text, bareCR := string(head), bytes.IndexByte(head, '\n') < 0
-	if bareCR {
-		text = strings.ReplaceAll(text, "\r", "\n")
-	}
-	lines := strings.SplitN(text, "\n", maxPreambleLines)
+	lines := strings.SplitN(lineEnds.Replace(string(head)), "\n", maxPreambleLines)
 	for i, line := range lines {
-		for _, separator := range ",;\t|" {
-			if !strings.ContainsRune(line, separator) {
+		for _, separator := range []byte(",;\t|") {
+			if strings.IndexByte(line, separator) < 0 {
 				continue
 			}
-			h := &Header{Preamble: lines[:i], separator: separator, bareCR: bareCR}
-			names, _ := h.reader(strings.NewReader(line)).Read() // what is no CSV has no columns to accept
+			h := &Header{separator: separator, freeText: Missing}
+			names, _ := h.split(nil, line, len(line)) // what is no CSV has no columns to accept
 			if h.setNames(names); accept(h) {
-				h.learn(strings.Join(lines[i+1:], "\n"))
+				for _, above := range lines[:i] {
+					h.Preamble = append(h.Preamble, strings.Clone(above))
+				}
+				h.learn(lines[i+1 : max(i+1, len(lines)-1)]) // the last may be cut short
 				return h
 			}
 		}
@@ -72,18 +66,12 @@ func Find(head []byte, accept func(*Header) bool) *Header {
 	return nil
 }
 
-func (h *Header) reader(text io.Reader) *csv.Reader {
-	r := csv.NewReader(text)
-	r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.ReuseRecord, r.TrimLeadingSpace = h.separator, -1, true, true, h.separator != '\t'
-	return r
-}
-
 func (h *Header) setNames(names []string) {
 	for len(names) > 0 && strings.TrimSpace(names[len(names)-1]) == "" {
 		names = names[:len(names)-1]
 	}
 	for _, name := range names {
-		h.names, h.keys = append(h.names, plain(name)), append(h.keys, key(name))
+		h.names, h.keys = append(h.names, strings.Clone(plain(name))), append(h.keys, key(name))
 	}
 	h.claimed, h.numeric = make([]bool, len(names)), make([]bool, len(names))
 }
@@ -106,12 +94,25 @@ func (h *Header) Column(names ...string) Column {
 	return found
 }
 
+// Required is Column for a cell that every row must have. A row without it is malformed.
+func (h *Header) Required(names ...string) Column {
+	c := h.Column(names...)
+	h.required = append(h.required, c)
+	return c
+}
+
+// FreeText marks the column whose text comes from the user's program, and may have quotes that are not escaped.
+func (h *Header) FreeText(c Column) Column {
+	h.freeText = c
+	return c
+}
+
 // Setting returns the value on a line of the preamble like "#name=value".
 func (h *Header) Setting(name string) string {
 	for _, line := range h.Preamble {
-		line = strings.TrimRight(line, "\r"+string(h.separator))
+		line = strings.TrimRight(line, string(h.separator))
 		if strings.HasPrefix(line, `"`) {
-			cells, _ := h.reader(strings.NewReader(line)).Read() // quotes are never wrong for this reader
+			cells, _ := h.split(nil, line, len(line)) // a line with wrong quotes sets nothing
 			line = strings.Join(cells, string(h.separator))
 		}
 		if left, value, ok := strings.Cut(line, "="); ok && key(left) == key(name) {
@@ -119,54 +120,4 @@ func (h *Header) Setting(name string) string {
 		}
 	}
 	return ""
-}
-
-// feed passes text on to the CSV reader, which would hold a row of any length.
-type feed struct {
-	text   io.Reader
-	bareCR bool
-	inRow  int
-}
-
-func (f *feed) Read(p []byte) (int, error) {
-	if f.inRow > ingest.MaxRecordBytes {
-		return 0, ingest.ErrLongRecord
-	}
-	n, err := f.text.Read(p)
-	for i := 0; f.bareCR && i < n; i++ {
-		if p[i] == '\r' {
-			p[i] = '\n'
-		}
-	}
-	f.inRow += n
-	return n, err
-}
-
-// Rows visits the rows of the file that the header was found in, until one of them has an error. It passes over
-// empty rows, repeats of the header and a row of totals.
-func (h *Header) Rows(text io.Reader, visit func(*Row)) error {
-	source := &feed{text: text, bareCR: h.bareCR}
-	buffered := bufio.NewReader(source)
-	for range len(h.Preamble) + 1 {
-		if _, err := buffered.ReadString('\n'); err != nil && !errors.Is(err, io.EOF) {
-			return err
-		}
-	}
-	in, row, line := h.reader(buffered), &Row{header: h}, len(h.Preamble)+1
-	for {
-		var err error
-		if row.cells, err = in.Read(); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return fmt.Errorf("the row after line %d: %w", line, err)
-		}
-		line, _ = in.FieldPos(0)
-		line, source.inRow = line+len(h.Preamble)+1, 0
-		if row.isData() {
-			visit(row)
-		}
-		if row.err != nil {
-			return fmt.Errorf("line %d: %w", line, row.err)
-		}
-	}
 }
