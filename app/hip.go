@@ -56,19 +56,17 @@ func hipCollectorFor(a *App, request Request) (func() capture.Collector, error) 
 func hipTool(request Request) string {
 	entry, choice := request.Application, request.Workflow.Option(OptionHIP)
 	p := program.Program{Args: append([]string{entry.Program}, entry.Args...), Env: append(os.Environ(), entry.Env...)}
-	tool := hip.FindTool(p.Env)
+	if entry.Dir != "" {
+		p.Dir = settings.Absolute(entry.Dir)
+	}
+	p.Path, _ = program.Find(settings.ExpandHome(entry.Program), p.Dir) // the launch has found it already
+	tool := hip.ToolFor(p)
 	switch {
 	case tool == "", request.PID != 0, request.watched, choice == "off":
 		return ""
 	case choice == "on", slices.Equal(entry.APIs, []string{"hip"}):
 		return tool
-	case !entry.Captures("hip") || !request.Workflow.Has(workflows.ModuleProfiling):
-		return ""
-	}
-	if entry.Dir != "" {
-		p.Dir = settings.Absolute(entry.Dir)
-	}
-	if p.Path, _ = program.Find(settings.ExpandHome(entry.Program), p.Dir); !hip.Uses(p) { // the launch has found it already
+	case !entry.Captures("hip") || !request.Workflow.Has(workflows.ModuleProfiling) || !hip.Uses(p):
 		return ""
 	}
 	return tool
@@ -124,5 +122,6 @@ func (c *hipCollector) Close(out capture.Output, progress func(what string, done
 var _ capture.Wrapper = (*hipCollector)(nil)
 
 func (c *hipCollector) Imported() (capture.Status, string) {
-	return capture.Status{Dispatches: c.result.Dispatches, Calls: c.result.Calls, Transfers: c.result.Transfers}, c.result.EmptyReason
+	r := c.result
+	return capture.Status{Dispatches: r.Dispatches, Calls: r.Calls, Transfers: r.Transfers, Dropped: r.Dropped}, r.EmptyReason
 }

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"tracedeck/capture/formats"
 	"tracedeck/capture/trace"
@@ -38,8 +40,8 @@ type Target struct {
 
 // Result counts what was added. EmptyReason is set when that includes no dispatch.
 type Result struct {
-	Dispatches, Calls, Transfers int64
-	EmptyReason                  string
+	Dispatches, Calls, Transfers, Dropped int64
+	EmptyReason                           string
 }
 
 // Collect adds what the tool wrote to a capture. Output that it cannot use is kept, and the result says where.
@@ -48,11 +50,15 @@ func (s *Session) Collect(target Target) (Result, error) {
 		return Result{EmptyReason: fmt.Sprintf("rocprofv3 writes its results only when the program ends, and the capture ended first. "+
 			`Once the program has, "tracedeck import %s -o FILE" reads them.`, s.dir)}, nil
 	}
+	if s.spansHosts {
+		target.Writer.Notice("rocprofv3 follows only the ranks on this machine. For all of them, put \"tracedeck record\" after the " +
+			"launcher's options, and merge the captures.")
+	}
 	imported := filepath.Join(s.dir, ".imported"+trace.Extension)
 	err := formats.Import(context.Background(), []string{s.dir}, imported, target.Progress)
-	if errors.Is(err, formats.ErrUnknown) {
+	if errors.Is(err, formats.ErrUnknown) && !hasResults(s.dir) {
 		return Result{EmptyReason: "rocprofv3 wrote no results. It writes none when the program makes no HIP call, finds no AMD GPU " +
-			"or is killed, or when it rejects a counter; its messages are in the program's output."}, os.RemoveAll(s.dir)
+			"or is killed, which before ROCm 7 includes Ctrl+C; its messages are in the program's output."}, os.RemoveAll(s.dir)
 	} else if err != nil {
 		return Result{EmptyReason: fmt.Sprintf("rocprofv3's results cannot be read, and are kept in %s: %v", s.dir, err)}, nil
 	}
@@ -65,7 +71,20 @@ func (s *Session) Collect(target Target) (Result, error) {
 	if err != nil {
 		return result, fmt.Errorf("cannot add rocprofv3's results, which are kept in %s: %w", s.dir, err)
 	}
+	if result.Dropped = max(t.MetaInt(trace.MetaDropped), 0); result.Dropped > 0 {
+		target.Writer.Notice("rocprofv3's files, with the malformed events, are kept in " + s.dir + ".")
+		return result, os.Remove(imported)
+	}
 	return result, os.RemoveAll(s.dir)
+}
+
+// hasResults reports whether the tool has written any file but its scratch files.
+func hasResults(dir string) (found bool) {
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error { // what cannot be listed holds none
+		found = found || err == nil && !entry.IsDir() && !strings.HasPrefix(name, ".")
+		return nil
+	})
+	return found
 }
 
 func (s *Session) merge(t *trace.Trace, target Target) (Result, error) {
@@ -89,7 +108,7 @@ func (s *Session) merge(t *trace.Trace, target Target) (Result, error) {
 			"and idle time includes the other dispatches.", units.Count(m.Dispatches), units.Count(made)))
 	}
 	if len(s.Counters) > 0 && m.Dispatches > 0 {
-		target.Writer.Notice("rocprofv3 runs dispatches one at a time while it reads counters, so none overlap and the run takes longer.")
+		remarkOnCounters(target.Writer, s.Counters, m.counted)
 	}
 	return m.Result, nil
 }

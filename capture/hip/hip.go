@@ -5,13 +5,11 @@ package hip
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -22,6 +20,8 @@ import (
 const (
 	toolName       = "rocprofv3"
 	runtimeLibrary = "libamdhip64"
+	// maxArgs is how far into a command line its real program is looked for.
+	maxArgs = 32
 )
 
 // InstallAdvice says how to get the tool.
@@ -39,6 +39,12 @@ func FindTool(env source.Env) string {
 	return ""
 }
 
+// ToolFor is FindTool for a program that may have a ROCm of its own. PyTorch from pip does, and can hang under another's
+// rocprofv3.
+func ToolFor(p program.Program) string {
+	return cmp.Or(inPython(p, "_rocm_sdk_core/bin/"+toolName), FindTool(p.Env))
+}
+
 // Advice explains an empty capture of a program that loaded the HIP runtime and did not run under rocprofv3.
 func Advice(env source.Env) string {
 	if FindTool(env) == "" {
@@ -51,7 +57,6 @@ func Advice(env source.Env) string {
 // Uses reports whether a program can be seen, before it runs, to load the HIP runtime. The files among its arguments
 // count too, for the sake of launchers such as mpirun and of interpreters.
 func Uses(p program.Program) bool {
-	const maxArgs = 32
 	libraryPath := source.Env(p.Env).Get("LD_LIBRARY_PATH")
 	files := []string{p.Path}
 	for _, arg := range p.Args[1:min(len(p.Args), maxArgs)] {
@@ -60,7 +65,8 @@ func Uses(p program.Program) bool {
 		}
 		files = append(files, arg)
 	}
-	return hasROCmPyTorch(p.Path) || slices.ContainsFunc(files, func(path string) bool { return loadsRuntime(path, libraryPath) })
+	return inPython(p, "torch/lib/libtorch_hip.so") != "" ||
+		slices.ContainsFunc(files, func(path string) bool { return loadsRuntime(path, libraryPath) })
 }
 
 func loadsRuntime(path, libraryPath string) bool {
@@ -82,82 +88,20 @@ func loadsRuntime(path, libraryPath string) bool {
 		slices.ContainsFunc(program.NamedLibraries(path), isRuntime)
 }
 
-// hasROCmPyTorch reports whether a program is the Python of an environment that has PyTorch's ROCm build.
-func hasROCmPyTorch(path string) bool {
-	if name := filepath.Base(path); !strings.HasPrefix(name, "python") && name != "torchrun" {
-		return false
-	}
-	found, _ := fs.Glob(os.DirFS(filepath.Dir(filepath.Dir(path))), "lib/python*/site-packages/torch/lib/libtorch_hip.so")
-	return found != nil
-}
-
-var (
-	counterName = regexp.MustCompile(`^[A-Za-z]([\w.:=\[\]]*[\w\]])?$`)
-	// rocprofFilter matches the lines of rocprof's input files that choose dispatches, whose words could pass for names.
-	rocprofFilter = regexp.MustCompile(`(?i)^\s*(kernel|range|gpu)\s*:`)
-	// separatorHint matches the first line with which a CSV file tells Excel its separator.
-	separatorHint = regexp.MustCompile(`(?i)^"?sep=.?"?\s*$`)
-)
-
-// ParseCounters reads names that commas or white space divide, as in CodeXL's counter lists and rocprof's "pmc:"
-// lines. A # starts a comment, and a repeated name counts once.
-func ParseCounters(text string) (names []string, err error) {
-	for line := range strings.Lines(strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r", "\n")) {
-		line, _, _ = strings.Cut(line, "#")
-		if separatorHint.MatchString(line) {
+// inPython returns the path of a package's file in the environment of the Python that a command line runs, or "".
+func inPython(p program.Program, file string) string {
+	for _, word := range append([]string{p.Path}, p.Args[1:min(len(p.Args), maxArgs)]...) {
+		if name := filepath.Base(word); !strings.HasPrefix(name, "python") && name != "torchrun" {
 			continue
 		}
-		if rocprofFilter.MatchString(line) {
-			return nil, fmt.Errorf("%.60q is a filter of rocprof's; remove the line, and choose dispatches with --kernel or --dispatches", strings.TrimSpace(line))
+		path, err := program.Find(word, p.Dir)
+		if err != nil {
+			continue
 		}
-		if label, rest, ok := strings.Cut(line, ":"); ok && strings.EqualFold(strings.TrimSpace(label), "pmc") {
-			line = rest
-		}
-		for name := range strings.FieldsSeq(strings.NewReplacer(",", " ", ";", " ", `"`, " ").Replace(line)) {
-			if !counterName.MatchString(name) {
-				return nil, fmt.Errorf(`%.60q is not the name of a counter; "tracedeck counters" or "rocprofv3 --list-avail" lists them`, name)
-			}
-			if !slices.Contains(names, name) {
-				names = append(names, name)
-			}
+		root := filepath.Dir(filepath.Dir(path))
+		if found, _ := fs.Glob(os.DirFS(root), "lib/python*/*-packages/"+file); found != nil {
+			return filepath.Join(root, found[0])
 		}
 	}
-	return names, nil
-}
-
-// Session is one run of a program under rocprofv3.
-type Session struct {
-	Tool     string
-	Counters []string
-	Selection
-	// Parent is the folder in which the tool's output gets one of its own.
-	Parent string
-
-	dir string
-}
-
-// Wrap changes a program so that it runs under the tool, which replaces itself with it: the pid, the signals and the
-// exit status stay the program's.
-func (s *Session) Wrap(p *program.Program) (err error) {
-	if err = os.MkdirAll(s.Parent, 0o700); err == nil {
-		s.dir, err = os.MkdirTemp(s.Parent, "run-")
-	}
-	if err != nil {
-		return fmt.Errorf("cannot make a folder for rocprofv3's output: %w", err)
-	}
-	// CSV is the one format that every release writes.
-	args := []string{
-		s.Tool, "--kernel-trace", "--hip-runtime-trace", "--memory-copy-trace", "--marker-trace",
-		"--output-format", "csv", "--output-directory", s.dir,
-	}
-	if pattern := s.Kernel; strings.HasPrefix(pattern, "-") {
-		args = append(args, "--kernel-include-regex", "("+pattern+")") // or it would be taken for a flag
-	} else if pattern != "" {
-		args = append(args, "--kernel-include-regex", pattern)
-	}
-	if len(s.Counters) > 0 {
-		args = append(append(args, "--pmc"), s.Counters...)
-	}
-	p.Path, p.Args = s.Tool, slices.Concat(args, []string{"--", p.Path}, p.Args[1:])
-	return nil
+	return ""
 }

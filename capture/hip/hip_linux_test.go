@@ -58,6 +58,9 @@ func TestWholeRun(t *testing.T) {
 	if left, _ := os.ReadDir(filepath.Join(u.Spool, "rocprofv3")); len(left) > 0 {
 		t.Errorf("%v was left behind", left)
 	}
+	if _, err := os.Stat(filepath.Join(u.Dir, ".rocprofv3")); err == nil {
+		t.Error("scratch files were left in the program's folder")
+	}
 }
 
 func TestTriggersAndCounters(t *testing.T) {
@@ -70,12 +73,54 @@ func TestTriggersAndCounters(t *testing.T) {
 		"SELECT run, group_concat(idx) FROM dispatches JOIN processes p ON p.id = process_id GROUP BY run", "0|2,3,4\n1|2,3,4")
 	expectReason(t, u.Record("--kernel", "gemm", "--", program), "the program made 7 dispatches")
 
-	capture, outcome := u.TryRecord("--counters", "NO_SUCH", "--", program)
-	if expectReason(t, capture, "rocprofv3 wrote no results"); !strings.Contains(outcome.Stderr, "unknown counter NO_SUCH") {
-		t.Errorf("record gave %+v", outcome)
-	}
 	if outcome := u.Run("record", "--duration", "1s", "--", program); outcome.Status != 125 || !strings.Contains(outcome.Stderr, "Remove --duration") {
 		t.Errorf("record gave %+v", outcome)
+	}
+}
+
+func TestCountersThatSayNothing(t *testing.T) {
+	u, program := setUp(t)
+	tracetest.Expect(t, u.Record("--counters", "NO_SUCH,SQ_WAVES,GL2C_HIT", "--kernel", "[]f]ill", "--", program),
+		"SELECT (SELECT count(*) FROM counters), substr(message, 1, 37) FROM notices WHERE message LIKE '% value%' ORDER BY 2",
+		"2|Every value of GL2C_HIT is 0. On Rade\n2|rocprofv3 gave no values for NO_SUCH.")
+	u.Setenv("STAND_IN_FLAGS=")
+	if outcome := u.Run("record", "--counters", "SQ_WAVES", "--", program); outcome.Status != 125 || !strings.Contains(outcome.Stderr, "too old") {
+		t.Errorf("record gave %+v", outcome)
+	}
+}
+
+func TestAPythonWithItsOwnROCm(t *testing.T) {
+	u, program := setUp(t)
+	const packages = "env/lib/python3.12/site-packages/"
+	for name, script := range map[string]string{
+		"env/bin/python":                          "exec '" + program + "'",
+		packages + "torch/lib/libtorch_hip.so":    "",
+		packages + "_rocm_sdk_core/bin/rocprofv3": `echo own tool; exec rocprofv3 "$@"`,
+		"mpirun": `shift 2; exec "$@"`,
+	} {
+		if err := os.MkdirAll(filepath.Dir(filepath.Join(u.Dir, name)), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		write(t, u, name, "#!/bin/sh\n"+script+"\n")
+	}
+	capture, outcome := u.TryRecord("--", "./mpirun", "-H", "a,b", "env/bin/python")
+	if outcome.Stdout != "own tool\nlaunched\n" {
+		t.Errorf("record gave %+v", outcome)
+	}
+	tracetest.Expect(t, capture, "SELECT count(*) FROM dispatches", "7")
+	tracetest.Expect(t, capture, "SELECT message LIKE '%only the ranks on this machine%' FROM notices", "1")
+}
+
+func TestFilesThatCannotBeReadAreKept(t *testing.T) {
+	u, program := setUp(t)
+	write(t, u, "foreign", "#!/bin/sh\necho text > \"$ROCPROF_OUTPUT_PATH/results\"\n")
+	expectReason(t, u.Record("--hip", "on", "--", "./foreign"), "are kept in")
+	expectReason(t, u.Record("--hip", "on", "--", "true"), "rocprofv3 wrote no results")
+	write(t, u, "cut", "#!/bin/sh\n'"+program+"'\necho KERNEL >> \"$(ls \"$ROCPROF_OUTPUT_PATH\"/*/*kernel_trace.csv)\"\n")
+	capture := u.Record("--hip", "on", "--", "./cut")
+	tracetest.Expect(t, capture, "SELECT count(*), (SELECT value FROM meta WHERE key = 'dropped_events') FROM dispatches", "7|1")
+	if kept, _ := os.ReadDir(filepath.Join(u.Spool, "rocprofv3")); len(kept) != 2 {
+		t.Errorf("%v was kept", kept)
 	}
 }
 

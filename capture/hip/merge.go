@@ -18,12 +18,14 @@ type merger struct {
 	// The new id of each old one. Only the dispatches that were chosen have a key.
 	processes, queues, dispatches map[trace.ID]trace.ID
 	calls                         []trace.ID
+	// counted tells, for each counter that has values, whether any is not zero.
+	counted map[string]bool
 }
 
 func newMerger(from *trace.Trace, target Target, chosen map[trace.ID]trace.ID) *merger {
 	m := &merger{
 		from: from, target: target, w: target.Writer, strs: make([]trace.Str, from.StrLimit()), calls: make([]trace.ID, 1),
-		processes: map[trace.ID]trace.ID{}, queues: map[trace.ID]trace.ID{}, dispatches: chosen,
+		processes: map[trace.ID]trace.ID{}, queues: map[trace.ID]trace.ID{}, dispatches: chosen, counted: map[string]bool{},
 	}
 	firstNS := from.MetaInt(ingest.MetaZeroNS)
 	if firstNS < target.LaunchNS || firstNS > Now() {
@@ -104,13 +106,15 @@ func (m *merger) dispatch(d *trace.Dispatch) {
 
 func (m *merger) counter(c *trace.Counter) {
 	if c.Dispatch = m.dispatches[c.Dispatch]; c.Dispatch != 0 {
+		name := m.from.Text(c.Name)
+		m.counted[name] = m.counted[name] || c.Value != 0
 		m.adapt([]*trace.Str{&c.Name})
 		trace.Counters.Add(m.w, c)
 	}
 }
 
 func (m *merger) transfer(t *trace.Transfer) {
-	m.adapt([]*trace.Str{&t.Name}, &t.StartNS, &t.EndNS)
+	m.adapt([]*trace.Str{&t.Name}, &t.QueuedNS, &t.StartNS, &t.EndNS)
 	t.ID, t.Process, t.Queue, t.Call = 0, m.processes[t.Process], m.queues[t.Queue], m.callOf(t.Call)
 	trace.Transfers.Add(m.w, t)
 	m.Transfers++
