@@ -28,12 +28,12 @@ var kinds = map[string]func(*ingest.Source) bool{
 }
 
 func beginsWith(pattern string) func(*ingest.Source) bool {
-	return func(s *ingest.Source) bool { return regexp.MustCompile(pattern).Match(s.Head) }
+	return func(s *ingest.Source) bool { return regexp.MustCompile(pattern).Match(s.Head()) }
 }
 
 // isTable goes by the first columns, to which releases and counters add.
 func isTable(s *ingest.Source) bool {
-	line, _, _ := strings.Cut(string(s.Head), "\n")
+	line, _, _ := strings.Cut(string(s.Head()), "\n")
 	header := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(",;|\t\r\"", r) })
 	return slices.ContainsFunc(trace.Tables(), func(table trace.TableInfo) bool {
 		first := table.Columns[:min(3, len(table.Columns))]
