@@ -11,6 +11,7 @@ import (
 
 	"tracedeck/capture"
 	"tracedeck/capture/agent"
+	"tracedeck/capture/cpu"
 	"tracedeck/capture/program"
 	"tracedeck/capture/spool"
 	"tracedeck/capture/trace"
@@ -109,6 +110,7 @@ func (a *App) engine() (capture.Config, error) {
 	runtimeDir, err := a.Paths.RuntimeDir()
 	return capture.Config{
 		Folders: capture.Folders{Spool: spoolDir, Runtime: runtimeDir, Cache: a.Paths.Cache}, Log: a.Log, Saved: a.Catalogue,
+		Salvage: cpu.Salvage,
 	}, err
 }
 
@@ -159,6 +161,7 @@ func (a *App) configure(request Request, name string, command []string) (capture
 		}
 		config.Replace, config.Saved = true, a.Replacing(output)
 	}
+	config.Saved = a.marking(config.Saved)
 	if request.Unlisted {
 		config.Saved = nil
 	}
@@ -224,7 +227,13 @@ func (a *App) Leftovers() ([]capture.Leftover, error) {
 	if err != nil {
 		return nil, err
 	}
-	return capture.Leftovers(dir)
+	all, err := capture.Leftovers(dir)
+	for i, left := range all {
+		if left.Output == "" { // its manifest is damaged
+			all[i].Output = filepath.Join(a.CapturesDir(), "recovered-"+filepath.Base(left.Dir)+trace.Extension)
+		}
+	}
+	return all, err
 }
 
 // Recover turns a leftover into a capture, at output or else where it was to be saved.
@@ -236,5 +245,6 @@ func (a *App) Recover(left capture.Leftover, output string) capture.Result {
 	if err != nil {
 		return capture.Result{Err: err}
 	}
+	config.Saved = a.marking(config.Saved)
 	return left.Recover(config, output)
 }

@@ -97,6 +97,10 @@ func (w *Watcher) admit(pid int, byHand bool) (arrival Arrival) {
 		w.arrived(arrival)
 	}()
 	if arrival.Process, arrival.Err = program.Describe(pid); arrival.Err != nil {
+		if !byHand {
+			arrival.Process = program.Running{PID: pid, Name: "a program"}
+			arrival.Err = errors.New("it ended before the watcher could answer")
+		}
 		return arrival
 	}
 	binding, path := w.app.BindingOf(arrival.Process)

@@ -163,7 +163,7 @@ func (r *Run) save(result Result) {
 		finished.Status = r.Status()
 		r.folder.Finished = &finished
 		_ = r.folder.save() // a full spool disk must not keep the capture from being saved
-		result.Path, result.Notices, result.Err = publish(r.w, r.folder.Output, r.folder.Replace)
+		result.Err = r.publish(&result)
 	}
 	if result.Err != nil {
 		r.w.Close()
@@ -194,25 +194,36 @@ func (r *Run) save(result Result) {
 	close(r.saved)
 }
 
-func publish(w *trace.Writer, output string, replace bool) (path string, notices []string, err error) {
-	if err := analysis.Annotate(w); err != nil {
-		return "", nil, err
+// publish saves the capture, and notes in the result where and with which notices.
+func (r *Run) publish(result *Result) error {
+	if err := analysis.Annotate(r.w); err != nil {
+		return err
 	}
-	view, err := w.View()
+	view, err := r.w.View()
 	if err != nil {
-		return "", nil, err
+		return err
 	}
 	rows, err := trace.Notices.All(view)
-	if err = errors.Join(err, os.MkdirAll(filepath.Dir(output), 0o777)); err != nil {
-		return "", nil, err
+	if err = errors.Join(err, os.MkdirAll(filepath.Dir(r.folder.Output), 0o777)); err != nil {
+		return err
+	}
+	placed, err := r.w.PublishRun(r.folder.Output, r.folder.Replace)
+	if err != nil {
+		return err
 	}
 	for _, row := range rows {
-		notices = append(notices, row.Message)
+		result.Notices = append(result.Notices, row.Message)
 	}
-	if path, err = w.Publish(output, replace); err != nil {
-		return "", nil, err
+	result.Place(placed)
+	return nil
+}
+
+// Place notes where the capture was saved.
+func (r *Result) Place(placed trace.Placed) {
+	r.Path, r.Withheld = placed.Path, placed.Failed
+	if placed.Why != "" {
+		r.Notices = append(r.Notices, placed.Why)
 	}
-	return path, notices, nil
 }
 
 func (r *Run) update(change func(*Status)) {

@@ -159,10 +159,7 @@ func (r *remoteRun) bring(result capture.Result, failure error) {
 	if err == nil {
 		placed, err = r.fetch(context.Background(), r.job, func(string) string { return path }, r.request.Output != "", progress)
 	}
-	result.Path = placed.Path
-	if placed.Why != "" {
-		result.Notices = append(result.Notices, placed.Why)
-	}
+	result.Place(placed)
 	if err != nil {
 		result.Err = r.stranded(err)
 	} else if !r.request.Unlisted {
@@ -173,6 +170,9 @@ func (r *remoteRun) bring(result capture.Result, failure error) {
 
 func (r *remoteRun) finish(result capture.Result) {
 	result.Status.Phase, result.Status.Task = capture.Saved, ""
+	if result.Failed {
+		result.LastOutput = capture.LastOutput(r.request.Stderr)
+	}
 	r.update(func() { r.status, r.result, r.outcome.Result = result.Status, result, result })
 	close(r.saved)
 }

@@ -82,6 +82,7 @@ func (w *Writer) PublishRun(output string, replace bool) (Placed, error) {
 func (w *Writer) complete(output string) error {
 	w.exec(fmt.Sprintf("PRAGMA application_id = %d", applicationID))
 	w.exec(fmt.Sprintf("PRAGMA user_version = %d", FormatVersion))
+	w.Flush()
 	err := w.Checkpoint(nil)
 	w.Close()
 	if err != nil {

@@ -55,8 +55,9 @@ func Resume(partial string) (*Writer, []byte, error) {
 }
 
 func (w *Writer) load() (state []byte, err error) {
-	// Small pages keep a capture of one dispatch small, since every table takes at least one.
-	setup := "PRAGMA page_size = 1024; BEGIN;" + blockTables
+	// Small pages keep a capture of one dispatch small, since every table takes at least one. Drafts that are
+	// withdrawn would leave free pages.
+	setup := "PRAGMA page_size = 1024; PRAGMA auto_vacuum = FULL; BEGIN;" + blockTables
 	for _, table := range schemas {
 		if !table.events {
 			setup += "CREATE TABLE IF NOT EXISTS " + table.name + " (" + table.definition() + ");"
@@ -154,7 +155,7 @@ func (w *Writer) Flush() {
 
 // Checkpoint makes all that was added survive this process, together with the caller's state for Resume.
 func (w *Writer) Checkpoint(state []byte) error {
-	w.Flush()
+	w.draftAll()
 	w.exec("INSERT OR REPLACE INTO checkpoint VALUES (1, ?)", state)
 	w.exec("COMMIT")
 	w.exec("BEGIN")
