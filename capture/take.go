@@ -366,7 +366,7 @@ func (t *take) report() {
 	t.run.update(func(s *Status) {
 		s.Seen, s.Dispatches, s.Bytes = now.Seen, now.Dispatches+recorded, size
 		s.Calls, s.Transfers = now.Calls+stored.Calls, now.Transfers+stored.Transfers
-		s.Collected, s.Dropped = now.Collected+t.collected, now.Dropped+t.dropped+t.recorder.Dropped()
+		s.Collected, s.Dropped = now.Collected+t.collected, now.Dropped+t.imported.Dropped+t.dropped+t.recorder.Dropped()
 		s.Elapsed, t.run.members = time.Since(t.run.folder.Started), members
 		switch state := t.recording.State(); {
 		case state >= spool.Stopped:
