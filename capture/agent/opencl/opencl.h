@@ -50,6 +50,14 @@ void td_cl_mend_layer_list(void);
 void td_cl_each_driver(void (*visit)(void *(CL_API_CALL *find)(const char *)));
 bool td_cl_overwrite(void *table, const void *replacement, size_t size);
 
+// device.c
+
+const char *td_cl_device_id(const cl_icd_dispatch *next, cl_device_id device);
+void td_cl_device_divided(const cl_icd_dispatch *next, cl_device_id whole, cl_uint count,
+                          const cl_device_id *parts);
+// Zero when the driver does not tell.
+uint32_t td_cl_wave_size(const cl_icd_dispatch *next, cl_device_id device);
+
 // queue.c
 
 // A command whose completion has not been recorded. It holds a reference to its event.

@@ -64,8 +64,10 @@ uint32_t td_cl_queue_id(struct td_cl_queue *queue) {
     char device[1024] = "", name[64];
     queue->next->clGetDeviceInfo(queue->device, CL_DEVICE_NAME, sizeof device, device, NULL);
     snprintf(name, sizeof name, "Queue %u%s", queue->ordinal, queue->out_of_order ? " (out of order)" : "");
-    struct td_text texts[TD_DEFINITION_TEXTS] = {td_text(device), td_text(name), td_text(device_type(queue))};
-    uint64_t values[4] = {TD_API_OPENCL, (uintptr_t)queue->device, !queue->out_of_order};
+    struct td_text texts[TD_DEFINITION_TEXTS] = {td_text(device), td_text(name), td_text(device_type(queue)),
+                                                 td_text(td_cl_device_id(queue->next, queue->device))};
+    uint64_t values[4] = {TD_API_OPENCL, (uintptr_t)queue->device, !queue->out_of_order,
+                          td_cl_wave_size(queue->next, queue->device)};
     if (td_define(TD_QUEUE, queue->id, values, texts))
         td_store(queue->defined, recording);
     if (!queue->profiled)

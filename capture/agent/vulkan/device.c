@@ -22,21 +22,21 @@ static bool enable_statistics(struct td_vk_device *device, VkDeviceCreateInfo *i
     return features;
 }
 
-static bool offers_descriptions(struct td_vk_device *device, td_vk_copies *copies) {
-    PFN_vkEnumerateDeviceExtensionProperties list =
-        device->instance->next.vkEnumerateDeviceExtensionProperties;
+bool td_vk_offers(const struct td_vk_instance *instance, VkPhysicalDevice physical, const char *extension) {
+    PFN_vkEnumerateDeviceExtensionProperties list = instance->next.vkEnumerateDeviceExtensionProperties;
     uint32_t count = 0;
-    list(device->physical, NULL, &count, NULL);
-    VkExtensionProperties *offered = td_vk_copy(NULL, count * sizeof *offered, copies);
-    if (!offered || list(device->physical, NULL, &count, offered) < 0)
-        return false;
-    while (count && strcmp(offered[count - 1].extensionName, DESCRIPTIONS) != 0)
+    list(physical, NULL, &count, NULL);
+    VkExtensionProperties *offered = calloc(count + 1, sizeof *offered);
+    if (!offered || list(physical, NULL, &count, offered) < 0)
+        count = 0;
+    while (count && strcmp(offered[count - 1].extensionName, extension) != 0)
         count--;
+    free(offered);
     return count;
 }
 
 static bool enable_descriptions(struct td_vk_device *device, VkDeviceCreateInfo *info, td_vk_copies *copies) {
-    if (!device->instance->has_features2 || !offers_descriptions(device, copies))
+    if (!device->instance->has_features2 || !td_vk_offers(device->instance, device->physical, DESCRIPTIONS))
         return false;
     uint32_t count = info->enabledExtensionCount;
     const char **extensions = td_vk_copy(NULL, (count + 1) * sizeof *extensions, copies);
@@ -67,6 +67,7 @@ VkDeviceCreateInfo td_vk_extend_device(struct td_vk_device *device, const VkDevi
     const struct td_vk_next *next = &device->instance->next;
     uint32_t families = TD_LENGTH(device->families);
     next->vkGetPhysicalDeviceProperties(device->physical, &device->properties);
+    td_vk_identify(device);
     next->vkGetPhysicalDeviceMemoryProperties(device->physical, &device->memory);
     next->vkGetPhysicalDeviceQueueFamilyProperties(device->physical, &families, NULL);
     families = families < TD_LENGTH(device->families) ? families : TD_LENGTH(device->families);

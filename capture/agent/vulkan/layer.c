@@ -86,8 +86,12 @@ VkResult td_vk_create_instance(const VkInstanceCreateInfo *info, const VkAllocat
         ((PFN_vkDestroyInstance)find(*handle, "vkDestroyInstance"))(*handle, allocator);
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     }
-    *instance =
-        (struct td_vk_instance){.handle = *handle, .find = find, .has_features2 = has_features2(info)};
+    *instance = (struct td_vk_instance){
+        .handle = *handle,
+        .find = find,
+        .version = info->pApplicationInfo ? info->pApplicationInfo->apiVersion : 0,
+        .has_features2 = has_features2(info),
+    };
     for (size_t i = 0; i < TD_VK_FUNCTIONS; i++)
         if (!td_vk_functions[i].of_device)
             instance->next.all[i] = find(*handle, td_vk_functions[i].core.name);

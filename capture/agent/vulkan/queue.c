@@ -77,8 +77,10 @@ uint32_t td_vk_queue_id(struct td_vk_queue *queue) {
         td_text(device->properties.deviceName),
         td_text(name ? name->text : numbered),
         td_text(device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU ? "cpu" : "gpu"),
+        td_text(device->identity ? device->identity->text : NULL),
     };
-    if (td_define(TD_QUEUE, queue->id, (uint64_t[4]){TD_API_VULKAN, device->id}, texts))
+    uint64_t values[4] = {TD_API_VULKAN, device->id, false, device->wave_size};
+    if (td_define(TD_QUEUE, queue->id, values, texts))
         queue->defined = recording;
     return queue->id;
 }

@@ -61,12 +61,13 @@ static inline uint64_t td_vk_text(const char *text) {
 // Tells of a gap, once in each recording. `told` is a static variable of the caller's.
 void td_vk_notice(struct td_recording **told, const char *message);
 
-// Instances and devices (layer.c, device.c)
+// Instances and devices (layer.c, device.c, identity.c)
 
 struct td_vk_instance {
     struct td_vk_next next;
     VkInstance handle;
     PFN_vkGetInstanceProcAddr find;
+    uint32_t version; // that the program asked for
     bool has_features2;
 };
 
@@ -84,7 +85,8 @@ struct td_vk_device {
     VkPhysicalDeviceProperties properties;
     VkPhysicalDeviceMemoryProperties memory;
     VkQueueFamilyProperties families[32];
-    uint32_t id;
+    uint32_t id, wave_size;
+    struct td_string *identity;
     bool is_group;            // of several GPUs, which is not timed
     bool can_count;           // pipeline statistics are on, and the program does not use them itself
     bool describes_pipelines; // VK_KHR_pipeline_executable_properties is on
@@ -113,6 +115,8 @@ VkResult td_vk_create_device(struct td_vk_instance *instance, VkPhysicalDevice p
 // Learns about the device, and returns `info` with the features added that the layer uses.
 VkDeviceCreateInfo td_vk_extend_device(struct td_vk_device *device, const VkDeviceCreateInfo *info,
                                        td_vk_copies *copies);
+bool td_vk_offers(const struct td_vk_instance *instance, VkPhysicalDevice physical, const char *extension);
+void td_vk_identify(struct td_vk_device *device);
 void td_vk_close_device(struct td_vk_device *device);
 void td_vk_set_name(struct td_vk_device *device, uint64_t handle, const char *name);
 // The program's name for an object, or null.
