@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -19,7 +17,7 @@ import (
 // and after a moment a terminal shows its progress.
 func runLong(cmd *cobra.Command, title string, work func(ctx context.Context, progress func(share float64)) error) error {
 	const steps, patience = 1000, 500 * time.Millisecond
-	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := interruptible(cmd)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
 	var bar *progressbar.ProgressBar

@@ -182,7 +182,7 @@ func (f *recordFlags) launchAs(a *app.App, cmd *cobra.Command, args []string, re
 }
 
 func (f *recordFlags) record(a *app.App, m machine.Machine, cmd *cobra.Command, request app.Request) error {
-	signals := catchSignals()
+	signals := catchSignals(program.Notifications...)
 	run, err := m.Start(request)
 	if err != nil {
 		return recordFailure(err)

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -22,33 +24,41 @@ func note(cmd *cobra.Command, format string, args ...any) {
 	fmt.Fprintln(cmd.ErrOrStderr(), "tracedeck:", units.Printable(fmt.Sprintf(format, args...)))
 }
 
-// catchSignals keeps the signals that would end this process from doing so before it has saved. One that is being
-// ignored is left so, for the program to inherit.
-func catchSignals() chan os.Signal {
-	signals := make(chan os.Signal, 4)
-	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGPIPE} {
-		if !signal.Ignored(s) {
-			signal.Notify(signals, s)
-		}
-	}
+// heeded leaves out the signals that are being ignored, as under nohup, but never SIGINT: a script's background jobs
+// start with that ignored, and the script stops them with it.
+func heeded(signals ...os.Signal) []os.Signal {
+	return append(slices.DeleteFunc(signals, signal.Ignored), os.Interrupt)
+}
+
+// interruptible returns a context that ends when this process is asked to.
+func interruptible(cmd *cobra.Command) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(cmd.Context(), heeded(syscall.SIGTERM, syscall.SIGHUP)...)
+}
+
+// catchSignals keeps the signals that would end this process from doing so before it has saved, and takes any others.
+func catchSignals(others ...os.Signal) chan os.Signal {
+	signals := make(chan os.Signal, 16)
+	ending := []os.Signal{syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGPIPE}
+	signal.Notify(signals, heeded(append(ending, others...)...)...)
 	return signals
 }
 
-// relaySignals stops a capture that was attached, and passes signals on to a program that was launched. The program
-// must not get one twice: on this machine the keyboard's reach it by themselves, and one sent to our whole group has
-// usually ended it within the short wait.
+// relaySignals stops a capture that was attached, and passes signals on to a program that was launched.
 func relaySignals(signals <-chan os.Signal, run machine.Run, launched bool) {
 	_, here := run.(*app.Run)
 	for s := range signals {
 		switch {
 		case s == syscall.SIGPIPE:
-		case !launched:
-			run.Stop()
-		case (s == syscall.SIGINT || s == syscall.SIGQUIT) && here && program.InForeground():
+			continue
+		case slices.Contains(program.Notifications, s):
+		case !launched, s == syscall.SIGINT && here && program.Uninterruptible(run.Status().PID):
 			run.LastRun()
+			run.Stop()
 		default:
 			run.LastRun()
-			time.AfterFunc(100*time.Millisecond, func() { run.Signal(s.(syscall.Signal)) })
+		}
+		if launched && (!here || !program.SharesSignals) {
+			run.Signal(s.(syscall.Signal))
 		}
 	}
 }

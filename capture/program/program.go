@@ -84,6 +84,7 @@ type Process struct {
 	PID      int
 	detached bool
 	process  *os.Process
+	witness  *witness
 	// Done is closed when it has ended, and Exit is then set.
 	Done chan struct{}
 	Exit Exit

@@ -14,6 +14,10 @@ static bool set_affinity(uintptr_t process, DWORD_PTR wanted) {
 	       SetProcessAffinityMask((HANDLE)process, wanted & system);
 }
 
+// Go's runtime turns error dialogs and reports off for this process, so look before it starts.
+UINT td_error_mode_at_start;
+__attribute__((constructor)) static void note_error_mode(void) { td_error_mode_at_start = GetErrorMode(); }
+
 static void be_nice(void) { SetThreadPriority(GetCurrentThread(), THREAD_PRIORITY_BELOW_NORMAL); }
 */
 import "C"
@@ -22,7 +26,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
+	"os/exec"
 	"runtime"
+	"sync"
 	"syscall"
 	"unsafe"
 
@@ -61,7 +68,7 @@ func (p Program) Start(before func(pid int) error) (*Process, error) {
 	if p.Detached {
 		cmd.SysProcAttr.CreationFlags |= windows.CREATE_NO_WINDOW | windows.CREATE_NEW_PROCESS_GROUP
 	}
-	if err := cmd.Start(); err != nil {
+	if err := startWithErrorMode(cmd); err != nil {
 		return nil, startError(p.Path, err)
 	}
 	if err := p.release(cmd.Process.Pid, before); err != nil {
@@ -75,6 +82,17 @@ func (p Program) Start(before func(pid int) error) (*Process, error) {
 		}
 	}()
 	return process, nil
+}
+
+var errorModeLock sync.Mutex
+
+// startWithErrorMode has the program inherit the mode that it would have had from our parent.
+func startWithErrorMode(cmd *exec.Cmd) error {
+	errorModeLock.Lock()
+	defer errorModeLock.Unlock()
+	own := windows.SetErrorMode(uint32(C.td_error_mode_at_start))
+	defer windows.SetErrorMode(own)
+	return cmd.Start()
 }
 
 func startError(path string, err error) error {
@@ -159,9 +177,18 @@ func (p *Process) Signal(syscall.Signal) {
 // SignalName spells a signal by its number. No process ends by one here.
 func SignalName(number int) string { return fmt.Sprintf("signal %d", number) }
 
-// InForeground reports whether the keyboard's signals reach the programs that this process launches. They reach all
-// that share its console.
-func InForeground() bool { return true }
+// SharesSignals says whether every signal to this process also reaches the programs that it launches. All are events
+// of the console.
+const SharesSignals = true
+
+// Notifications are the signals that tell a program something, and do not ask it to end.
+var Notifications []os.Signal
+
+// Uninterruptible is always false: nothing interrupts this process and not its program.
+func Uninterruptible(int) bool { return false }
+
+// A witness is not needed where signals are shared.
+type witness struct{}
 
 // BeNice lowers the priority of the calling goroutine's thread for good. The thread ends with the goroutine.
 func BeNice() {
