@@ -29,6 +29,7 @@ func (p *process) definePipeline(kind spool.Kind, d spool.Definition) {
 		}
 		trace.PipelineStages.Put(w, trace.PipelineStage{
 			Pipeline: w.Text(known.Hash), Stage: d.Texts[0], EntryPoint: d.Texts[1], CodeHash: w.Text(code),
+			Constants: d.Texts[2],
 		})
 	case spool.KindPipelineFact:
 		p.storeFact(known, d)

@@ -13,7 +13,7 @@ enum td_batch_record {
     TD_FRAME,
     // Definitions, with the use of their values; texts. The id of each is the pipeline's.
     TD_PIPELINE,      // hash, group size in x, y and z; kind, name, device
-    TD_STAGE,         // code; stage, entry point
+    TD_STAGE,         // code; stage, entry point, specialization constants
     TD_PIPELINE_FACT, // value, whether it is a double; executable, name, description, listing
 };
 

@@ -52,6 +52,9 @@ type PipelineStage struct {
 	Stage      string `col:"stage,key"`
 	EntryPoint string `col:"entry_point,key"`
 	CodeHash   string `col:"code_hash,key"`
+	// Constants are the specialization constants that the program set, as in "0=32 3=1": each one's id, and its
+	// bits as an unsigned number.
+	Constants string `col:"constants"`
 }
 
 // PipelineFact is what a driver says of a compiled part of a pipeline: a figure, or a listing such as its ISA.

@@ -12,6 +12,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"tracedeck/capture/kernel/compile"
+	"tracedeck/capture/kernel/spirv"
 	"tracedeck/capture/trace"
 )
 
@@ -63,6 +64,10 @@ func (r Request) readCapture(ctx context.Context, t *trace.Trace, path string) (
 	if err != nil {
 		return nil, err
 	}
+	stages, err := trace.PipelineStages.All(t)
+	if err != nil {
+		return nil, err
+	}
 	var offered []string
 	for _, code := range codes {
 		if !CanCompile(&code) {
@@ -76,9 +81,14 @@ func (r Request) readCapture(ctx context.Context, t *trace.Trace, path string) (
 		in.groupSizes, offered = launched[code.Hash], append(offered, strings.TrimSpace(hash+" "+strings.Join(kernels, " ")))
 		// A Vulkan dispatch is named after its pipeline, so only compiling tells the names of SPIR-V's kernels.
 		named := r.Kernel == nil || r.Program != "" || in.Language == compile.SPIRV || slices.ContainsFunc(kernels, r.Kernel.MatchString)
-		if named && strings.HasPrefix(code.Hash, strings.ToLower(r.Program)) {
-			inputs = append(inputs, in)
+		if !named {
+			continue
 		}
+		chosen, err := r.chosenVariants(in, code.Hash, stages)
+		if err != nil {
+			return nil, err
+		}
+		inputs = append(inputs, chosen...)
 	}
 	list := strings.Join(offered[:min(len(offered), mostPrograms)], ", ")
 	if len(offered) > mostPrograms {
@@ -90,9 +100,37 @@ func (r Request) readCapture(ctx context.Context, t *trace.Trace, path string) (
 	case inputs == nil:
 		return nil, fmt.Errorf("no program in %s matches; it has: %s", path, list)
 	case len(inputs) > mostPrograms:
-		return nil, fmt.Errorf("%s has %d such programs, and %d are analyzed at once; choose one with --program, or in its Code view: %s", path, len(inputs), mostPrograms, list)
+		return nil, fmt.Errorf("%s has %d such programs, and %d are analyzed at once; choose one with --program, by its hash or its pipeline's, or in its Code view: %s", path, len(inputs), mostPrograms, list)
 	}
 	return inputs, nil
+}
+
+// chosenVariants returns a program once for each set of specialization constants that it ran with, as far as the
+// request chooses it or its pipelines.
+func (r Request) chosenVariants(in input, hash string, stages []trace.PipelineStage) (variants []input, err error) {
+	chooses := func(hash string) bool { return strings.HasPrefix(hash, strings.ToLower(r.Program)) }
+	stages = slices.DeleteFunc(slices.Clone(stages), func(s trace.PipelineStage) bool { return s.CodeHash != hash })
+	if len(stages) == 0 && chooses(hash) {
+		return []input{in}, nil
+	}
+	seen := map[string]bool{}
+	for _, stage := range stages {
+		if seen[stage.Constants] || !chooses(hash) && !chooses(stage.Pipeline) {
+			continue
+		}
+		seen[stage.Constants] = true
+		variant := in
+		if stage.Constants != "" {
+			source := *in.Source
+			source.Name += " (" + stage.Constants + ")"
+			if source.Binary, err = spirv.Specialize(in.Binary, stage.Constants); err != nil {
+				return nil, fmt.Errorf("%s: %w", in.Name, err)
+			}
+			variant.Source = &source
+		}
+		variants = append(variants, variant)
+	}
+	return variants, nil
 }
 
 // standardOption matches the options of OpenCL's specification. A capture may be a stranger's, and other options could

@@ -3,6 +3,7 @@ package analyze
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"tracedeck/capture/analysis/analysistest"
 	"tracedeck/capture/kernel/compile"
+	"tracedeck/capture/trace"
 )
 
 func runOn(t *testing.T, r Request, play func(*analysistest.Program)) ([]*Build, error) {
@@ -50,5 +52,38 @@ func TestOneOfManyProgramsIsChosen(t *testing.T) {
 	}
 	if _, err := runOn(t, Request{}, analysistest.Empty); err == nil || !strings.Contains(err.Error(), "holds no OpenCL C source") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAShaderIsAnalyzedWithEachSetOfItsConstants(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "shader.spv")
+	glslang := exec.Command("glslangValidator", "-V", "--stdin", "-S", "comp", "-o", path)
+	glslang.Stdin = strings.NewReader(`#version 450
+		layout(local_size_x_id = 0) in;
+		layout(constant_id = 5) const int length = 256;
+		layout(constant_id = 6) const bool shares = false;
+		layout(binding = 0) buffer B { int n[]; };
+		shared int tile[length];
+		void main() { if (shares) { tile[n[0]] = n[1]; barrier(); n[2] = tile[n[3]]; } }`)
+	out, err := glslang.CombinedOutput()
+	binary, _ := os.ReadFile(path)
+	if err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	play := func(p *analysistest.Program) {
+		trace.Codes.Put(p.W, trace.Code{Hash: "c0de", Language: "spirv", Binary: binary})
+		for i, constants := range []string{"0=64 5=1024 6=1", "0=64 5=1024 6=1", "0=128 5=2048 6=1"} {
+			trace.PipelineStages.Put(p.W, trace.PipelineStage{Pipeline: fmt.Sprint("a", i), CodeHash: "c0de", Constants: constants})
+		}
+	}
+	for program, want := range map[string]string{"": "64 4096;128 8192;", "c0": "64 4096;128 8192;", "a2": "128 8192;"} {
+		builds, err := runOn(t, Request{Program: program}, play)
+		got := ""
+		for _, row := range Rows(builds, Launch{}) {
+			got += fmt.Sprintf("%d %d;", row.Kernel.GroupSize, row.Kernel.LocalBytes)
+		}
+		if err != nil || got != want || strings.Contains(fmt.Sprint(Remarks(builds)), "default") {
+			t.Errorf("%q: got %q, %v, %v", program, got, err, Remarks(builds))
+		}
 	}
 }

@@ -42,6 +42,7 @@ const (
 	opTypePointer, opTypeAccelerationStructure          = 32, 5341
 	opConstant, opConstantComposite                     = 43, 44
 	opSpecConstant, opSpecConstantComposite             = 50, 51
+	opSpecConstantTrue, opSpecConstantFalse, opTypeInt  = 48, 49, 21
 	opVariable, opDecorate                              = 59, 71
 	modelCompute, modeLocalSize, modeLocalSizeID        = 5, 17, 38
 	specID, bufferBlock, builtIn, binding, descriptorOf = 1, 3, 11, 33, 34
@@ -95,25 +96,37 @@ type reader struct {
 	sources            int
 }
 
-// Read reads a module. It checks no more of it than it needs.
-func Read(data []byte) (Module, error) {
+// split returns the instructions that follow the header.
+func split(data []byte) (instructions []instruction, err error) {
 	if !Is(data) {
-		return Module{}, errors.New("it is not SPIR-V")
+		return nil, errors.New("it is not SPIR-V")
 	}
 	cut := errors.New("its SPIR-V is damaged or cut short")
 	if len(data)%4 != 0 || len(data) < 4*headerWords {
-		return Module{}, cut
+		return nil, cut
 	}
 	words := make([]uint32, len(data)/4)
 	_, _ = binary.Decode(data, binary.LittleEndian, words) // the sizes match
-	r := reader{defined: map[uint32]instruction{}, sizes: map[uint32]instruction{}, decorations: map[[2]uint32]uint32{}}
 	for words = words[headerWords:]; len(words) > 0; {
 		length := int(words[0] >> 16)
 		if length == 0 || length > len(words) {
-			return Module{}, cut
+			return nil, cut
 		}
-		r.note(instruction{words[0] & 0xffff, words[1:length]})
+		instructions = append(instructions, instruction{words[0] & 0xffff, words[1:length]})
 		words = words[length:]
+	}
+	return instructions, nil
+}
+
+// Read reads a module. It checks no more of it than it needs.
+func Read(data []byte) (Module, error) {
+	instructions, err := split(data)
+	if err != nil {
+		return Module{}, err
+	}
+	r := reader{defined: map[uint32]instruction{}, sizes: map[uint32]instruction{}, decorations: map[[2]uint32]uint32{}}
+	for _, i := range instructions {
+		r.note(i)
 	}
 	for _, entry := range r.entries {
 		r.Entries = append(r.Entries, Entry{entry.text(2), r.groupSize(entry.at(1))})

@@ -49,6 +49,9 @@ func TestDamageGivesAnErrorOrSaneValues(t *testing.T) {
 			data[rapid.IntRange(0, len(data)-1).Draw(t, "at")] = rapid.Byte().Draw(t, "byte")
 		}
 		module, _ := Read(data)
+		if special, err := Specialize(data, "0=7 1=1"); err == nil && len(special) > len(data) {
+			t.Fatalf("%d bytes became %d", len(data), len(special))
+		}
 		if slices.ContainsFunc(module.Entries, func(e Entry) bool { return e.GroupSize < 0 }) ||
 			slices.ContainsFunc(module.Bindings, func(b Binding) bool { return b.Count == 0 }) {
 			t.Fatalf("got %+v", module)
