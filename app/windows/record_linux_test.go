@@ -58,6 +58,19 @@ func TestChildrenAndPlugins(t *testing.T) {
 		"loads.exe|add_ten|2\nloads.exe|add_one|1")
 }
 
+func TestACrashKeepsItsDialog(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	_, outcome := u.record(linked, "error-mode")
+	expectText(t, outcome.Stdout, "error mode 0\r\n")
+}
+
+func TestAChildThatTheAgentCannotFollowIsNamed(t *testing.T) {
+	t.Parallel()
+	capture, _ := newUser(t).record(linked, "cleared-child")
+	expectText(t, tracetest.Query(t, capture, "SELECT message FROM notices"), "linked.exe", "cleared environment")
+}
+
 func TestTriggers(t *testing.T) {
 	for flags, want := range map[string]string{
 		"--dispatches 1:3":                     "1:add_one 2:add_ten",

@@ -25,6 +25,7 @@ static cl_command_queue queue;
 static cl_kernel add_one, add_ten;
 static cl_mem counter;
 static long count = 1;
+static UINT inherited_mode;
 
 static void check(cl_int status, const char *what) {
     if (status != CL_SUCCESS) {
@@ -124,12 +125,12 @@ static void obey_opencl(const char *word) {
         check(CL_INVALID_VALUE, word);
 }
 
-static void run_child(void) {
+static void run_child(char *environment) {
     wchar_t self[MAX_PATH], line[] = L"child 2 ten finish";
     STARTUPINFOW startup = {.cb = sizeof startup};
     PROCESS_INFORMATION child;
     GetModuleFileNameW(NULL, self, MAX_PATH);
-    CHECK(!CreateProcessW(self, line, NULL, NULL, FALSE, 0, NULL, NULL, &startup, &child));
+    CHECK(!CreateProcessW(self, line, NULL, NULL, FALSE, 0, environment, NULL, &startup, &child));
     WaitForSingleObject(child.hProcess, INFINITE);
 }
 
@@ -160,7 +161,11 @@ __declspec(dllexport) void obey(const char *word) {
     else if (!strcmp(word, "violate"))
         *(volatile int *)VirtualAlloc(NULL, 1, MEM_COMMIT, PAGE_NOACCESS) = 1;
     else if (!strcmp(word, "child"))
-        run_child();
+        run_child(NULL);
+    else if (!strcmp(word, "cleared-child"))
+        run_child("SystemRoot=C:\\windows\0");
+    else if (!strcmp(word, "error-mode"))
+        printf("error mode %u\n", inherited_mode);
     else if (!strcmp(word, "sleep"))
         Sleep(count);
     else if (!strcmp(word, "pid"))
@@ -183,7 +188,7 @@ __declspec(dllexport) void obey(const char *word) {
 
 int main(int argc, char **argv) {
     char line[256];
-    SetErrorMode(SEM_NOGPFAULTERRORBOX);
+    inherited_mode = SetErrorMode(SEM_NOGPFAULTERRORBOX);
     for (int i = 1; i < argc; i++) {
         if (strcmp(argv[i], "listen")) {
             obey(argv[i]);
