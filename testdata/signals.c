@@ -1,4 +1,5 @@
-// Prints the number of each signal that it gets, and ends at SIGUSR2. With an argument it first leaves its group.
+// Prints the number of each signal that it gets, and ends at SIGUSR2. With an argument it first leaves its
+// group.
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>

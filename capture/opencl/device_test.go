@@ -3,18 +3,19 @@ package opencl_test
 import (
 	"testing"
 
+	"tracedeck/capture/trace"
 	"tracedeck/capture/trace/tracetest"
 	"tracedeck/internal/testkit"
 )
 
 const identities = "SELECT device_id, wave_size FROM queues ORDER BY id"
 
-// withCards puts a stand-in for a vendor's answers between the agent and PoCL.
-func withCards(t *testing.T, kind string) *testkit.User {
+// recordOnCards puts a stand-in for a vendor's answers between the agent and two of PoCL's devices.
+func recordOnCards(t *testing.T, kind string, command ...string) *trace.Trace {
 	u := testkit.NewUser(t)
+	u.Setenv("TEST_CARDS="+kind, "POCL_DEVICES=pthread pthread")
 	layer := testkit.Compile(t, "testdata/opencl/cards_layer.c", "-shared", "-fPIC")
-	u.Setenv("TEST_CARDS="+kind, "OPENCL_LAYERS="+layer)
-	return u
+	return u.Record(append([]string{"sh", "-c", `OPENCL_LAYERS=$0:$OPENCL_LAYERS exec "$@"`, layer}, command...)...)
 }
 
 func TestTwinDevicesAndPartsAreToldApart(t *testing.T) {
@@ -33,9 +34,7 @@ func TestCardsHaveTheirAddressesAndWaveSizes(t *testing.T) {
 	} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
-			u := withCards(t, kind)
-			u.Setenv("POCL_DEVICES=pthread pthread")
-			tracetest.Expect(t, u.Record(compile(t, "devices")), identities, want)
+			tracetest.Expect(t, recordOnCards(t, kind, compile(t, "devices")), identities, want)
 		})
 	}
 }

@@ -1,21 +1,19 @@
 package vulkan_test
 
 import (
-	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
+	"tracedeck/capture/trace"
 	"tracedeck/capture/trace/tracetest"
 	"tracedeck/internal/testkit"
 )
 
-func expectStuck(t *testing.T, u *testkit.User, statuses string) {
+func expectStuck(t *testing.T, u *testkit.User) *trace.Trace {
 	t.Helper()
 	capture, _ := u.TryRecord("--", program(t, "compute"), "hung")
-	tracetest.Expect(t, capture, "SELECT status, count(*), count(end_ns) FROM dispatches GROUP BY status", statuses)
+	tracetest.Expect(t, capture, "SELECT status, count(*), count(end_ns) FROM dispatches GROUP BY status", lines("done|1|1", "unfinished|5|0"))
 	report := u.Run("report", capture.Path(), "--view", "crash").Stdout
 	var got []string
 	for _, m := range regexp.MustCompile(`(?m)^( *\S+) +(?:submit|label|kernel) +(\w+)`).FindAllStringSubmatch(report, -1) {
@@ -29,20 +27,16 @@ func expectStuck(t *testing.T, u *testkit.User, statuses string) {
 	if summary := u.Run("report", capture.Path()).Stdout; !strings.Contains(summary, "Unfinished work") {
 		t.Errorf("the summary does not show it:\n%s", summary)
 	}
+	return capture
 }
 
 func TestKilledWhileHung(t *testing.T) {
-	expectStuck(t, newUser(t), lines("done|1|1", "unfinished|5|0"))
+	expectStuck(t, newUser(t))
 }
 
-// This also shows that the agent joins a search path of the user's own.
 func TestDeviceLost(t *testing.T) {
-	u := newUser(t, "VK_LAYER_TEST_lose")
-	manifest := fmt.Sprintf(`{"file_format_version": "1.1.2", "layer": {"name": "VK_LAYER_TEST_lose", "type": "GLOBAL", "library_path": %q,
-		"api_version": "1.3.0", "implementation_version": "1", "description": ""}}`, testkit.Compile(t, "testdata/vulkan/lose.c", "-shared", "-fPIC"))
-	if err := os.WriteFile(filepath.Join(u.Dir, "lose.json"), []byte(manifest), 0o644); err != nil {
-		t.Fatal(err)
-	}
-	u.Setenv("VK_LAYER_PATH=" + u.Dir)
-	expectStuck(t, u, lines("done|1|1", "failed|5|0"))
+	u := withStandIn(t)
+	u.Setenv("TEST_LOSE=1")
+	capture := expectStuck(t, u)
+	tracetest.Expect(t, capture, "SELECT count(*) FROM notices WHERE message LIKE '%device was lost%'", "1")
 }

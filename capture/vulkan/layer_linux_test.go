@@ -28,7 +28,8 @@ func TestReusedCommandBuffer(t *testing.T) {
 		"SELECT stage, hex(substr(binary, 1, 4)) FROM pipeline_stages JOIN code ON hash = code_hash":        "compute|03022307",
 		"SELECT count(*) FROM queue_events e JOIN queue_events p ON p.id = e.parent_id " +
 			"WHERE e.start_ns < p.start_ns OR e.end_ns > p.end_ns": "0",
-		"SELECT count(*) FROM notices": "0",
+		"SELECT count(*) FROM notices":          "0",
+		"SELECT constants FROM pipeline_stages": "0=32",
 		"SELECT count(*) FROM findings WHERE severity != 'info' AND rule IN ('failed_call', 'leaked_objects')": "0",
 	} {
 		tracetest.Expect(t, capture, query, want)

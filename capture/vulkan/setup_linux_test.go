@@ -1,7 +1,9 @@
 package vulkan_test
 
 import (
+	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -38,6 +40,20 @@ func newUser(t *testing.T, layers ...string) *testkit.User {
 	u := testkit.NewUser(t)
 	u.Setenv("VK_DRIVER_FILES="+debianDriver, "VK_INSTANCE_LAYERS="+strings.Join(layers, ":"), "XDG_RUNTIME_DIR="+u.Dir,
 		"VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT", "LP_NUM_THREADS=2")
+	return u
+}
+
+// withStandIn adds a layer for what lavapipe lacks. That also shows that the agent joins a search path of the user's own.
+func withStandIn(t *testing.T) *testkit.User {
+	u := newUser(t, "VK_LAYER_TEST_stand_in")
+	manifest := fmt.Sprintf(`{"file_format_version": "1.1.2", "layer": {"name": "VK_LAYER_TEST_stand_in", "type": "GLOBAL",
+		"library_path": %q, "api_version": "1.3.0", "implementation_version": "1", "description": "",
+		"device_extensions": [{"name": "VK_KHR_pipeline_binary", "spec_version": "1"}]}}`,
+		testkit.Compile(t, "testdata/vulkan/stand_in.c", "-shared", "-fPIC"))
+	if err := os.WriteFile(filepath.Join(u.Dir, "stand_in.json"), []byte(manifest), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	u.Setenv("VK_LAYER_PATH=" + u.Dir)
 	return u
 }
 

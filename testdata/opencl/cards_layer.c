@@ -66,6 +66,12 @@ static cl_int fail(cl_event event, cl_uint param, size_t size, void *value, size
     return status;
 }
 
+static void *find_extension(cl_platform_id platform, const char *name) {
+    if (is("amd") && strstr(name, "AMD"))
+        return fail; // it is never called
+    return next->clGetExtensionFunctionAddressForPlatform(platform, name);
+}
+
 cl_int clGetLayerInfo(cl_layer_info param, size_t size, void *value, size_t *size_ret) {
     (void)param, (void)size;
     return ANSWER(cl_layer_api_version, CL_LAYER_API_VERSION_100);
@@ -74,6 +80,7 @@ cl_int clGetLayerInfo(cl_layer_info param, size_t size, void *value, size_t *siz
 cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_uint *entries_ret,
                    const cl_icd_dispatch **layer) {
     table = *(next = target);
+    table.clGetExtensionFunctionAddressForPlatform = find_extension;
     if (is("faulty"))
         table.clGetEventInfo = fail;
     else

@@ -9,6 +9,7 @@
 
 static char **arguments;
 static long count;
+static cl_event slow_event;
 
 static void run_threads(void *(*run)(void *), long threads, long at_once) {
     pthread_t ids[16];
@@ -78,6 +79,70 @@ static void launch_out_of_order(void) {
     CHECK(clWaitForEvents(1, &free_running));
 }
 
+// The launches begin together, once all are queued.
+static void launch_gated(void) {
+    cl_event gate = MAKE(clCreateUserEvent(context, &status));
+    for (long i = 0; i < count; i++)
+        launch_on(queue, add_one, gate, NULL);
+    CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+}
+
+static void launch_blocked(void) {
+    launch_on(queue, add_ten, MAKE(clCreateUserEvent(context, &status)), NULL);
+}
+
+// Returns once the kernel runs, so that the driver's compiler is idle.
+static void launch_slow(void) {
+    const char *text =
+        "__kernel void slow(volatile __global int *n) { for (ulong i = 0; i < 1ul << 34; i++) *n; }";
+    program = MAKE(clCreateProgramWithSource(context, 1, &text, NULL, &status));
+    CHECK(clBuildProgram(program, 1, &device, NULL, NULL, NULL));
+    launch_on(queue, make_kernel("slow"), NULL, &slow_event);
+    CHECK(clFlush(queue));
+    for (cl_int state = CL_QUEUED; state > CL_RUNNING; usleep(1000))
+        CHECK(clGetEventInfo(slow_event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL));
+}
+
+static void CL_CALLBACK touch(void *place) {
+    **(volatile int **)place = 1;
+}
+
+static void CL_CALLBACK touch_at_end(cl_event event, cl_int status, void *memory) {
+    (void)event, (void)status;
+    touch(&memory);
+}
+
+// Queues work on a page in some way, and takes the page away. Only "and-wait" first waits for the work.
+static void lend(const char *way) {
+    int *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    int waits = !strcmp(way, "and-wait");
+    if (waits || !strcmp(way, "upload"))
+        CHECK(clEnqueueWriteBuffer(queue, counter, CL_FALSE, 0, sizeof *page, page, 0, NULL, NULL));
+    if (waits || !strcmp(way, "download"))
+        CHECK(clEnqueueReadBuffer(queue, counter, CL_FALSE, 0, sizeof *page, page, 0, NULL, NULL));
+    if (waits || !strcmp(way, "buffer")) {
+        cl_mem lent = MAKE(clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 4096, page, &status));
+        CHECK(clEnqueueCopyBuffer(queue, counter, lent, 0, 0, sizeof *page, 0, NULL, NULL));
+        CHECK(clReleaseMemObject(lent));
+    }
+    if (!strcmp(way, "pointer")) {
+        CHECK(clSetKernelArgSVMPointer(add_ten, 0, page));
+        launch_on(queue, add_ten, NULL, NULL);
+    }
+    if (!strcmp(way, "native"))
+        CHECK(clEnqueueNativeKernel(queue, touch, &page, sizeof page, 0, NULL, NULL, 0, NULL, NULL));
+    if (!strcmp(way, "callback"))
+        CHECK(clSetEventCallback(slow_event, CL_COMPLETE, touch_at_end, page));
+    if (waits)
+        CHECK(clFinish(queue));
+    mprotect(page, 4096, PROT_NONE);
+}
+
+static void *exit_here(void *unused) {
+    (void)unused;
+    exit(0);
+}
+
 static void make_invalid_calls(void) {
     size_t five = 5, two = 2;
     cl_int error;
@@ -115,6 +180,10 @@ static void obey_lifetime(const char *word) {
         raise(count);
     else if (!strcmp(word, "at-exit"))
         atexit(launch_and_print);
+    else if (!strcmp(word, "block-at-exit"))
+        atexit(launch_blocked);
+    else if (!strcmp(word, "thread-exit"))
+        run_threads(exit_here, 1, 1);
     else if (!strcmp(word, "exec"))
         execl(arguments[0], arguments[0], "2", "launch", "print", NULL);
     else if (!strncmp(word, "fork-", 5))
@@ -152,7 +221,15 @@ static void obey(const char *word) {
     else if (!strcmp(word, "release-queue"))
         CHECK(clReleaseCommandQueue(queue));
     else if (!strcmp(word, "blocked"))
-        launch_on(queue, add_ten, MAKE(clCreateUserEvent(context, &status)), NULL);
+        launch_blocked();
+    else if (!strcmp(word, "gated"))
+        launch_gated();
+    else if (!strcmp(word, "slow"))
+        launch_slow();
+    else if (!strncmp(word, "lend-", 5))
+        lend(word + 5);
+    else if (!strncmp(word, "find-", 5))
+        clGetExtensionFunctionAddressForPlatform(platform, word + 5);
     else if (!strcmp(word, "out-of-order"))
         launch_out_of_order();
     else if (!strcmp(word, "invalid"))

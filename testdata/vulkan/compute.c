@@ -121,13 +121,48 @@ static void *work(void *number) {
     return NULL;
 }
 
-// Four threads, each with 1,200 dispatches.
-static void threads(void) {
+static void run_four(void *(*run)(void *)) {
     pthread_t all[4];
     for (uintptr_t i = 0; i < 4; i++)
-        pthread_create(&all[i], NULL, work, (void *)i);
+        pthread_create(&all[i], NULL, run, (void *)i);
     for (int i = 0; i < 4; i++)
         pthread_join(all[i], NULL);
+}
+
+// Four threads, each with 1,200 dispatches.
+static void threads(void) {
+    run_four(work);
+}
+
+static void *submit_freely(void *unused) {
+    VkCommandPool own = make_pool(0);
+    VkCommandBuffer commands = begin_new(own, SIMULTANEOUS, NULL);
+    bind_spin(commands, 1);
+    step(commands, 1);
+    CHECK(vkEndCommandBuffer(commands));
+    for (int i = 0; i < 300; i++)
+        submit(queues[0], 1, &commands, NULL);
+    return unused;
+}
+
+// Four threads submit to one queue with no lock, which the driver must allow.
+static void crowd(void) {
+    run_four(submit_freely);
+}
+
+// Frees the numbers while a dispatch is queued that would use them.
+static void careless(void) {
+    VkEvent never;
+    CHECK(vkCreateEvent(device, INFO(VkEventCreateInfo, EVENT_CREATE_INFO), NULL, &never));
+    VkCommandBuffer commands = begin_new(pool, ONCE, NULL);
+    bind_spin(commands, 10);
+    vkCmdWaitEvents(commands, 1, &never, VK_PIPELINE_STAGE_HOST_BIT, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0,
+                    NULL, 0, NULL, 0, NULL);
+    step(commands, 1);
+    CHECK(vkEndCommandBuffer(commands));
+    submit(queues[0], 1, &commands, NULL);
+    vkFreeMemory(device, memory, NULL);
+    exit(0);
 }
 
 static void abandoned(void) {
@@ -206,11 +241,13 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {SCENE(reused),    SCENE(prompted), SCENE(repeated),  SCENE(spanning), SCENE(threads),
-                  SCENE(abandoned), SCENE(killed),   SCENE(stopwatch), SCENE(hung)};
+    } scenes[] = {SCENE(reused),  SCENE(prompted),  SCENE(repeated), SCENE(spanning),
+                  SCENE(threads), SCENE(abandoned), SCENE(killed),   SCENE(stopwatch),
+                  SCENE(hung),    SCENE(crowd),     SCENE(careless)};
+    const char *extension = getenv("TEST_EXTENSION");
     for (size_t i = 0; argc == 2 && i < sizeof scenes / sizeof *scenes; i++)
         if (strcmp(argv[1], scenes[i].name) == 0) {
-            open_device(0, NULL, NULL);
+            open_device(extension != NULL, &extension, NULL);
             scenes[i].play();
             close_device();
             return 0;

@@ -1,6 +1,7 @@
 // Reading the times of finished commands. Completion callbacks would make a launch several times dearer on
 // some drivers, so events are polled instead: wherever the program can learn that work has finished, before
 // it does, which is why a kill loses nothing that it waited for; and now and then from the agent's thread.
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "opencl.h"
@@ -16,7 +17,7 @@ uint32_t td_cl_unsignalled_events;
 bool td_cl_queues_depend;
 
 static struct td_cl_queue *listed;
-static uint64_t all_waiting, host_writes;
+static uint64_t all_waiting;
 // Releasing an event can run a destructor callback of the program's, which may call OpenCL again.
 static _Thread_local bool collecting;
 
@@ -41,6 +42,29 @@ static uint64_t read_time(const cl_icd_dispatch *next, cl_event event, cl_uint w
     return next->clGetEventProfilingInfo(event, which, sizeof ns, &ns, NULL) == CL_SUCCESS ? ns : 0;
 }
 
+// After a fault a driver fails all that is in flight, and a failure spreads to whatever waited for it. So an
+// error is a command's own only if nothing else can have caused it.
+static bool is_to_blame(const struct td_cl_pending *pending, cl_int status) {
+    static bool failed_before;
+    bool is_first = !__atomic_exchange_n(&failed_before, true, __ATOMIC_SEQ_CST);
+    struct td_recording *recording = pending->ticket.recording;
+    if (!recording)
+        return false;
+    bool sees_all = recording->whole && !(td_load(recording->process->phase) & TD_GAP);
+    if (is_first && sees_all && td_load(recording->process->in_flight) == 1)
+        return true;
+    static struct td_recording *told;
+    char message[256];
+    snprintf(
+        message, sizeof message,
+        "OpenCL commands ended with error %d. The driver does not say which caused it, so they are shown as "
+        "unfinished. Call clFinish after each launch, and record the whole run, to find the one.",
+        status);
+    if (__atomic_exchange_n(&told, recording, __ATOMIC_SEQ_CST) != recording)
+        td_notice(message);
+    return false;
+}
+
 // Records the command if it has ended.
 static bool retire(const cl_icd_dispatch *next, struct td_cl_pending *pending) {
     cl_int status = CL_INVALID_EVENT;
@@ -54,9 +78,11 @@ static bool retire(const cl_icd_dispatch *next, struct td_cl_pending *pending) {
         completion.started = read_time(next, pending->event, CL_PROFILING_COMMAND_START);
         completion.ended = read_time(next, pending->event, CL_PROFILING_COMMAND_END);
     }
-    td_complete(&pending->ticket, &completion);
-    if (pending->writes_host)
-        td_add(host_writes, -1);
+    if ((status == CL_COMPLETE || is_to_blame(pending, status)) && pending->ticket.recording)
+        td_complete(&pending->ticket, &completion);
+    td_abandon(&pending->ticket);
+    if (pending->borrows)
+        td_add(td_loans, -1);
     // The last reference may take a whole context with it, which exit is no time for.
     if (!td_load(td_exiting))
         next->clReleaseEvent(pending->event);
@@ -126,10 +152,11 @@ void td_cl_await(struct td_cl_queue *queue, struct td_cl_pending pending) {
     bool added = append(&queue->fresh, &pending, 1);
     size_t waiting = td_add(queue->waiting, added);
     td_add(all_waiting, added);
-    if (added && pending.writes_host)
-        td_add(host_writes, 1);
+    if (pending.borrows)
+        td_add(td_loans, 1);
     td_unlock(&queue->fresh_lock);
     if (!added) {
+        td_notice("Memory ran out, so some OpenCL commands have no times.");
         td_abandon(&pending.ticket);
         queue->next->clReleaseEvent(pending.event);
     } else if (waiting >= BACKLOG + td_load(queue->collect_at)) {
@@ -175,20 +202,24 @@ struct callback {
 static void CL_CALLBACK collect_then_notify(cl_event event, cl_int status, void *own) {
     struct callback callback = *(struct callback *)own;
     free(own);
-    td_cl_waited(NULL);
+    td_add(td_loans, -1);
+    if (status <= CL_COMPLETE)
+        td_cl_waited(NULL);
     callback.notify(event, status, callback.user_data);
 }
 
 cl_int td_cl_set_event_callback(const cl_icd_dispatch *next, cl_event event, cl_int execution_status,
                                 td_cl_event_callback notify, void *user_data) {
     struct callback *callback = NULL;
-    if (!notify || execution_status != CL_COMPLETE || !td_recording() ||
-        !(callback = malloc(sizeof *callback)))
+    if (!notify || !td_recording() || !(callback = malloc(sizeof *callback)))
         return next->clSetEventCallback(event, execution_status, notify, user_data);
     *callback = (struct callback){notify, user_data};
+    td_add(td_loans, 1);
     cl_int status = next->clSetEventCallback(event, execution_status, collect_then_notify, callback);
-    if (status != CL_SUCCESS)
+    if (status != CL_SUCCESS) {
+        td_add(td_loans, -1);
         free(callback);
+    }
     return status;
 }
 
@@ -196,10 +227,9 @@ static void poll_queues(bool flush) {
     collect_all(td_load(td_exiting) ? LOCK_PATIENCE_NS : 0, flush);
 }
 
-// A download that the program left unfinished may aim at memory that is gone, such as main's stack: waiting
-// would turn a clean exit into a crash. Work behind a user event that nobody is left to signal never ends.
+// Work behind a user event that nobody is left to signal never ends.
 static uint64_t exit_patience_ns(void) {
-    return td_load(host_writes) ? 0 : td_load(td_cl_unsignalled_events) ? BLOCKED_PATIENCE_NS : TD_UNLIMITED;
+    return td_load(td_cl_unsignalled_events) ? BLOCKED_PATIENCE_NS : TD_UNLIMITED;
 }
 
 static void forget_parent(void) {
@@ -207,7 +237,7 @@ static void forget_parent(void) {
         queue->fresh_lock = queue->collect_lock = (td_mutex){0};
         queue->fresh.end = queue->older.first = queue->older.end = queue->waiting = 0;
     }
-    all_waiting = host_writes = 0;
+    all_waiting = 0;
 }
 
 struct td_module td_cl_module = {

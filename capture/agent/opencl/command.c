@@ -24,9 +24,39 @@ cl_event *td_cl_launch_begin(struct td_cl_command *command, const cl_icd_dispatc
     return event;
 }
 
+cl_event *td_cl_borrow(struct td_cl_command *command, bool borrows) {
+    command->borrows = borrows && td_recording();
+    if (command->borrows && !command->event)
+        command->event = &command->own_event;
+    return command->event;
+}
+
+static void await(struct td_cl_command *command, struct td_cl_queue *queue, uint64_t number) {
+    if (command->event != &command->own_event)
+        command->next->clRetainEvent(*command->event);
+    td_cl_await(queue, (struct td_cl_pending){
+                           .event = *command->event,
+                           .ticket = command->ticket,
+                           .number = number,
+                           .timed = command->ticket.recording,
+                           .borrows = command->borrows,
+                       });
+}
+
+// For a command that the driver has accepted and that is not recorded.
+static void pass_over(struct td_cl_command *command) {
+    struct td_cl_queue *queue = command->borrows ? td_cl_adopt_queue(command->next, command->queue) : NULL;
+    if (queue)
+        await(command, queue, 0);
+    else if (command->own_event)
+        command->next->clReleaseEvent(command->own_event);
+}
+
 bool td_cl_accepted(struct td_cl_command *command, cl_int status) {
     if (status != CL_SUCCESS)
         td_abandon(&command->ticket);
+    else if (!command->ticket.recording)
+        pass_over(command);
     return command->ticket.recording;
 }
 
@@ -40,19 +70,10 @@ static void submit(struct td_cl_command *command, const struct td_call *call, st
     record->code = queue && command->kernel ? td_cl_kernel_code(command->kernel, queue) : 0;
     record->flags = event ? 0 : TD_UNTIMED;
     td_submit(&command->ticket, record, call);
-    if (!event) {
+    if (event)
+        await(command, queue, record->number);
+    else
         td_abandon(&command->ticket);
-        return;
-    }
-    if (event != command->own_event)
-        command->next->clRetainEvent(event);
-    td_cl_await(queue, (struct td_cl_pending){
-                           .event = event,
-                           .ticket = command->ticket,
-                           .number = record->number,
-                           .timed = true,
-                           .writes_host = command->writes_host || record->kind == TD_DOWNLOAD,
-                       });
 }
 
 void td_cl_command_end(struct td_cl_command *command, const struct td_call *call,
@@ -77,8 +98,8 @@ void td_cl_launch_end(struct td_cl_command *command, const struct td_call *call,
         struct td_command record = td_cl_launch_record(dimensions, global, local);
         record.index_or_bytes = command->index = index;
         submit(command, call, &record);
-    } else if (status == CL_SUCCESS && command->own_event) {
-        command->next->clReleaseEvent(command->own_event);
+    } else if (status == CL_SUCCESS) {
+        pass_over(command);
     }
 }
 
@@ -97,6 +118,8 @@ void td_cl_barrier_queued(const struct td_call *call, const struct td_function *
 void td_cl_memory_created(const cl_icd_dispatch *next, const struct td_call *call,
                           const struct td_function *function, cl_mem memory, cl_mem_flags flags) {
     struct td_cl_command command;
+    if (memory && flags & CL_MEM_USE_HOST_PTR)
+        td_cl_object_borrows(next, memory);
     if (!memory || !(flags & CL_MEM_COPY_HOST_PTR))
         return;
     td_cl_command_begin(&command, next, NULL, 0, NULL);

@@ -43,6 +43,24 @@ void td_cl_object_created(const cl_icd_dispatch *next, cl_mem memory, const char
         td_memory_end_at_release(td_cl_object(memory));
 }
 
+static void CL_CALLBACK repay(cl_mem memory, void *unused) {
+    (void)memory, (void)unused;
+    td_add(td_loans, -1);
+}
+
+void td_cl_object_borrows(const cl_icd_dispatch *next, cl_mem memory) {
+    td_add(td_loans, 1);
+    if (next->clSetMemObjectDestructorCallback)
+        next->clSetMemObjectDestructorCallback(memory, repay, NULL);
+}
+
+void td_cl_pointer_shared(void) {
+    static bool shared;
+    if (!td_load(shared))
+        td_add(td_loans, 1);
+    td_store(shared, true);
+}
+
 // Its use is not watched: a kernel may reach it through a pointer that is stored in other memory.
 void td_cl_svm_created(void *pointer, cl_svm_mem_flags flags, size_t bytes) {
     char usage[TD_USAGE_MAX];

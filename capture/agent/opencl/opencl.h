@@ -6,6 +6,7 @@
 #include <CL/cl_icd.h>
 
 #include "core/core.h"
+#include "core/exit.h"
 #include "core/tracker.h"
 
 #pragma GCC visibility push(hidden)
@@ -60,12 +61,13 @@ uint32_t td_cl_wave_size(const cl_icd_dispatch *next, cl_device_id device);
 
 // queue.c
 
-// A command whose completion has not been recorded. It holds a reference to its event.
+// A command whose end has not been seen. It holds a reference to its event. One that is not recorded is
+// followed only if it borrows the program's memory.
 struct td_cl_pending {
     cl_event event;
     struct td_ticket ticket;
     uint64_t number;
-    bool timed, writes_host;
+    bool timed, borrows;
 };
 
 struct td_cl_pending_list {
@@ -163,7 +165,7 @@ struct td_cl_command {
     struct td_string *name;
     cl_event *event, own_event;
     uint64_t index; // of a recorded launch
-    bool writes_host;
+    bool borrows;
 };
 
 // These return the event pointer to give the driver: the program's, or one of ours when it asked for none.
@@ -172,6 +174,8 @@ cl_event *td_cl_command_begin(struct td_cl_command *command, const cl_icd_dispat
 cl_event *td_cl_launch_begin(struct td_cl_command *command, const cl_icd_dispatch *next,
                              cl_command_queue queue, cl_uint waits, cl_event *event,
                              struct td_cl_kernel *kernel);
+// Follows either, for a command that may use the program's own memory or code after the call has returned.
+cl_event *td_cl_borrow(struct td_cl_command *command, bool borrows);
 // Whether the command is to be recorded, in which case td_cl_command_end must follow.
 bool td_cl_accepted(struct td_cl_command *command, cl_int status);
 void td_cl_command_end(struct td_cl_command *command, const struct td_call *call,
@@ -215,6 +219,10 @@ static inline struct td_key td_cl_pointer(const void *shared) {
 }
 
 void td_cl_object_created(const cl_icd_dispatch *next, cl_mem memory, const char *kind);
+// For an object that lives in the program's own memory.
+void td_cl_object_borrows(const cl_icd_dispatch *next, cl_mem memory);
+// For a pointer that a kernel is given. Any later launch may follow it, wherever it leads by then.
+void td_cl_pointer_shared(void);
 void td_cl_svm_created(void *pointer, cl_svm_mem_flags flags, size_t bytes);
 // Words that are no memory objects do no harm.
 void td_cl_objects_used(size_t count, const cl_mem *objects);

@@ -7,7 +7,7 @@
 #define PROFILING ((cl_command_queue_properties)CL_QUEUE_PROFILING_ENABLE)
 
 static struct td_map queues;
-static bool any_forced;
+static bool any_forced, any_on_device;
 static uint32_t created;
 
 struct td_cl_queue *td_cl_find_queue(cl_command_queue handle) {
@@ -57,6 +57,13 @@ static const char *device_type(struct td_cl_queue *queue) {
     return type & CL_DEVICE_TYPE_GPU ? "gpu" : type & CL_DEVICE_TYPE_CPU ? "cpu" : "accelerator";
 }
 
+static void tell_of_device_queues(void) {
+    if (td_load(any_on_device))
+        td_notice(
+            "The program has an OpenCL queue on the device. The kernels that a kernel launches there are not "
+            "recorded: OpenCL does not report them.");
+}
+
 uint32_t td_cl_queue_id(struct td_cl_queue *queue) {
     struct td_recording *recording = td_recording();
     if (td_load(queue->defined) == recording)
@@ -72,6 +79,7 @@ uint32_t td_cl_queue_id(struct td_cl_queue *queue) {
         td_store(queue->defined, recording);
     if (!queue->profiled)
         td_notice("Profiling could not be turned on for an OpenCL queue, so its commands have no times.");
+    tell_of_device_queues();
     return queue->id;
 }
 
@@ -127,6 +135,10 @@ cl_command_queue td_cl_create_queue_with_properties(const cl_icd_dispatch *next,
     if (!handle)
         handle = next->clCreateCommandQueueWithProperties(context, device, list, errcode);
     struct td_cl_queue *queue = learn(next, handle, forced);
+    if (queue && flags & CL_QUEUE_ON_DEVICE) {
+        td_store(any_on_device, true);
+        tell_of_device_queues();
+    }
     if (queue && forced) {
         queue->list_changed = true;
         queue->has_list = list;

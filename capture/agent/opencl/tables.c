@@ -1,4 +1,6 @@
 // The tables of functions that the wrappers call, whichever way the agent got in.
+#include <stdio.h>
+
 #include "opencl.h"
 
 cl_icd_dispatch td_cl_dispatch[TD_CL_DRIVERS];
@@ -15,6 +17,17 @@ int td_cl_number_table(const void *tables[TD_CL_DRIVERS], const void *object, bo
     return -1;
 }
 
+static void tell_of_unwrapped(const char *name) {
+    char message[256];
+    if (strstr(name, "SetKernelArg"))
+        td_cl_pointer_shared();
+    if (strncmp(name, "clEnqueue", strlen("clEnqueue")) != 0)
+        return;
+    snprintf(message, sizeof message,
+             "The program may use %.100s, an extension whose commands are not recorded.", name);
+    td_notice(message);
+}
+
 void *td_cl_wrap_extension(cl_platform_id platform, const char *name, void *function) {
     static const void *tables[TD_CL_DRIVERS];
     for (const struct td_cl_entry *entry = td_cl_extensions_entries; function && platform && entry->name;
@@ -26,5 +39,7 @@ void *td_cl_wrap_extension(cl_platform_id platform, const char *name, void *func
             return entry->wrappers[driver];
         }
     }
+    if (function && name)
+        tell_of_unwrapped(name);
     return function;
 }

@@ -11,6 +11,22 @@ td_mutex td_vk_lock;
 
 static struct td_vk_queue *busy;
 static TD_VK_LIST(uint64_t) results;
+// Whether the program has destroyed something since its last submit, with work in flight. That is one loan.
+static bool cleaning_up;
+
+static void set_cleaning_up(bool now) {
+    if (td_load(cleaning_up) != now && __atomic_exchange_n(&cleaning_up, now, __ATOMIC_SEQ_CST) != now)
+        td_add(td_loans, now ? 1 : -1);
+}
+
+void td_vk_destroying(void) {
+    if (td_load(busy))
+        set_cleaning_up(true);
+}
+
+void td_vk_going_on(void) {
+    set_cleaning_up(false);
+}
 
 static void count_uses(struct td_vk_script *script, struct td_vk_queue *queue, int step) {
     for (uint32_t i = 0; i < script->secondaries.count; i++)
@@ -116,6 +132,8 @@ static void collect(bool with_progress) {
         else
             td_store(*link, queue->next_busy);
     }
+    if (!busy)
+        set_cleaning_up(false);
 }
 
 static void collect_locked(bool with_progress) {
@@ -146,7 +164,9 @@ void td_vk_give_up(struct td_vk_device *device, enum td_batch_state state) {
 
 void td_vk_lost(struct td_vk_device *device) {
     static struct td_recording *told;
-    td_vk_notice(&told, "The Vulkan device was lost.");
+    td_vk_notice(&told,
+                 "The Vulkan device was lost. The driver does not say which command caused that: it may be "
+                 "any that was in flight.");
     td_vk_give_up(device, TD_BATCH_LOST);
 }
 

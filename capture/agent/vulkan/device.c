@@ -2,6 +2,8 @@
 #include "vulkan.h"
 
 #define DESCRIPTIONS VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME
+#define BINARIES "VK_KHR_pipeline_binary"
+#define UNDESCRIBED "The register counts of Vulkan pipelines are missing: "
 
 static struct td_map names;
 
@@ -35,17 +37,34 @@ bool td_vk_offers(const struct td_vk_instance *instance, VkPhysicalDevice physic
     return count;
 }
 
-static bool enable_descriptions(struct td_vk_device *device, VkDeviceCreateInfo *info, td_vk_copies *copies) {
-    if (!device->instance->has_features2 || !td_vk_offers(device->instance, device->physical, DESCRIPTIONS))
+bool td_vk_lists(uint32_t count, const char *const *extensions, const char *wanted) {
+    while (count && strcmp(extensions[count - 1], wanted) != 0)
+        count--;
+    return count;
+}
+
+bool td_vk_enable(uint32_t *count, const char *const **extensions, const char *wanted, td_vk_copies *copies) {
+    if (td_vk_lists(*count, *extensions, wanted))
+        return true;
+    const char **longer = td_vk_copy(NULL, (*count + 1) * sizeof *longer, copies);
+    if (!longer)
         return false;
-    uint32_t count = info->enabledExtensionCount;
-    const char **extensions = td_vk_copy(NULL, (count + 1) * sizeof *extensions, copies);
+    for (uint32_t i = 0; i < *count; i++)
+        longer[i] = (*extensions)[i];
+    longer[(*count)++] = wanted;
+    *extensions = longer;
+    return true;
+}
+
+static bool enable_descriptions(struct td_vk_device *device, VkDeviceCreateInfo *info, td_vk_copies *copies) {
     VkStructureType type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR;
-    bool chained = td_vk_find_in_chain(info->pNext, type), asked = false;
+    bool chained = td_vk_find_in_chain(info->pNext, type);
+    bool asked = td_vk_lists(info->enabledExtensionCount, info->ppEnabledExtensionNames, DESCRIPTIONS);
     VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR *feature =
         chained ? td_vk_own_in_chain(&info->pNext, type, 0, copies)
                 : td_vk_copy(NULL, sizeof *feature, copies);
-    if (!extensions || !feature)
+    if (!feature ||
+        !td_vk_enable(&info->enabledExtensionCount, &info->ppEnabledExtensionNames, DESCRIPTIONS, copies))
         return false;
     if (!chained) {
         feature->sType = type;
@@ -53,13 +72,25 @@ static bool enable_descriptions(struct td_vk_device *device, VkDeviceCreateInfo 
         info->pNext = feature;
     }
     feature->pipelineExecutableInfo = VK_TRUE;
-    for (uint32_t i = 0; i < count; i++)
-        asked |= strcmp(extensions[i] = info->ppEnabledExtensionNames[i], DESCRIPTIONS) == 0;
-    extensions[count] = DESCRIPTIONS;
-    info->ppEnabledExtensionNames = extensions;
-    info->enabledExtensionCount += !asked;
     device->hides_descriptions = !asked;
     return true;
+}
+
+// A described pipeline has another key in a driver's cache, which a dormant agent should not cause, and which
+// does not match a stored binary. One with listings bypasses Mesa's cache altogether.
+static void choose_descriptions(struct td_vk_device *device, VkDeviceCreateInfo *info, td_vk_copies *copies) {
+    struct td_recording *recording = td_recording();
+    if (!device->instance->has_features2 || !td_vk_offers(device->instance, device->physical, DESCRIPTIONS))
+        return;
+    if (!recording) {
+        device->undescribed = UNDESCRIBED "the program made its device before the capture began.";
+    } else if (td_vk_lists(info->enabledExtensionCount, info->ppEnabledExtensionNames, BINARIES)) {
+        device->undescribed = UNDESCRIBED "asking for them is not safe in a program that uses " BINARIES ".";
+    } else if (enable_descriptions(device, info, copies)) {
+        device->describing = VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR;
+        if (recording->plan->modules & TD_MODULE_STATISTICS)
+            device->describing |= VK_PIPELINE_CREATE_CAPTURE_INTERNAL_REPRESENTATIONS_BIT_KHR;
+    }
 }
 
 VkDeviceCreateInfo td_vk_extend_device(struct td_vk_device *device, const VkDeviceCreateInfo *info,
@@ -80,9 +111,7 @@ VkDeviceCreateInfo td_vk_extend_device(struct td_vk_device *device, const VkDevi
     struct td_recording *recording = td_recording();
     device->can_count = recording && recording->plan->modules & TD_MODULE_STATISTICS &&
                         enable_statistics(device, &extended, copies);
-    // Some drivers bypass their cache for pipelines that they must describe, which a dormant agent should not
-    // cause.
-    device->describes_pipelines = recording && enable_descriptions(device, &extended, copies);
+    choose_descriptions(device, &extended, copies);
     return extended;
 }
 

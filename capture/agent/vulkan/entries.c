@@ -175,7 +175,7 @@ void td_vk_write_late(struct td_vk_batch *batch) {
 }
 
 static void write_batch(const struct walk *walk) {
-    static struct td_recording *told_queue, *told_other;
+    static struct td_recording *told_queue, *told_newer, *told_other;
     struct td_vk_submission *submission = walk->submission;
     struct td_vk_batch *batch = walk->batch;
     if (batch->entries.count < 2 || submission->ticket.recording != td_recording())
@@ -198,6 +198,10 @@ static void write_batch(const struct walk *walk) {
         td_vk_notice(&told_queue,
                      "Some Vulkan commands have no device time: they ran on a transfer or video queue, "
                      "on a queue without timestamps, or on a group of devices.");
+    else if (walk->missed_times && td_load(td_vk_twins_unsafe))
+        td_vk_notice(&told_newer,
+                     "Some Vulkan commands have no device time: the program asked for over 256 commands "
+                     "that are newer than this build of Tracedeck.");
     else if (walk->missed_times)
         td_vk_notice(&told_other,
                      "Some Vulkan commands have no device time: their command buffer was protected, ran on "
@@ -228,12 +232,18 @@ void td_vk_record_batch(struct td_vk_submission *submission, struct td_vk_batch 
 
 void td_vk_begin_queue_label(struct td_vk_device *device, VkQueue handle, const char *name) {
     struct walk walk = {.queue = td_vk_queue(device, handle)};
-    if (walk.queue)
-        open_scope(&walk, (struct td_vk_scope){.name = td_intern(name), .of_queue = true});
+    if (!walk.queue)
+        return;
+    td_lock(&walk.queue->turn);
+    open_scope(&walk, (struct td_vk_scope){.name = td_intern(name), .of_queue = true});
+    td_unlock(&walk.queue->turn);
 }
 
 void td_vk_end_queue_label(struct td_vk_device *device, VkQueue handle) {
     struct walk walk = {.queue = td_vk_queue(device, handle)};
-    if (walk.queue)
-        close_scope(&walk, false, true);
+    if (!walk.queue)
+        return;
+    td_lock(&walk.queue->turn);
+    close_scope(&walk, false, true);
+    td_unlock(&walk.queue->turn);
 }

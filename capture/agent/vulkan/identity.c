@@ -2,6 +2,8 @@
 #include "core/identity.h"
 #include "vulkan.h"
 
+#define UNANSWERED UINT32_MAX
+
 struct facts {
     struct td_identity identity;
     uint32_t wave_size;
@@ -12,10 +14,9 @@ static void add_to_chain(VkPhysicalDeviceProperties2 *all, void *structure) {
     all->pNext = structure;
 }
 
-// An instance of Vulkan 1.0 that has not enabled the extension for these queries may not make them.
 static struct facts ask(const struct td_vk_instance *instance, VkPhysicalDevice physical, uint32_t version) {
     struct facts facts = {0};
-    if (!instance->has_features2 || version < VK_API_VERSION_1_1)
+    if (!instance->has_features2)
         return facts;
     VkPhysicalDeviceProperties2 all = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
     VkPhysicalDeviceIDProperties id = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES};
@@ -24,13 +25,14 @@ static struct facts ask(const struct td_vk_instance *instance, VkPhysicalDevice 
     VkPhysicalDeviceSubgroupSizeControlProperties range = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES};
     VkPhysicalDevicePCIBusInfoPropertiesEXT pci = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT};
-    bool has_address = td_vk_offers(instance, physical, VK_EXT_PCI_BUS_INFO_EXTENSION_NAME);
-    add_to_chain(&all, &id);
-    add_to_chain(&all, &waves);
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT, .pciBus = UNANSWERED};
+    if (instance->version >= VK_API_VERSION_1_1 && version >= VK_API_VERSION_1_1) {
+        add_to_chain(&all, &id);
+        add_to_chain(&all, &waves);
+    }
     if (td_vk_offers(instance, physical, VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME))
         add_to_chain(&all, &range);
-    if (has_address)
+    if (td_vk_offers(instance, physical, VK_EXT_PCI_BUS_INFO_EXTENSION_NAME))
         add_to_chain(&all, &pci);
     if (instance->version >= VK_API_VERSION_1_1)
         instance->next.vkGetPhysicalDeviceProperties2(physical, &all);
@@ -38,7 +40,7 @@ static struct facts ask(const struct td_vk_instance *instance, VkPhysicalDevice 
         instance->next.vkGetPhysicalDeviceProperties2KHR(physical, &all);
 
     td_set_uuid(&facts.identity, id.deviceUUID);
-    if (has_address)
+    if (pci.pciBus != UNANSWERED)
         td_set_address(&facts.identity, pci.pciDomain, pci.pciBus, pci.pciDevice, pci.pciFunction);
     // Where a driver has a choice, it gives a small work-group the narrowest waves.
     facts.wave_size = range.minSubgroupSize ? range.minSubgroupSize : waves.subgroupSize;

@@ -4,11 +4,14 @@
 static struct td_map instances, devices;
 
 bool td_vk_grow(void *items, uint32_t *capacity, size_t size) {
+    static struct td_recording *told;
     void *memory;
     uint32_t larger = *capacity ? 2 * *capacity : 8;
     memcpy(&memory, items, sizeof memory);
-    if (larger < *capacity || !(memory = realloc(memory, larger * size)))
+    if (larger < *capacity || !(memory = realloc(memory, larger * size))) {
+        td_vk_notice(&told, "Memory ran out in the Vulkan layer, so some commands may be missing.");
         return false;
+    }
     memcpy(items, &memory, sizeof memory);
     *capacity = larger;
     return true;
@@ -62,14 +65,6 @@ static void *loader_info(const void *chain, VkStructureType type, VkLayerFunctio
     return (void *)info;
 }
 
-static bool has_features2(const VkInstanceCreateInfo *info) {
-    for (uint32_t i = 0; i < info->enabledExtensionCount; i++)
-        if (strcmp(info->ppEnabledExtensionNames[i],
-                   VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME) == 0)
-            return true;
-    return info->pApplicationInfo && info->pApplicationInfo->apiVersion >= VK_API_VERSION_1_1;
-}
-
 VkResult td_vk_create_instance(const VkInstanceCreateInfo *info, const VkAllocationCallbacks *allocator,
                                VkInstance *handle) {
     VkLayerInstanceCreateInfo *link =
@@ -78,7 +73,15 @@ VkResult td_vk_create_instance(const VkInstanceCreateInfo *info, const VkAllocat
         return VK_ERROR_INITIALIZATION_FAILED;
     PFN_vkGetInstanceProcAddr find = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
     link->u.pLayerInfo = link->u.pLayerInfo->pNext;
-    VkResult result = ((PFN_vkCreateInstance)find(NULL, "vkCreateInstance"))(info, allocator, handle);
+    uint32_t version = info->pApplicationInfo ? info->pApplicationInfo->apiVersion : 0;
+    // Vulkan 1.0 cannot ask which card a device is without this extension, which the loader always offers.
+    td_vk_copies copies = {0};
+    VkInstanceCreateInfo extended = *info;
+    bool has_features2 = version >= VK_API_VERSION_1_1 ||
+                         td_vk_enable(&extended.enabledExtensionCount, &extended.ppEnabledExtensionNames,
+                                      VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME, &copies);
+    VkResult result = ((PFN_vkCreateInstance)find(NULL, "vkCreateInstance"))(&extended, allocator, handle);
+    td_vk_free_copies(&copies);
     if (result != VK_SUCCESS)
         return result;
     struct td_vk_instance *instance = td_map_add(&instances, family_of(*handle), sizeof *instance);
@@ -89,8 +92,8 @@ VkResult td_vk_create_instance(const VkInstanceCreateInfo *info, const VkAllocat
     *instance = (struct td_vk_instance){
         .handle = *handle,
         .find = find,
-        .version = info->pApplicationInfo ? info->pApplicationInfo->apiVersion : 0,
-        .has_features2 = has_features2(info),
+        .version = version,
+        .has_features2 = has_features2,
     };
     for (size_t i = 0; i < TD_VK_FUNCTIONS; i++)
         if (!td_vk_functions[i].of_device)

@@ -5,20 +5,6 @@
 
 #include "vulkan.h"
 
-#define MOST_EXECUTABLES 16
-#define MOST_STATISTICS 64
-#define MOST_LISTINGS 8
-#define DESCRIBED                                                                                            \
-    (VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR |                                                         \
-     VK_PIPELINE_CREATE_CAPTURE_INTERNAL_REPRESENTATIONS_BIT_KHR)
-
-// VkPipelineCreateFlags2CreateInfo, which older headers lack.
-#define FLAGS2_TYPE ((VkStructureType)1000470005)
-struct flags2 {
-    VkBaseInStructure base;
-    uint64_t flags;
-};
-
 struct code {
     uint64_t hash;
     uint32_t id;
@@ -29,7 +15,7 @@ struct code {
 struct stage {
     VkShaderStageFlagBits stage;
     struct code *code;
-    struct td_string *entry_point;
+    struct td_string *entry_point, *constants;
 };
 
 struct td_vk_pipeline {
@@ -90,10 +76,30 @@ static struct code *code_of(struct td_vk_device *device, const VkPipelineShaderS
     return module ? *module : inlined ? keep_code(inlined) : NULL;
 }
 
+// As trace.PipelineStage has them. Null when there are none.
+static struct td_string *spell_constants(const VkSpecializationInfo *given) {
+    enum { LONGEST_ENTRY = sizeof " 4294967295=18446744073709551615" };
+    char *text = given && given->mapEntryCount ? calloc(given->mapEntryCount, LONGEST_ENTRY) : NULL,
+         *at = text;
+    for (uint32_t i = 0; text && i < given->mapEntryCount; i++) {
+        const VkSpecializationMapEntry *entry = &given->pMapEntries[i];
+        uint64_t bits = 0;
+        // An entry that the shader does not use may have any size.
+        if (!entry->size || entry->size > sizeof bits || entry->offset + entry->size > given->dataSize)
+            continue;
+        memcpy(&bits, (const char *)given->pData + entry->offset, entry->size);
+        at += sprintf(at, "%s%" PRIu32 "=%" PRIu64, at == text ? "" : " ", entry->constantID, bits);
+    }
+    struct td_string *constants = td_intern(text);
+    free(text);
+    return constants;
+}
+
 static void add_stage(struct td_vk_device *device, struct td_vk_pipeline *pipeline,
                       const VkPipelineShaderStageCreateInfo *info) {
-    struct stage stage = {info->stage, code_of(device, info), td_intern(info->pName)};
     const VkSpecializationInfo *constants = info->pSpecializationInfo;
+    struct stage stage = {info->stage, code_of(device, info), td_intern(info->pName),
+                          spell_constants(constants)};
     pipeline->hash = td_hash(pipeline->hash ^ (stage.code ? stage.code->hash : 0), td_text(info->pName));
     if (constants)
         pipeline->hash = td_hash(pipeline->hash, (struct td_text){constants->pData, constants->dataSize});
@@ -161,15 +167,6 @@ void td_vk_pipeline_named(struct td_vk_device *device, VkPipeline handle) {
     td_unlock(&td_vk_lock);
 }
 
-// Asks the driver to keep what it knows about a pipeline.
-static bool ask_description(const void **chain, VkPipelineCreateFlags *flags, td_vk_copies *copies) {
-    struct flags2 *flags2 = td_vk_own_in_chain(chain, FLAGS2_TYPE, sizeof *flags2, copies);
-    if (flags2)
-        flags2->flags |= DESCRIBED;
-    *flags |= DESCRIBED;
-    return flags2 || !td_vk_find_in_chain(*chain, FLAGS2_TYPE);
-}
-
 static void set_described(struct td_vk_device *device, VkPipeline handle, bool described) {
     struct td_vk_pipeline *pipeline = td_vk_pipeline(device, handle);
     if (pipeline)
@@ -181,10 +178,10 @@ VkResult td_vk_create_compute(struct td_vk_device *device, VkPipelineCache cache
                               const VkAllocationCallbacks *allocator, VkPipeline *handles) {
     td_vk_copies copies = {0};
     VkComputePipelineCreateInfo *own =
-        device->describes_pipelines ? td_vk_copy(infos, count * sizeof *own, &copies) : NULL;
+        device->describing ? td_vk_copy(infos, count * sizeof *own, &copies) : NULL;
     bool described = own;
     for (uint32_t i = 0; own && i < count; i++)
-        described &= ask_description(&own[i].pNext, &own[i].flags, &copies);
+        described &= td_vk_ask_description(device, &own[i].pNext, &own[i].flags, &copies);
     VkResult result = device->next.vkCreateComputePipelines(device->handle, cache, count, own ? own : infos,
                                                             allocator, handles);
     td_vk_free_copies(&copies);
@@ -210,10 +207,10 @@ VkResult td_vk_create_graphics(struct td_vk_device *device, VkPipelineCache cach
                                const VkAllocationCallbacks *allocator, VkPipeline *handles) {
     td_vk_copies copies = {0};
     VkGraphicsPipelineCreateInfo *own =
-        device->describes_pipelines ? td_vk_copy(infos, count * sizeof *own, &copies) : NULL;
+        device->describing ? td_vk_copy(infos, count * sizeof *own, &copies) : NULL;
     bool described = own;
     for (uint32_t i = 0; own && i < count; i++)
-        described &= ask_description(&own[i].pNext, &own[i].flags, &copies);
+        described &= td_vk_ask_description(device, &own[i].pNext, &own[i].flags, &copies);
     VkResult result = device->next.vkCreateGraphicsPipelines(device->handle, cache, count, own ? own : infos,
                                                              allocator, handles);
     td_vk_free_copies(&copies);
@@ -236,73 +233,13 @@ static void define_stage(const struct td_vk_pipeline *pipeline, const struct sta
     size_t bit = __builtin_ctz(stage->stage);
     struct td_text texts[TD_DEFINITION_TEXTS] = {
         td_text(bit < TD_LENGTH(stage_names) ? stage_names[bit] : "other"),
-        td_text(stage->entry_point ? stage->entry_point->text : NULL)};
+        td_text(stage->entry_point ? stage->entry_point->text : NULL),
+        td_text(stage->constants ? stage->constants->text : NULL)};
     td_define((enum td_kind)TD_STAGE, pipeline->id, (uint64_t[4]){code ? code->id : 0}, texts);
 }
 
-static void define_statistics(struct td_vk_device *device, uint32_t id,
-                              const VkPipelineExecutableInfoKHR *info, const char *executable) {
-    uint32_t count = MOST_STATISTICS;
-    VkPipelineExecutableStatisticKHR *all = calloc(count, sizeof *all);
-    for (uint32_t i = 0; all && i < count; i++)
-        all[i].sType = VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_STATISTIC_KHR;
-    if (!all || device->next.vkGetPipelineExecutableStatisticsKHR(device->handle, info, &count, all) < 0)
-        count = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        uint64_t values[4] = {all[i].format == VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_BOOL32_KHR
-                                  ? all[i].value.b32
-                                  : all[i].value.u64,
-                              all[i].format == VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_FLOAT64_KHR};
-        struct td_text texts[TD_DEFINITION_TEXTS] = {td_text(executable), td_text(all[i].name),
-                                                     td_text(all[i].description)};
-        td_define((enum td_kind)TD_PIPELINE_FACT, id, values, texts);
-    }
-    free(all);
-}
-
-static void define_listings(struct td_vk_device *device, uint32_t id, const VkPipelineExecutableInfoKHR *info,
-                            const char *executable) {
-    PFN_vkGetPipelineExecutableInternalRepresentationsKHR get =
-        device->next.vkGetPipelineExecutableInternalRepresentationsKHR;
-    VkPipelineExecutableInternalRepresentationKHR all[MOST_LISTINGS] = {0};
-    uint32_t count = MOST_LISTINGS;
-    for (uint32_t i = 0; i < count; i++)
-        all[i].sType = VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_INTERNAL_REPRESENTATION_KHR;
-    if (get(device->handle, info, &count, all) < 0 || !count)
-        return;
-    td_vk_copies copies = {0};
-    for (uint32_t i = 0; i < count; i++)
-        all[i].pData = td_vk_copy(NULL, all[i].dataSize + 1, &copies);
-    if (get(device->handle, info, &count, all) < 0)
-        count = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        struct td_text texts[TD_DEFINITION_TEXTS] = {td_text(executable), td_text(all[i].name),
-                                                     td_text(all[i].description),
-                                                     td_text(all[i].isText ? all[i].pData : NULL)};
-        if (texts[3].length)
-            td_define((enum td_kind)TD_PIPELINE_FACT, id, NULL, texts);
-    }
-    td_vk_free_copies(&copies);
-}
-
-static void define_executables(struct td_vk_device *device, const struct td_vk_pipeline *pipeline) {
-    VkPipelineInfoKHR whole = {.sType = VK_STRUCTURE_TYPE_PIPELINE_INFO_KHR, .pipeline = pipeline->handle};
-    VkPipelineExecutablePropertiesKHR all[MOST_EXECUTABLES] = {0};
-    uint32_t count = MOST_EXECUTABLES;
-    for (uint32_t i = 0; i < count; i++)
-        all[i].sType = VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_PROPERTIES_KHR;
-    if (device->next.vkGetPipelineExecutablePropertiesKHR(device->handle, &whole, &count, all) < 0)
-        return;
-    for (uint32_t i = 0; i < count; i++) {
-        VkPipelineExecutableInfoKHR info = {.sType = VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_INFO_KHR,
-                                            .pipeline = pipeline->handle,
-                                            .executableIndex = i};
-        define_statistics(device, pipeline->id, &info, all[i].name);
-        define_listings(device, pipeline->id, &info, all[i].name);
-    }
-}
-
 uint32_t td_vk_pipeline_id(struct td_vk_device *device, struct td_vk_pipeline *pipeline) {
+    static struct td_recording *told;
     struct td_recording *recording = td_recording();
     if (pipeline->defined == recording || !pipeline->name)
         return pipeline->id;
@@ -317,6 +254,8 @@ uint32_t td_vk_pipeline_id(struct td_vk_device *device, struct td_vk_pipeline *p
     for (uint32_t i = 0; i < pipeline->stages.count; i++)
         define_stage(pipeline, &pipeline->stages.at[i]);
     if (pipeline->described)
-        define_executables(device, pipeline);
+        td_vk_define_description(device, pipeline->handle, pipeline->id);
+    if (device->undescribed)
+        td_vk_notice(&told, device->undescribed);
     return pipeline->id;
 }

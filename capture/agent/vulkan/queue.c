@@ -1,5 +1,4 @@
-// Queues, the batches that they reuse, and frames. A program never uses a queue on two threads at once, so
-// only what other threads collect needs the lock.
+// Queues, the batches that they reuse, and frames. A queue's turn guards all but what other threads collect.
 #include <stdio.h>
 
 #include "vulkan.h"

@@ -178,11 +178,13 @@ static bool take(struct submit *submit, const void *handles, size_t stride, uint
 }
 
 static struct submit start(struct td_vk_device *device, const struct td_call *call,
-                           const struct td_vk_function *function, VkQueue queue) {
+                           const struct td_vk_function *function, VkQueue handle) {
     td_vk_collect();
-    return (struct submit){.submission = {.queue = td_vk_queue(device, queue),
-                                          .name = function->name,
-                                          .has_call = call->record}};
+    td_vk_going_on();
+    struct td_vk_queue *queue = td_vk_queue(device, handle);
+    if (queue)
+        td_lock(&queue->turn);
+    return (struct submit){.submission = {.queue = queue, .name = function->name, .has_call = call->record}};
 }
 
 static VkFence choose_fence(struct submit *submit, VkFence programs) {
@@ -192,12 +194,8 @@ static VkFence choose_fence(struct submit *submit, VkFence programs) {
     return submit->submission.queue->last->fence;
 }
 
-static VkResult finish(struct submit *submit, VkResult result) {
+static void follow_batches(struct submit *submit, VkResult result) {
     struct td_vk_queue *queue = submit->submission.queue;
-    td_vk_free_copies(&submit->copies);
-    free(submit->given.at);
-    if (!submit->first_batch)
-        return result;
     for (struct td_vk_batch *batch = submit->first_batch; batch; batch = batch->next)
         td_vk_write_late(batch);
     struct td_vk_batch *last = queue->last;
@@ -213,6 +211,15 @@ static VkResult finish(struct submit *submit, VkResult result) {
     }
     if (last->fenced)
         queue->unfenced = 0;
+}
+
+static VkResult finish(struct submit *submit, VkResult result) {
+    td_vk_free_copies(&submit->copies);
+    free(submit->given.at);
+    if (submit->first_batch)
+        follow_batches(submit, result);
+    if (submit->submission.queue)
+        td_unlock(&submit->submission.queue->turn);
     return result;
 }
 

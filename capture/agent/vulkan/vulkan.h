@@ -13,6 +13,7 @@
 
 #include "batch.h"
 #include "core/core.h"
+#include "core/exit.h"
 #include "vulkan_calls.h"
 
 #pragma GCC visibility push(hidden)
@@ -87,11 +88,12 @@ struct td_vk_device {
     VkQueueFamilyProperties families[32];
     uint32_t id, wave_size;
     struct td_string *identity;
-    bool is_group;            // of several GPUs, which is not timed
-    bool can_count;           // pipeline statistics are on, and the program does not use them itself
-    bool describes_pipelines; // VK_KHR_pipeline_executable_properties is on
-    bool hides_descriptions;  // and the program did not ask for it
-    struct td_vk_rays *rays;  // null unless acceleration structures are followed
+    bool is_group;                    // of several GPUs, which is not timed
+    bool can_count;                   // pipeline statistics are on, and the program does not use them itself
+    VkPipelineCreateFlags describing; // what VK_KHR_pipeline_executable_properties is to keep, if it is on
+    bool hides_descriptions;          // the program did not ask for that extension
+    const char *undescribed;          // a notice of why it is off, where the device has it
+    struct td_vk_rays *rays;          // null unless acceleration structures are followed
     struct td_vk_queue *queues;
     uint64_t latest_stamp; // and the ticks up to it, which do not wrap; td_vk_lock guards both
     int64_t clock_ticks;
@@ -115,6 +117,9 @@ VkResult td_vk_create_device(struct td_vk_instance *instance, VkPhysicalDevice p
 // Learns about the device, and returns `info` with the features added that the layer uses.
 VkDeviceCreateInfo td_vk_extend_device(struct td_vk_device *device, const VkDeviceCreateInfo *info,
                                        td_vk_copies *copies);
+bool td_vk_lists(uint32_t count, const char *const *extensions, const char *wanted);
+// Adds an extension to a copy of the list, unless it is there. False when out of memory.
+bool td_vk_enable(uint32_t *count, const char *const **extensions, const char *wanted, td_vk_copies *copies);
 bool td_vk_offers(const struct td_vk_instance *instance, VkPhysicalDevice physical, const char *extension);
 void td_vk_identify(struct td_vk_device *device);
 void td_vk_close_device(struct td_vk_device *device);
@@ -140,7 +145,7 @@ PFN_vkVoidFunction td_vk_wrap_newer(const char *name);
 // Set when a command could not be wrapped, so that twins would miss it.
 extern bool td_vk_twins_unsafe;
 
-// Pipelines (pipeline.c, spirv.c)
+// Pipelines (pipeline.c, description.c, spirv.c)
 
 struct td_vk_pipeline;
 struct td_vk_pipeline *td_vk_pipeline(struct td_vk_device *device, VkPipeline handle);
@@ -161,6 +166,10 @@ void td_vk_pipeline_created(struct td_vk_device *device, VkPipeline handle, enum
                             uint32_t count, const VkPipelineShaderStageCreateInfo *stages,
                             const VkPipelineLibraryCreateInfoKHR *libraries);
 void td_vk_pipeline_destroyed(struct td_vk_device *device, VkPipeline handle);
+// Asks the driver to keep what it knows about a pipeline, and reports whether it could.
+bool td_vk_ask_description(const struct td_vk_device *device, const void **chain,
+                           VkPipelineCreateFlags *flags, td_vk_copies *copies);
+void td_vk_define_description(struct td_vk_device *device, VkPipeline handle, uint32_t id);
 // Leaves `size` alone unless the code tells it.
 void td_vk_group_size(const uint32_t *words, size_t count, const VkPipelineShaderStageCreateInfo *stage,
                       uint32_t size[3]);
@@ -364,6 +373,10 @@ struct td_vk_queue {
     struct td_vk_queue *next, *next_busy;
     VkQueue handle;
     uint32_t family, index, id;
+    // Held throughout a submit, and taken before td_vk_lock. With VK_KHR_internally_synchronized_queues
+    // several threads may use the queue at once, and batches must be listed in the order in which the driver
+    // gets them.
+    td_mutex turn;
     struct td_recording *defined;
     TD_VK_LIST(struct td_vk_scope) scopes;
     VkCommandPool pool;
@@ -422,6 +435,10 @@ void td_vk_collect_progress(void);
 // Records how far the device's unfinished work came, and stops waiting for it.
 void td_vk_give_up(struct td_vk_device *device, enum td_batch_state state);
 void td_vk_lost(struct td_vk_device *device);
+// The program is about to destroy something that work in flight could use.
+void td_vk_destroying(void);
+// A program that submits more has not been cleaning up for its end.
+void td_vk_going_on(void);
 
 // Acceleration structures (rays.h has the rest)
 

@@ -126,6 +126,8 @@ func (f *function) addClause(line string) error {
 	case "launch":
 		f.addCommand(fmt.Sprintf("td_cl_launch_begin(&command, next, queue, waits, event, %s)", first),
 			fmt.Sprintf("td_cl_launch_end(&command, &call, status, %s)", strings.ReplaceAll(others, " ", ", ")))
+	case "borrows":
+		f.before = append(f.before, "event = td_cl_borrow(&command, "+rest+")")
 	default:
 		return fmt.Errorf("unknown clause %q", keyword)
 	}
