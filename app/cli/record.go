@@ -194,7 +194,7 @@ func (f *recordFlags) record(a *app.App, m machine.Machine, cmd *cobra.Command, 
 	if request.Workflow.Trigger.Paused {
 		note(cmd, `waiting for "tracedeck ctl start%s"`, map[bool]string{true: " --host " + m.Name()}[m.Name() != ""])
 	}
-	result := awaitResult(run)
+	result := awaitResult(cmd, run)
 	printResult(cmd, result)
 	if f.open && result.Err == nil {
 		if err := a.View(result.Path); err != nil {

@@ -64,9 +64,9 @@ func relaySignals(signals <-chan os.Signal, run machine.Run, launched bool) {
 }
 
 // awaitResult waits for the capture to be saved. On a terminal it shows what saving is busy with, if that takes long.
-func awaitResult(run machine.Run) capture.Result {
+func awaitResult(cmd *cobra.Command, run machine.Run) capture.Result {
 	const clearLine = "\r\x1b[K"
-	for saving, shown := 0, false; ; {
+	for saving, shown, told := 0, false, false; ; {
 		select {
 		case <-run.Saved():
 			if shown {
@@ -76,6 +76,10 @@ func awaitResult(run machine.Run) capture.Result {
 		case <-time.After(250 * time.Millisecond):
 		}
 		status := run.Status()
+		if status.Problem != "" && !told {
+			told = true
+			note(cmd, `%s; the recording goes on, for "tracedeck recover"`, status.Problem)
+		}
 		if status.Task == "" || status.Phase != capture.Saving {
 			continue
 		}
