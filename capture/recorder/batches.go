@@ -215,18 +215,15 @@ func (p *process) outcomesOf(b *batch, progress *spool.BatchProgress) []outcome 
 	return outcomes
 }
 
+// words does not call the work of a lost device failed: no driver says which part of it was the cause.
 func (o outcome) words(state spool.BatchState) (status trace.Str, progress string) {
-	unfinished := trace.StatusUnfinished
-	if state == spool.BatchLost {
-		unfinished = trace.StatusFailed
-	}
 	switch {
 	case state == spool.BatchRefused:
 		return trace.StatusFailed, trace.ProgressRefused
 	case o.running, o.finished && o.waiting:
-		return unfinished, trace.ProgressInFlight
+		return trace.StatusUnfinished, trace.ProgressInFlight
 	case o.waiting:
-		return unfinished, trace.ProgressNotBegun
+		return trace.StatusUnfinished, trace.ProgressNotBegun
 	}
 	return trace.StatusDone, trace.ProgressFinished
 }

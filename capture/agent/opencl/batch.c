@@ -41,7 +41,7 @@ void td_cl_batch_add(void *handle, cl_kernel kernel, cl_uint dimensions, const s
     if (batch->count == batch->capacity) {
         struct member *larger = realloc(batch->members, (2 * batch->count + 4) * sizeof *larger);
         if (!larger) {
-            td_notice("Memory ran out, so some dispatches of an OpenCL command buffer are missing.");
+            td_drop(TD_LACK_MEMORY);
             return;
         }
         batch->members = larger;
@@ -93,10 +93,8 @@ void td_cl_batch_end(struct td_cl_batch_run *run, const struct td_call *call,
         run_member(run, &run->batch->members[i], call);
     if (td_cl_accepted(&run->command, status))
         td_cl_command_end(&run->command, call, function, TD_QUEUE_MARKER, TD_UNLIMITED);
-    if (td_load(told) != td_recording() && status == CL_SUCCESS && run->batch->count) {
-        td_store(told, td_recording());
-        td_notice(
-            "OpenCL times a command buffer only as a whole, so the dispatches in one have no times of their "
-            "own, and its transfers show only as calls. Each run is a marker on its queue.");
-    }
+    if (status == CL_SUCCESS && run->batch->count)
+        td_notice_once(
+            &told, "OpenCL times a command buffer only as a whole, so the dispatches in one have no times of "
+                   "their own, and its transfers show only as calls. Each run is a marker on its queue.");
 }

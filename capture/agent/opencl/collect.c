@@ -60,8 +60,7 @@ static bool is_to_blame(const struct td_cl_pending *pending, cl_int status) {
         "OpenCL commands ended with error %d. The driver does not say which caused it, so they are shown as "
         "unfinished. Call clFinish after each launch, and record the whole run, to find the one.",
         status);
-    if (__atomic_exchange_n(&told, recording, __ATOMIC_SEQ_CST) != recording)
-        td_notice(message);
+    td_notice_once(&told, message);
     return false;
 }
 
@@ -156,7 +155,7 @@ void td_cl_await(struct td_cl_queue *queue, struct td_cl_pending pending) {
         td_add(td_loans, 1);
     td_unlock(&queue->fresh_lock);
     if (!added) {
-        td_notice("Memory ran out, so some OpenCL commands have no times.");
+        td_drop(TD_LACK_MEMORY);
         td_abandon(&pending.ticket);
         queue->next->clReleaseEvent(pending.event);
     } else if (waiting >= BACKLOG + td_load(queue->collect_at)) {

@@ -133,9 +133,9 @@ static bool wants_counters(struct td_vk_device *device) {
     if (!recording || !(recording->plan->modules & TD_MODULE_STATISTICS))
         return false;
     if (!td_load(device->can_count))
-        td_vk_notice(&told,
-                     "Pipeline statistics are missing: the device has none, the program queries them itself, "
-                     "or it made its device before the capture began.");
+        td_notice_once(
+            &told, "Pipeline statistics are missing: the device has none, the program queries them itself, "
+                   "or it made its device before the capture began.");
     return td_load(device->can_count);
 }
 
@@ -156,8 +156,10 @@ void td_vk_buffer_begun(struct td_vk_buffer *buffer, const VkCommandBufferBeginI
         .script = calloc(1, sizeof *buffer->script),
         .counts = wants_counters(buffer->device),
     };
-    if (!buffer->script)
+    if (!buffer->script) {
+        td_drop(TD_LACK_MEMORY);
         return;
+    }
     buffer->script->references = 1;
     if (steps_before && (buffer->script->steps.at = malloc(steps_before * sizeof(struct td_vk_step))))
         buffer->script->steps.capacity = steps_before;

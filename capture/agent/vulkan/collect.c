@@ -164,9 +164,9 @@ void td_vk_give_up(struct td_vk_device *device, enum td_batch_state state) {
 
 void td_vk_lost(struct td_vk_device *device) {
     static struct td_recording *told;
-    td_vk_notice(&told,
-                 "The Vulkan device was lost. The driver does not say which command caused that: it may be "
-                 "any that was in flight.");
+    td_notice_once(&told,
+                   "The Vulkan device was lost. The driver does not say which command caused that: it may be "
+                   "any that was in flight.");
     td_vk_give_up(device, TD_BATCH_LOST);
 }
 

@@ -195,17 +195,17 @@ static void write_batch(const struct walk *walk) {
     else
         write_record(batch);
     if (walk->missed_times && !td_vk_can_time(walk->queue->device, walk->queue->family))
-        td_vk_notice(&told_queue,
-                     "Some Vulkan commands have no device time: they ran on a transfer or video queue, "
-                     "on a queue without timestamps, or on a group of devices.");
+        td_notice_once(&told_queue,
+                       "Some Vulkan commands have no device time: they ran on a transfer or video queue, "
+                       "on a queue without timestamps, or on a group of devices.");
     else if (walk->missed_times && td_load(td_vk_twins_unsafe))
-        td_vk_notice(&told_newer,
-                     "Some Vulkan commands have no device time: the program asked for over 256 commands "
-                     "that are newer than this build of Tracedeck.");
+        td_notice_once(&told_newer,
+                       "Some Vulkan commands have no device time: the program asked for over 256 commands "
+                       "that are newer than this build of Tracedeck.");
     else if (walk->missed_times)
-        td_vk_notice(&told_other,
-                     "Some Vulkan commands have no device time: their command buffer was protected, ran on "
-                     "two queues at once or ran twice within one render pass, or memory ran out.");
+        td_notice_once(&told_other,
+                       "Some Vulkan commands have no device time: their command buffer was protected, ran on "
+                       "two queues at once or ran twice within one render pass, or memory ran out.");
 }
 
 void td_vk_record_batch(struct td_vk_submission *submission, struct td_vk_batch *batch, bool timed) {

@@ -4,12 +4,11 @@
 static struct td_map instances, devices;
 
 bool td_vk_grow(void *items, uint32_t *capacity, size_t size) {
-    static struct td_recording *told;
     void *memory;
     uint32_t larger = *capacity ? 2 * *capacity : 8;
     memcpy(&memory, items, sizeof memory);
     if (larger < *capacity || !(memory = realloc(memory, larger * size))) {
-        td_vk_notice(&told, "Memory ran out in the Vulkan layer, so some commands may be missing.");
+        td_drop(TD_LACK_MEMORY);
         return false;
     }
     memcpy(items, &memory, sizeof memory);
@@ -28,11 +27,6 @@ void td_vk_call_end(struct td_call *call, int64_t result, const uint64_t *return
     if (returned) // the record ends with it, and its size is in the low half of its head
         ((uint64_t *)call->record)[(uint32_t)call->record->head / sizeof(uint64_t) - 1] = *returned;
     td_call_end(call, result);
-}
-
-void td_vk_notice(struct td_recording **told, const char *message) {
-    if (__atomic_exchange_n(told, td_recording(), __ATOMIC_RELAXED) != td_recording())
-        td_notice(message);
 }
 
 // The loader starts every dispatchable object with a pointer that all those of an instance or device share.

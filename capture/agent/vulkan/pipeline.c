@@ -256,6 +256,6 @@ uint32_t td_vk_pipeline_id(struct td_vk_device *device, struct td_vk_pipeline *p
     if (pipeline->described)
         td_vk_define_description(device, pipeline->handle, pipeline->id);
     if (device->undescribed)
-        td_vk_notice(&told, device->undescribed);
+        td_notice_once(&told, device->undescribed);
     return pipeline->id;
 }

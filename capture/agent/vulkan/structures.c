@@ -31,9 +31,9 @@ static struct td_recording *caught_up;
 void td_vk_foreign_build(void) {
     static struct td_recording *told;
     if (td_vk_geometry_cap(td_recording()))
-        td_vk_notice(&told,
-                     "Acceleration structures that are built on the host or with VK_NV_ray_tracing are "
-                     "not in the capture.");
+        td_notice_once(&told,
+                       "Acceleration structures that are built on the host or with VK_NV_ray_tracing are "
+                       "not in the capture.");
 }
 
 static void write_structure(struct td_vk_structure *structure) {
@@ -150,9 +150,9 @@ void td_vk_catch_up(struct td_vk_device *device) {
     if (!device->next.vkCmdBuildAccelerationStructuresKHR || !td_vk_geometry_cap(recording))
         return;
     if (!device->rays)
-        td_vk_notice(&told,
-                     "Acceleration structures are missing: the program made its device before the capture "
-                     "began. Launch it with the Raytracing workflow, or start \"tracedeck watch\" first.");
+        td_notice_once(&told,
+                       "Acceleration structures are missing: the program made its device before the capture "
+                       "began. Launch it with the Raytracing workflow, or start \"tracedeck watch\" first.");
     if (caught_up == recording)
         return;
     caught_up = recording;

@@ -113,6 +113,8 @@ static uint32_t gather(struct submit *submit, struct td_vk_batch *batch, uint32_
 static uint32_t send_batch(struct submit *submit, uint32_t first, bool may_change) {
     struct td_vk_queue *queue = submit->submission.queue;
     struct td_vk_batch *batch = td_vk_new_batch(queue);
+    if (!batch)
+        td_drop(TD_LACK_MEMORY);
     bool timed = batch && may_change;
     uint32_t end = batch ? gather(submit, batch, first, &timed) : submit->given.count;
     td_lock(&td_vk_lock);

@@ -59,9 +59,6 @@ static inline uint64_t td_vk_text(const char *text) {
     return td_string_id(td_intern(text));
 }
 
-// Tells of a gap, once in each recording. `told` is a static variable of the caller's.
-void td_vk_notice(struct td_recording **told, const char *message);
-
 // Instances and devices (layer.c, device.c, identity.c)
 
 struct td_vk_instance {
