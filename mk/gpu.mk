@@ -3,7 +3,7 @@
 CUDA_HOME ?= /usr/local/cuda
 NVCC ?= $(CUDA_HOME)/bin/nvcc
 CUPTI_FLAGS := -I$(CUDA_HOME)/extras/CUPTI/include -I$(CUDA_HOME)/include \
-	$(foreach dir,$(CUDA_HOME)/extras/CUPTI/lib64 $(CUDA_HOME)/lib64,-L$(dir) -Wl,-rpath,$(dir)) -lcupti
+	$(foreach dir,$(CUDA_HOME)/extras/CUPTI/lib64 $(CUDA_HOME)/lib64,-L$(dir) -Xlinker -rpath=$(dir)) -lcupti
 
 TEST_SETUP += build/cuda12 build/cuda13
 BENCHES += bench-cuda
@@ -13,7 +13,16 @@ BENCHES += bench-cuda
 build/cuda12 build/cuda13: build/cuda%:
 	@scripts/install-conda $@ cuda-version=$* cuda-cupti-dev cuda-nvtx-dev cuda-cudart-dev_linux-64 cuda-crt-dev_linux-64
 
-gpu-programs: build/cuda/scenes build/cuda/roofline build/cuda/allocations build/cuda/discard.so
+gpu-programs: build/cuda/scenes build/cuda/roofline build/cuda/allocations build/cuda/guest build/cuda/nested \
+	build/cuda/discard.so
+
+build/cuda/guest: testdata/cuda/guest.cu
+	@mkdir -p $(@D)
+	$(NVCC) -arch=native -o $@ $< $(CUPTI_FLAGS)
+
+build/cuda/nested: testdata/cuda/nested.cu
+	@mkdir -p $(@D)
+	$(NVCC) -arch=native -rdc=true -o $@ $< -lcudadevrt
 
 build/cuda/allocations: testdata/cuda/allocations.cu
 	@mkdir -p $(@D)

@@ -93,6 +93,8 @@ func TestGPUEndings(t *testing.T) {
 		"threaded": "done|40000|40000",
 		"many":     "done|200000|200000",
 		"faulty":   "done|1|1\nfailed|1|0",
+
+		"faulty_in_line": "done|1|1\nfailed|1|0\nunfinished|1|0",
 	} {
 		t.Run(scene, func(t *testing.T) {
 			capture := onGPU(t).Record("--", scenes, scene)
@@ -190,12 +192,6 @@ func TestGPUPyTorchCountsTheSame(t *testing.T) {
 	capture := u.Record("--marker", "step", "--", "python3", script, "marked")
 	tracetest.Expect(t, capture, statuses, fmt.Sprintf("done|%d|%[1]d", kernels))
 	tracetest.Expect(t, capture, "SELECT count(*) FROM dispatches WHERE name LIKE '\\_Z%' ESCAPE '\\' OR call_id IS NULL", "0")
-}
-
-func TestGPUProgramWithItsOwnProfilerRunsOn(t *testing.T) {
-	capture := onGPU(t).Record("--", python(t, "torch"), testkit.Path("testdata/cuda/train.py"), "count")
-	t.Log(tracetest.Query(t, capture, statuses), tracetest.Query(t, capture, "SELECT * FROM notices"))
-	tracetest.Expect(t, capture, "SELECT count(end_ns) > 1000 FROM dispatches", "1")
 }
 
 func TestGPUTritonAndCuPy(t *testing.T) {

@@ -2,6 +2,7 @@
 #include <stdbool.h>
 
 #include <cupti.h>
+#include <cupti_pcsampling.h>
 #include <cupti_profiler_host.h>
 #include <cupti_range_profiler.h>
 #include <cupti_target.h>
@@ -48,6 +49,23 @@ EQUAL(NV_STREAM_LEGACY, CU_STREAM_LEGACY)
 EQUAL(NV_STREAM_PER_THREAD, CU_STREAM_PER_THREAD)
 EQUAL(NV_DOMAIN_RESOURCE, CUPTI_CB_DOMAIN_RESOURCE)
 EQUAL(NV_CONTEXT_ENDING, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING)
+EQUAL(NV_MODULE_LOADED, CUPTI_CBID_RESOURCE_MODULE_LOADED)
+EQUAL(NV_BAD_PARAMETER, CUPTI_ERROR_INVALID_PARAMETER)
+EQUAL(NV_INCOMPATIBLE, CUPTI_ERROR_NOT_COMPATIBLE)
+EQUAL(NV_ACTIVITY_SERIAL_KERNEL, CUPTI_ACTIVITY_KIND_KERNEL)
+EQUAL(NV_ACTIVITY_DRIVER_CALL, CUPTI_ACTIVITY_KIND_DRIVER)
+EQUAL(NV_ACTIVITY_RUNTIME_CALL, CUPTI_ACTIVITY_KIND_RUNTIME)
+EQUAL(NV_NODE_HOST, CU_GRAPH_NODE_TYPE_HOST)
+EQUAL(NV_NODE_CONDITIONAL, CU_GRAPH_NODE_TYPE_CONDITIONAL)
+EQUAL(NV_WARP_THREADS, CU_DEVICE_ATTRIBUTE_WARP_SIZE)
+EQUAL(NV_UNITS, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)
+EQUAL(NV_PCI_DOMAIN, CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID)
+EQUAL(NV_PCI_BUS, CU_DEVICE_ATTRIBUTE_PCI_BUS_ID)
+EQUAL(NV_PCI_DEVICE, CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID)
+EQUAL(NV_STREAM_NON_BLOCKING, CU_STREAM_NON_BLOCKING)
+EQUAL(NV_CAPTURE_RELAXED, CU_STREAM_CAPTURE_MODE_RELAXED)
+EQUAL(NV_EVENT_UNTIMED, CU_EVENT_DISABLE_TIMING)
+EQUAL(NV_NOT_READY, CUDA_ERROR_NOT_READY)
 EQUAL(NV_FORMAT_UINT8, CU_AD_FORMAT_UNSIGNED_INT8)
 EQUAL(NV_FORMAT_INT8, CU_AD_FORMAT_SIGNED_INT8)
 EQUAL(NV_FORMAT_UINT16, CU_AD_FORMAT_UNSIGNED_INT16)
@@ -63,6 +81,9 @@ EQUAL(NV_ARRAY_DEFERRED, CUDA_ARRAY3D_DEFERRED_MAPPING)
 EQUAL(NV_ON_DEVICE, CU_MEM_LOCATION_TYPE_DEVICE)
 
 SAME(nv_resource, context, CUpti_ResourceData, context)
+SAME(nv_resource, module, CUpti_ResourceData, resourceDescriptor)
+SAME(nv_module, size, CUpti_ModuleResourceData, cubinSize)
+SAME(nv_module, code, CUpti_ModuleResourceData, pCubin)
 SAME(nv_flat_array, width, CUDA_ARRAY_DESCRIPTOR, Width)
 SAME(nv_flat_array, height, CUDA_ARRAY_DESCRIPTOR, Height)
 SAME(nv_flat_array, format, CUDA_ARRAY_DESCRIPTOR, Format)
@@ -104,6 +125,9 @@ SAME(nv_callback, correlation, CUpti_CallbackData, correlationId)
     SAME(nv_kernel, name, theirs, name)                                                                      \
     SAME(nv_kernel, has_carveout, theirs, isSharedMemoryCarveoutRequested)                                   \
     SAME(nv_kernel, carveout_bytes, theirs, sharedMemoryExecuted)                                            \
+    SAME(nv_kernel, cluster[0], theirs, clusterX)                                                            \
+    SAME(nv_kernel, cluster[2], theirs, clusterZ)                                                            \
+    SAME(nv_kernel, most_clusters, theirs, maxActiveClusters)                                                \
     SAME(nv_kernel, graph_node, theirs, graphNodeId)
 #define TRANSFER(theirs, its_correlation)                                                                    \
     TIMED(nv_transfer, theirs)                                                                               \
@@ -115,7 +139,6 @@ SAME(nv_callback, correlation, CUpti_CallbackData, correlationId)
     SAME(nv_transfer, source, theirs, srcKind)                                                               \
     SAME(nv_transfer, target, theirs, dstKind)
 
-KERNEL(CUpti_ActivityKernel8)
 KERNEL(CUpti_ActivityKernel9)
 #if CUDA_VERSION >= 13000
 KERNEL(CUpti_ActivityKernel10)
@@ -159,6 +182,8 @@ PLACE(cuGraphInstantiateWithParams, phGraphExec, 0)
 PLACE(cuGraphInstantiateWithParams, hGraph, 1)
 PLACE(cuGraphExecUpdate_v2, hGraphExec, 0)
 PLACE(cuGraphExecUpdate_v2, hGraph, 1)
+PLACE(cuStreamCreate, Flags, 1)
+PLACE(cuStreamCreateWithPriority, flags, 1)
 PLACE(cuMemAlloc_v2, bytesize, 1)
 PLACE(cuMemAllocPitch_v2, pPitch, 1)
 PLACE(cuMemAllocPitch_v2, Height, 3)
@@ -206,6 +231,9 @@ NV_NVTX_FUNCTIONS(NVTX_PLACE)
 
 #define DECLARED(name, parameters) _Static_assert(sizeof(&name), #name);
 NV_CUPTI_FUNCTIONS(DECLARED)
+#if CUDA_VERSION >= 13000
+NV_HOOKED_FUNCTIONS(DECLARED)
+#endif
 NV_DRIVER_FUNCTIONS(DECLARED)
 NV_NEWER_DRIVER_FUNCTIONS(DECLARED)
 

@@ -50,6 +50,34 @@ extern "C" __global__ void copy(const float4 *from, float4 *to) {
     to[i] = from[i];
 }
 
+extern "C" __global__ void again(cudaGraphConditionalHandle condition, int *rounds) {
+    cudaGraphSetConditional(condition, ++*rounds % 5);
+}
+
+// Raises its own flag, and ends once the other is raised too.
+__device__ void meet(volatile int *own, volatile int *other, int round) {
+    *own = round;
+    while (*other < round)
+        ;
+}
+extern "C" __global__ void left(int *flags, int round) {
+    meet(flags, flags + 1, round);
+}
+extern "C" __global__ void right(int *flags, int round) {
+    meet(flags + 1, flags, round);
+}
+
+// Finds the most blocks that are on the device at once.
+extern "C" __global__ void crowd(int *present, int *most) {
+    if (threadIdx.x == 0) {
+        atomicMax(most, atomicAdd(present, 1) + 1);
+        for (int i = 0; i < 200; i++)
+            __nanosleep(10000);
+        atomicSub(present, 1);
+    }
+    __syncthreads();
+}
+
 // first, a fill, second, a copy, first.
 static cudaGraphExec_t make_graph(cudaStream_t stream) {
     char *memory;
@@ -190,6 +218,105 @@ static void faulty() {
     puts(cudaGetErrorName(cudaDeviceSynchronize()));
 }
 
+// One kernel waits behind the one that faults.
+static void faulty_in_line() {
+    cudaFuncAttributes unused; // asking loads a kernel, which would otherwise wait for those before it
+    CHECK(cudaFuncGetAttributes(&unused, scale<float>));
+    CHECK(cudaFuncGetAttributes(&unused, empty));
+    spin<<<1, 1>>>(20000000, nullptr);
+    scale<<<1, 1>>>((float *)nullptr, 1.f);
+    empty<<<1, 1>>>();
+    puts(cudaGetErrorName(cudaDeviceSynchronize()));
+}
+
+// Another is running beside it.
+static void faulty_in_company() {
+    cudaFuncAttributes unused;
+    CHECK(cudaFuncGetAttributes(&unused, scale<float>));
+    cudaStream_t one = make_stream(), other = make_stream();
+    spin<<<1, 1, 0, one>>>(500000000, nullptr);
+    scale<<<1, 1, 0, other>>>((float *)nullptr, 1.f);
+    puts(cudaGetErrorName(cudaDeviceSynchronize()));
+}
+
+// Launches three times a graph that is only a loop: five rounds of spin and again. It does not wait for the
+// last.
+static void looped() {
+    cudaStream_t stream = make_stream();
+    cudaGraph_t graph;
+    cudaGraphNode_t node;
+    cudaGraphExec_t executable;
+    cudaGraphNodeParams loop = {cudaGraphNodeTypeConditional};
+    int *rounds;
+    CHECK(cudaMalloc(&rounds, sizeof *rounds));
+    CHECK(cudaMemset(rounds, 0, sizeof *rounds));
+    CHECK(cudaGraphCreate(&graph, 0));
+    CHECK(cudaGraphConditionalHandleCreate(&loop.conditional.handle, graph, 1, cudaGraphCondAssignDefault));
+    loop.conditional.type = cudaGraphCondTypeWhile;
+    loop.conditional.size = 1;
+#if CUDART_VERSION >= 13000
+    CHECK(cudaGraphAddNode(&node, graph, nullptr, nullptr, 0, &loop));
+#else
+    CHECK(cudaGraphAddNode(&node, graph, nullptr, 0, &loop));
+#endif
+    CHECK(cudaStreamBeginCaptureToGraph(stream, loop.conditional.phGraph_out[0], nullptr, nullptr, 0,
+                                        cudaStreamCaptureModeGlobal));
+    spin<<<1, 1, 0, stream>>>(4000000, nullptr);
+    again<<<1, 1, 0, stream>>>(loop.conditional.handle, rounds);
+    CHECK(cudaStreamEndCapture(stream, nullptr));
+    CHECK(cudaGraphInstantiate(&executable, graph, 0));
+    for (const char *name : {"early", "middle", "late"}) {
+        CHECK(cudaStreamSynchronize(stream));
+        nvtxRangePushA(name);
+        CHECK(cudaGraphLaunch(executable, stream));
+        nvtxRangePop();
+    }
+}
+
+// Three times, two kernels wait for each other and a third runs alone.
+static void paired() {
+    cudaStream_t one = make_stream(), other = make_stream();
+    cudaFuncAttributes unused;
+    int *flags;
+    CHECK(cudaFuncGetAttributes(&unused, right));
+    CHECK(cudaMalloc(&flags, 2 * sizeof *flags));
+    CHECK(cudaMemset(flags, 0, 2 * sizeof *flags));
+    for (int round = 1; round <= 3; round++) {
+        left<<<1, 1, 0, one>>>(flags, round);
+        right<<<1, 1, 0, other>>>(flags, round);
+        CHECK(cudaDeviceSynchronize());
+        empty<<<1, 1, 0, one>>>();
+    }
+    CHECK(cudaDeviceSynchronize());
+    puts("met");
+}
+
+// Prints the share of the device's threads, in thousandths, that were there at once with clusters of 1, 2
+// and 8.
+static void clustered() {
+    cudaDeviceProp device;
+    int *counts, most;
+    CHECK(cudaGetDeviceProperties(&device, 0));
+    CHECK(cudaMalloc(&counts, 2 * sizeof *counts));
+    for (unsigned size : {1, 2, 8}) {
+        cudaLaunchAttribute cluster = {cudaLaunchAttributeClusterDimension};
+        cluster.val.clusterDim = {size, 1, 1};
+        cudaLaunchConfig_t launch = {8192, 128, 0, nullptr, &cluster, 1};
+        CHECK(cudaMemset(counts, 0, 2 * sizeof *counts));
+        CHECK(cudaLaunchKernelEx(&launch, crowd, counts, counts + 1));
+        CHECK(cudaMemcpy(&most, counts + 1, sizeof most, cudaMemcpyDefault));
+        printf("%d\n", most * 128 * 1000 / (device.multiProcessorCount * device.maxThreadsPerMultiProcessor));
+    }
+}
+
+static void identified() {
+    char address[32];
+    CHECK(cudaDeviceGetPCIBusId(address, sizeof address, 0));
+    puts(address);
+    spin<<<1, 1>>>(500000000, nullptr);
+    CHECK(cudaDeviceSynchronize());
+}
+
 // Copies 256 MiB twice, and counts one run of a kernel whose effect must not be repeated.
 static void copied() {
     const size_t bytes = 256 << 20;
@@ -248,6 +375,12 @@ int main(int argc, char **argv) {
     SCENE(threaded);
     SCENE(reset);
     SCENE(faulty);
+    SCENE(faulty_in_line);
+    SCENE(faulty_in_company);
+    SCENE(looped);
+    SCENE(paired);
+    SCENE(clustered);
+    SCENE(identified);
     SCENE(copied);
     SCENE(many);
     SCENE(timed);

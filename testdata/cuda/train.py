@@ -1,6 +1,6 @@
 """A small training step in PyTorch.
 
-count: runs one step under torch.profiler and prints its number of kernels.
+count: twice runs one step under torch.profiler and prints its number of kernels, and then runs one without.
 marked: runs the same step in an NVTX range named "step".
 reserved: prints the bytes that PyTorch's allocator has taken from CUDA.
 timed REQUESTS ANSWERS: for each line of the first file, a processor's number, writes the nanoseconds of a step to the second.
@@ -28,10 +28,12 @@ def steps(count):
 
 steps(20)
 if sys.argv[1] == "count":
-    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+    for _ in range(2):
+        with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+            steps(1)
+        on_device = [e.name for e in profile.events() if e.device_type == torch.autograd.DeviceType.CUDA]
+        print("kernels", sum(not name.startswith(("Memcpy", "Memset")) for name in on_device))
         steps(1)
-    on_device = [e.name for e in profile.events() if e.device_type == torch.autograd.DeviceType.CUDA]
-    print("kernels", sum(not name.startswith(("Memcpy", "Memset")) for name in on_device))
 elif sys.argv[1] == "marked":
     with torch.cuda.nvtx.range("step"):
         steps(1)

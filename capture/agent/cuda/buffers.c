@@ -47,17 +47,17 @@ void td_cuda_on_request(uint8_t **bytes, size_t *size, size_t *most_records) {
     *most_records = 0;
 }
 
-// A profiler that had CUPTI before may have left it a buffer, which is not ours to touch.
-void td_cuda_on_delivery(void *context, uint32_t stream, uint8_t *bytes, size_t size, size_t used) {
-    (void)context, (void)stream, (void)size;
+bool td_cuda_take_buffer(const uint8_t *bytes, size_t used) {
     td_lock(&lock);
-    for (struct buffer *buffer = lent; buffer; buffer = buffer->next)
-        if (buffer->bytes == bytes) {
-            buffer->used = used;
-            td_store(buffer->delivered, true);
-            break;
-        }
+    struct buffer *buffer = lent;
+    while (buffer && buffer->bytes != bytes)
+        buffer = buffer->next;
+    if (buffer) {
+        buffer->used = used;
+        td_store(buffer->delivered, true);
+    }
     td_unlock(&lock);
+    return buffer;
 }
 
 // Reports whether the buffer has been read to its end.

@@ -1,6 +1,9 @@
 // CUPTI calls here on the program's own threads, as each function begins and ends. Only the outermost call is
 // recorded: the driver calls inside a runtime call are how that call is made, and they say what work it
 // gives.
+#include <stdlib.h>
+
+#include "core/exit.h"
 #include "core/tracker.h"
 #include "module.h"
 
@@ -25,6 +28,15 @@ bool td_cuda_interrupted(void) {
 // The errors after which a context runs nothing more. The runtime and the driver number them alike.
 static bool is_fault(int result) {
     return result == 700 || result == 702 || result == 710 || (result >= 714 && result <= 719);
+}
+
+// Where launches block, the first call to report a fault is the launch of the kernel that had it.
+static bool is_own_fault(int result) {
+    static bool reported;
+    if (!is_fault(result) || __atomic_exchange_n(&reported, true, __ATOMIC_SEQ_CST))
+        return false;
+    const char *blocking = getenv("CUDA_LAUNCH_BLOCKING");
+    return blocking && strcmp(blocking, "1") == 0;
 }
 
 static uint64_t read_argument(const struct nv_callback *data, const struct td_cuda_argument *argument) {
@@ -64,6 +76,8 @@ static void end_call(struct thread *thread, const struct nv_callback *data, int 
 static void enter(struct thread *thread, struct td_cuda_function *function, const struct nv_callback *data) {
     if (!thread->outermost)
         begin_call(thread, function, data);
+    if (td_unlikely(function->lends))
+        td_add(td_loans, 1);
     if (function->role >= TD_CUDA_LAUNCH && function->role <= TD_CUDA_TRANSFER && !thread->work.function)
         td_cuda_begin_work(&thread->work, function, data);
     else if (function->role == TD_CUDA_BEGIN_CAPTURE)
@@ -83,6 +97,12 @@ static void leave(struct thread *thread, const struct td_cuda_function *function
             td_cuda_learn_graph(*(void **)parameters[0], parameters[1]);
         else if (function->role == TD_CUDA_UPDATE_GRAPH)
             td_cuda_learn_graph(parameters[0], parameters[1]);
+        else if (function->role == TD_CUDA_BEGIN_CAPTURE)
+            td_cuda_count_capture(1);
+        else if (function->role == TD_CUDA_NEW_STREAM)
+            td_cuda_count_stream(*(const uint32_t *)&parameters[1]);
+        else if (function->role == TD_CUDA_SHARE)
+            td_cuda_expect_company();
         else if (function->role == TD_CUDA_START)
             tracedeck_agent_start();
         else if (function->role == TD_CUDA_STOP)
@@ -90,6 +110,10 @@ static void leave(struct thread *thread, const struct td_cuda_function *function
         else if (function->role == TD_CUDA_ALLOCATOR && function->allocator->after && td_memory_recorded())
             function->allocator->after(data->parameters, data->context);
     }
+    if (function->role == TD_CUDA_END_CAPTURE) // which ends it even when it fails
+        td_cuda_count_capture(-1);
+    if (td_unlikely(result) && is_own_fault(result) && function == thread->work.function)
+        thread->work.accepted = true;
     if (function == thread->outermost)
         end_call(thread, data, result);
 }
@@ -106,7 +130,10 @@ static void start_afresh(struct thread *thread, uint32_t session) {
 
 // The runtime also ends its contexts at exit. What they hold then has leaked, and is not called freed.
 static void end_context(const struct thread *thread, const struct nv_resource *resource) {
-    if (thread->outermost && thread->outermost->role == TD_CUDA_END_CONTEXT && resource->context)
+    if (!resource->context)
+        return;
+    td_cuda_forget_fences(resource->context);
+    if (td_memory_recorded() && thread->outermost && thread->outermost->role == TD_CUDA_END_CONTEXT)
         td_memory_free_all(TD_API_CUDA, (uintptr_t)resource->context);
 }
 
@@ -118,6 +145,8 @@ void td_cuda_on_call(void *user, uint32_t domain, uint32_t id, const struct nv_c
     uint32_t session = td_load(td_cuda_session);
     if (domain == NV_DOMAIN_RESOURCE && id == NV_CONTEXT_ENDING)
         end_context(thread, (const void *)data);
+    if (domain == NV_DOMAIN_RESOURCE && id == NV_MODULE_LOADED && session & 1)
+        td_cuda_inspect_module(((const struct nv_resource *)data)->module);
     if (!function || thread->hidden || !(session & 1))
         return;
     thread->hidden = true;

@@ -11,7 +11,7 @@
 static struct td_cuda_submission *expected[BUCKETS];
 static uint64_t expected_count, released;
 static struct td_cuda_submission *first_spent, *last_spent;
-static bool forced;
+static enum td_cuda_rest rest;
 
 static void take_arrivals(void) {
     struct td_cuda_submission *submission = td_cuda_take_arrivals();
@@ -38,25 +38,35 @@ void td_cuda_complete(struct td_cuda_member *member, struct td_outcome *outcome,
     member->done = true;
 }
 
-static void complete_without_times(struct td_cuda_member *member) {
+static void explain_missing_times(const struct td_cuda_member *member) {
     static struct td_recording *told;
-    if (told != member->ticket.recording && (told = member->ticket.recording) == td_recording())
-        td_notice(
-            "CUPTI gave no times for some kernels. Another profiler in the program may have taken it over.");
+    if (member->ticket.recording == td_recording())
+        td_notice_once(
+            &told,
+            td_cuda_guest_is_busy()
+                ? "Some kernels that were in flight when the program's own profiler took CUPTI have no times."
+                : "CUPTI gave no times for some kernels. Another profiler in the program may have taken it "
+                  "over.");
+}
+
+// A member with no record did not run, unless it is a launch or the records were not the module's.
+static void complete_without_record(const struct td_cuda_submission *submission,
+                                    struct td_cuda_member *member) {
+    bool unseen = submission->untimed || td_cuda_guest_is_busy();
+    if (member->kind != TD_KERNEL || (submission->batch.recording && !unseen)) {
+        td_cuda_complete(member, &(struct td_outcome){0}, (struct td_text){0});
+        return;
+    }
+    if (!submission->untimed)
+        explain_missing_times(member);
     td_complete(&member->ticket, &(struct td_completion){.number = member->number});
 }
 
 static void release(struct td_cuda_submission **place) {
     struct td_cuda_submission *submission = *place;
-    for (size_t i = submission->first_undone; i < submission->count; i++) {
-        struct td_cuda_member *member = &submission->members[i];
-        if (!member->ticket.recording)
-            continue;
-        if (submission->batch.recording)
-            td_cuda_complete(member, &(struct td_outcome){0}, (struct td_text){0});
-        else
-            complete_without_times(member);
-    }
+    for (size_t i = submission->first_undone; i < submission->count; i++)
+        if (submission->members[i].ticket.recording)
+            complete_without_record(submission, &submission->members[i]);
     td_abandon(&submission->batch);
     *place = submission->next;
     if (submission->count > 1) {
@@ -136,14 +146,28 @@ static void record_work(struct td_cuda_submission *submission, const uint32_t *r
         return;
     if (!member)
         add_member(submission, member = &found);
-    struct td_outcome outcome = {.completion = {.started = start, .ended = end, .failed = forced && !end},
-                                 .kind = kind,
-                                 .bytes = TD_UNLIMITED};
+    struct td_outcome outcome = {
+        .completion = {.started = start, .ended = end}, .kind = kind, .bytes = TD_UNLIMITED};
     if (member->ticket.recording && kernel)
         td_cuda_describe_kernel(kernel, found.name, &outcome);
     else if (member->ticket.recording)
         describe_transfer((const void *)record, &outcome);
+    if (!end && rest == TD_CUDA_BLAME) {
+        uint32_t stream = kernel ? kernel->stream : ((const struct nv_transfer *)record)->stream;
+        td_cuda_suspect(member, &outcome, stream, submission->correlation);
+        member->ticket.recording = NULL;
+        member->done = true;
+        return;
+    }
+    if (!end)
+        explain_missing_times(member);
     td_cuda_complete(member, &outcome, (struct td_text){0});
+}
+
+static void record_body(const uint32_t *record, uint64_t start, uint64_t end) {
+    struct td_cuda_submission submission;
+    if (td_cuda_find_bodies(start ? start : td_os_now(), &submission))
+        record_work(&submission, record, start, end);
 }
 
 static bool take(const uint32_t *record, bool final) {
@@ -160,6 +184,10 @@ static bool take(const uint32_t *record, bool final) {
     uint32_t correlation = kind == NV_ACTIVITY_KERNEL      ? kernel->correlation
                            : kind == NV_ACTIVITY_PEER_COPY ? transfer->peer_correlation
                                                            : transfer->correlation;
+    if (!correlation) {
+        record_body(record, start, end);
+        return true;
+    }
     if (!*place_of(correlation))
         take_arrivals();
     struct td_cuda_submission **place = place_of(correlation), *submission = *place;
@@ -173,11 +201,27 @@ static bool take(const uint32_t *record, bool final) {
     return true;
 }
 
-void td_cuda_collect(bool force) {
+// Holds the ticket of conditional nodes that have ended until their records have been read.
+static void await_records(struct td_ticket bodies) {
+    struct td_cuda_submission *submission = bodies.recording ? td_cuda_expect(0, NULL, 0, bodies) : NULL;
+    if (!submission) {
+        td_abandon(&bodies);
+        return;
+    }
+    submission->last_buffer = td_cuda_last_buffer();
+    submission->returned = true;
+}
+
+void td_cuda_collect(enum td_cuda_rest what_of_rest) {
+    bool hidden = td_cuda_interrupted();
     td_cuda_hide_calls(true);
-    td_cuda.cuptiActivityFlushAll(force ? NV_FLUSH_FORCED : 0);
-    forced = force;
+    rest = what_of_rest;
+    struct td_ticket bodies = td_cuda_take_ended_bodies(rest == TD_CUDA_GIVE_UP);
+    if (td_cuda_has_records())
+        td_cuda.cuptiActivityFlushAll(rest == TD_CUDA_AWAIT ? 0 : NV_FLUSH_FORCED);
+    await_records(bodies);
     uint64_t first_unread = td_cuda_read_buffers(take);
+    td_cuda_name_culprit();
     take_arrivals();
     for (size_t i = 0; expected_count && i < BUCKETS; i++)
         for (struct td_cuda_submission **place = &expected[i]; *place;)
@@ -188,5 +232,5 @@ void td_cuda_collect(bool force) {
     td_cuda_settle(released, first_spent, last_spent);
     first_spent = last_spent = NULL;
     released = 0;
-    td_cuda_hide_calls(false);
+    td_cuda_hide_calls(hidden);
 }

@@ -7,6 +7,7 @@
 
 #include "module.h"
 
+#define LONG_REPLAY_NS (30000 * TD_MS)
 #define DURATION "gpu__time_duration.sum"
 
 // Calls a function of the profiler with a new struct of parameters, unless an earlier one has failed.
@@ -34,6 +35,7 @@ static struct {
     void *profiler;
     uint8_t *data;
     size_t size;
+    uint64_t began_ns;
 } run;
 
 static int open_host(int device, const uint8_t *available, void **host) {
@@ -115,10 +117,12 @@ static void end_run(void) {
     ASK(disabled, cuptiRangeProfilerDisable, .pRangeProfilerObject = run.profiler);
     free(run.data);
     run.profiler = run.data = NULL;
+    td_store(run.began_ns, 0);
 }
 
 static int begin_run(void *context) {
     int failure = 0;
+    td_store(run.began_ns, td_os_now());
     ASK(enabled, cuptiRangeProfilerEnable, .ctx = context);
     run.profiler = failure ? NULL : enabled.pRangeProfilerObject;
     ASK(sized, cuptiRangeProfilerGetCounterDataSize, .pRangeProfilerObject = run.profiler,
@@ -198,18 +202,31 @@ static bool read_values(double *values) {
     return !failure;
 }
 
-void td_cuda_end_counting(struct td_cuda_member *member, void *context, void *stream) {
+void td_cuda_watch_replay(void) {
+    static struct td_recording *told;
+    uint64_t began_ns = td_load(run.began_ns);
+    if (began_ns && td_os_now() - began_ns > LONG_REPLAY_NS)
+        td_cuda_obstruct_once(&told,
+                              "A kernel's replay for counters lasted over 30 s. If the kernel waits for the "
+                              "host or for other work, the replay cannot end: leave it out with --kernel.");
+}
+
+void td_cuda_end_counting(struct td_cuda_work *work) {
+    struct td_cuda_member *member = &work->member;
     double values[TD_MOST_COUNTERS + 1];
     struct td_counter counters[TD_MOST_COUNTERS];
     size_t count = 0;
     uint64_t end = td_os_now();
-    bool counted = read_values(values) && values[0] > 0;
+    bool counted = work->way == TD_CUDA_REPLAY && read_values(values) && values[0] > 0;
     end_run();
     if (!member->ticket.recording)
         return;
+    int device = 0;
     uint32_t stream_id = 0;
-    td_cuda.cuptiGetStreamIdEx(context, stream, stream == (void *)NV_STREAM_PER_THREAD, &stream_id);
-    struct td_outcome outcome = {.kind = TD_KERNEL, .queue = td_cuda_queue(setup.device, stream_id)};
+    td_cuda.cuCtxGetDevice(&device);
+    td_cuda.cuptiGetStreamIdEx(work->context, work->stream, work->stream == (void *)NV_STREAM_PER_THREAD,
+                               &stream_id);
+    struct td_outcome outcome = {.kind = TD_KERNEL, .queue = td_cuda_queue(device, stream_id)};
     memcpy(outcome.groups, member->grid, sizeof outcome.groups);
     memcpy(outcome.local, member->block, sizeof outcome.local);
     if (counted) {

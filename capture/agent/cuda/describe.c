@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/identity.h"
 #include "module.h"
 
 struct name {
@@ -52,6 +53,23 @@ void td_cuda_name_stream(void *stream, const char *name) {
         td_store(definition->name, td_intern(name));
 }
 
+static uint32_t attribute(uint32_t device, uint32_t which) {
+    uint32_t value = 0;
+    td_cuda.cuDeviceGetAttribute(&value, which, device);
+    return value;
+}
+
+static const char *device_id(uint32_t device, const char *model) {
+    struct td_identity identity = {.is_part = strstr(model, "MIG")};
+    uint8_t uuid[16] = {0};
+    td_cuda.cuDeviceGetUuid_v2(uuid, device);
+    td_set_uuid(&identity, uuid);
+    td_set_address(&identity, attribute(device, NV_PCI_DOMAIN), attribute(device, NV_PCI_BUS),
+                   attribute(device, NV_PCI_DEVICE), 0);
+    struct td_string *id = td_device_id(&identity, 1, 0);
+    return id ? id->text : NULL;
+}
+
 uint32_t td_cuda_queue(uint32_t device, uint32_t stream) {
     struct definition *queue = definition_of(&streams, stream);
     if (!queue || queue->defined == td_recording())
@@ -62,18 +80,14 @@ uint32_t td_cuda_queue(uint32_t device, uint32_t stream) {
     snprintf(name, sizeof name, "Stream %u", stream);
     struct td_string *given = td_load(queue->name);
     struct td_text texts[TD_DEFINITION_TEXTS] = {td_text(device_name), td_text(given ? given->text : name),
-                                                 td_text("gpu")};
+                                                 td_text("gpu"), td_text(device_id(device, model))};
     queue->id = queue->id ? queue->id : td_new_id();
     // The clock's number only has to differ from those of other APIs' devices.
-    if (td_define(TD_QUEUE, queue->id, (uint64_t[4]){TD_API_CUDA, (uintptr_t)&streams + device, true}, texts))
+    uint64_t values[4] = {TD_API_CUDA, (uintptr_t)&streams + device, true,
+                          attribute(device, NV_WARP_THREADS)};
+    if (td_define(TD_QUEUE, queue->id, values, texts))
         queue->defined = td_recording();
     return queue->id;
-}
-
-static uint32_t attribute(uint32_t device, uint32_t which) {
-    uint32_t value = 0;
-    td_cuda.cuDeviceGetAttribute(&value, which, device);
-    return value;
 }
 
 static uint32_t resources_id(const struct nv_kernel *kernel, const struct td_outcome *outcome) {
@@ -86,8 +100,12 @@ static uint32_t resources_id(const struct nv_kernel *kernel, const struct td_out
         .unit_bytes = kernel->has_carveout ? kernel->carveout_bytes : 0,
     };
     struct td_text bytes = {&needs, sizeof needs};
-    struct definition *shape =
-        definition_of(&shapes, td_hash((uint64_t)outcome->name << 32 | kernel->device << 16, bytes));
+    struct td_clusters clusters = {.groups = kernel->cluster[0] * kernel->cluster[1] * kernel->cluster[2],
+                                   .most = kernel->most_clusters};
+    struct td_text cluster_bytes = {&clusters, clusters.groups ? sizeof clusters : 0};
+    uint64_t key =
+        td_hash(td_hash((uint64_t)outcome->name << 32 | kernel->device << 16, bytes), cluster_bytes);
+    struct definition *shape = definition_of(&shapes, key);
     if (!shape || shape->defined == td_recording())
         return shape ? shape->id : 0;
     needs.generation = attribute(kernel->device, NV_CAPABILITY_MAJOR);
@@ -96,10 +114,11 @@ static uint32_t resources_id(const struct nv_kernel *kernel, const struct td_out
     needs.unit_registers = attribute(kernel->device, NV_UNIT_REGISTERS);
     needs.unit_bytes = needs.unit_bytes ? needs.unit_bytes : attribute(kernel->device, NV_UNIT_SHARED_BYTES);
     needs.reserved_bytes = attribute(kernel->device, NV_RESERVED_SHARED_BYTES);
+    clusters.units = attribute(kernel->device, NV_UNITS);
     shape->id = shape->id ? shape->id : td_new_id();
     if (td_define((enum td_kind)TD_RESOURCES, shape->id,
                   (uint64_t[4]){outcome->name, outcome->queue, TD_API_CUDA},
-                  (struct td_text[TD_DEFINITION_TEXTS]){bytes}))
+                  (struct td_text[TD_DEFINITION_TEXTS]){bytes, cluster_bytes}))
         shape->defined = td_recording();
     return shape->id;
 }

@@ -6,8 +6,6 @@
 #include "core/tracker.h"
 #include "module.h"
 
-#define MOST_FUNCTIONS 2048
-
 #define GIVEN(function, field, offset, size, format) {#function, format, offset, size},
 #define RETURNED(function, field, offset) {#function, " returned=%x", offset, 0},
 static const struct td_cuda_argument arguments[] = {
@@ -64,6 +62,13 @@ static const struct {
     {"cuGraphInstantiate", TD_CUDA_INSTANTIATE, 0},
     {"cuGraphExecUpdate.", TD_CUDA_UPDATE_GRAPH, 0},
     {"cuStreamBeginCapture", TD_CUDA_BEGIN_CAPTURE, 0},
+    {"cuStreamEndCapture", TD_CUDA_END_CAPTURE, 0},
+    {"cuStreamCreate", TD_CUDA_NEW_STREAM, 0},
+    {"cuGreenCtxStreamCreate", TD_CUDA_SHARE, 0},
+    {"cuCtxEnablePeerAccess", TD_CUDA_SHARE, 0},
+    {"cuIpc", TD_CUDA_SHARE, 0},
+    {"cuMemImportFromShareableHandle", TD_CUDA_SHARE, 0},
+    {"cuMemExportToShareableHandle", TD_CUDA_SHARE, 0},
     {"cuProfilerStart.", TD_CUDA_START, 0},
     {"cuProfilerStop.", TD_CUDA_STOP, 0},
     {"cuCtxSynchronize.", TD_CUDA_WAIT, 0},
@@ -74,11 +79,16 @@ static const struct {
     {"cuCtxDestroy.", TD_CUDA_END_CONTEXT, 0},
 };
 
-static struct td_cuda_function *functions[2][MOST_FUNCTIONS];
+static const char *const lenders[] = {"cuLaunchHostFunc", "cuStreamAddCallback", "cuMemHostRegister"};
+
+static struct td_cuda_function *functions[2][TD_CUDA_MOST_FUNCTIONS];
 
 struct td_cuda_function *td_cuda_function(uint32_t domain, uint32_t id) {
     domain -= NV_DOMAIN_DRIVER;
-    return domain < TD_LENGTH(functions) && id < MOST_FUNCTIONS ? td_load(functions[domain][id]) : NULL;
+    if (domain >= TD_LENGTH(functions) || id >= TD_CUDA_MOST_FUNCTIONS)
+        return NULL;
+    struct td_cuda_function *function = td_load(functions[domain][id]);
+    return function && td_load(function->wanted) ? function : NULL;
 }
 
 // The length of a name without its suffixes, such as _v3020 and _ptsz.
@@ -125,22 +135,31 @@ static struct td_cuda_function *describe(const char *full_name) {
             function->role = roles[i].role;
             function->transfer = roles[i].transfer;
         }
+    for (size_t i = 0; i < TD_LENGTH(lenders); i++)
+        function->lends |= starts(name, lenders[i]);
     if ((function->allocator = td_cuda_allocator(full_name)))
         function->role = TD_CUDA_ALLOCATOR;
     find_arguments(function);
     return function;
 }
 
+static bool is_wanted(const struct td_cuda_function *function) {
+    return !td_cuda_kernels_only || function->lends || (function->role && function->role != TD_CUDA_TRANSFER);
+}
+
 void td_cuda_enable_callbacks(void *subscriber) {
-    if (td_memory_recorded())
-        td_cuda.cuptiEnableCallback(true, subscriber, NV_DOMAIN_RESOURCE, NV_CONTEXT_ENDING);
+    td_cuda.cuptiEnableCallback(true, subscriber, NV_DOMAIN_RESOURCE, NV_CONTEXT_ENDING);
+    td_cuda.cuptiEnableCallback(true, subscriber, NV_DOMAIN_RESOURCE, NV_MODULE_LOADED);
     for (uint32_t domain = NV_DOMAIN_DRIVER; domain <= NV_DOMAIN_RUNTIME; domain++) {
         const char *name;
-        for (uint32_t id = 1; id < MOST_FUNCTIONS; id++) {
+        for (uint32_t id = 1; id < TD_CUDA_MOST_FUNCTIONS; id++) {
             struct td_cuda_function **place = &functions[domain - NV_DOMAIN_DRIVER][id];
             if (!*place && td_cuda.cuptiGetCallbackName(domain, id, &name) == 0 && name && *name != '<')
                 td_store(*place, describe(name));
-            if (*place && (!td_cuda_kernels_only || ((*place)->role && (*place)->role != TD_CUDA_TRANSFER)))
+            if (!*place)
+                continue;
+            td_store((*place)->wanted, is_wanted(*place));
+            if ((*place)->wanted)
                 td_cuda.cuptiEnableCallback(true, subscriber, domain, id);
         }
     }

@@ -1,6 +1,7 @@
 // What each graph will run, read as it is instantiated, so that its kernels are numbered when it is launched.
 #include <stdlib.h>
 
+#include "core/exit.h"
 #include "module.h"
 
 static struct td_map graphs;
@@ -45,6 +46,10 @@ static bool add_graph(struct td_cuda_graph *known, void *graph) {
             whole = add_kernel(known, nodes[i]);
         else if (type == NV_NODE_COPY || type == NV_NODE_FILL)
             whole = add(known, (struct td_cuda_member){.kind = type == NV_NODE_COPY ? TD_COPY : TD_FILL});
+        else if (type == NV_NODE_CONDITIONAL)
+            known->has_bodies = true;
+        else if (type == NV_NODE_HOST)
+            td_add(td_loans, 1);
         else if (type == NV_NODE_GRAPH)
             whole = td_cuda.cuGraphChildGraphNodeGetGraph(nodes[i], &child) == 0 && add_graph(known, child);
     }
@@ -58,11 +63,12 @@ void td_cuda_learn_graph(void *executable, void *graph) {
     if (!known)
         return;
     known->count = 0;
+    known->has_bodies = false;
     known->session = add_graph(known, graph) ? td_load(td_cuda_session) : 0;
 }
 
 const struct td_cuda_graph *td_cuda_graph(void *executable) {
-    static const struct td_cuda_graph unknown;
+    static const struct td_cuda_graph unknown = {.has_bodies = true};
     const struct td_cuda_graph *known = td_map_find(&graphs, (uintptr_t)executable);
     return known && known->session == td_load(td_cuda_session) ? known : &unknown;
 }

@@ -56,7 +56,7 @@ bool td_cuda_expects_work(void) {
     td_lock(&shared.lock);
     bool any = shared.unsettled;
     td_unlock(&shared.lock);
-    return any;
+    return any || td_cuda_expects_bodies();
 }
 
 void td_cuda_forget_work(void) {

@@ -14,9 +14,10 @@
 #define NEWEST_MAJOR 13
 
 struct td_cuda_api td_cuda;
+void *td_cuda_cupti;
+bool td_cuda_cupti_was_loaded;
 
 static char problem[PATH_MAX + 400];
-static void *cupti;
 
 struct search {
     const char *prefix;
@@ -99,13 +100,14 @@ static int load_driver(void) {
 static const char *load_cupti(int driver_major) {
     const char *chosen = getenv(CHOICE_VARIABLE);
     chosen = chosen && *chosen ? chosen : NULL;
+    td_cuda_cupti_was_loaded = dl_iterate_phdr(match, &(struct search){.prefix = "libcupti.so"});
     void *library = chosen ? dlopen(chosen, RTLD_NOW) : open_best(driver_major);
     bool whole = library;
     if (library) {
         NV_CUPTI_FUNCTIONS(FIND)
     }
     if (whole) {
-        cupti = library;
+        td_cuda_cupti = library;
         NV_PROFILER_FUNCTIONS(FIND)
         td_cuda.has_profiler = whole;
         return NULL;
@@ -127,7 +129,7 @@ static const char *load_cupti(int driver_major) {
 }
 
 const char *td_cuda_load(void) {
-    if (cupti)
+    if (td_cuda_cupti)
         return NULL;
     int major = load_driver();
     const char *failure =
@@ -137,6 +139,26 @@ const char *td_cuda_load(void) {
             : load_cupti(major);
     dlerror(); // the program must not find the errors of the search
     return failure;
+}
+
+static int tell_of_second(struct dl_phdr_info *library, size_t size, void *first) {
+    struct search second = {.prefix = "libcupti.so"};
+    if (library->dlpi_addr == ((struct link_map *)first)->l_addr || !match(library, size, &second))
+        return 0;
+    char message[PATH_MAX + 300];
+    snprintf(message, sizeof message,
+             "The program loaded a second CUPTI, and the driver serves only the first. If the program's own "
+             "profiler got nothing, record again with --env " CHOICE_VARIABLE "=%s, so that both use one.",
+             second.path);
+    td_notice(message);
+    return 1;
+}
+
+// Walking the libraries while the program runs could leave the loader locked in the child of a fork.
+__attribute__((destructor)) static void look_for_second_cupti(void) {
+    struct link_map *first;
+    if (td_load(td_cuda_session) & 1 && dlinfo(td_cuda_cupti, RTLD_DI_LINKMAP, &first) == 0)
+        dl_iterate_phdr(tell_of_second, first);
 }
 
 enum td_cuda_caller td_cuda_caller(void) {
@@ -152,7 +174,7 @@ enum td_cuda_caller td_cuda_caller(void) {
 TD_EXPORT const char *tracedeck_agent_find_cupti(void) {
     const char *failure = td_cuda_load();
     struct link_map *map;
-    return failure || dlinfo(cupti, RTLD_DI_LINKMAP, &map) != 0 ? failure : map->l_name;
+    return failure || dlinfo(td_cuda_cupti, RTLD_DI_LINKMAP, &map) != 0 ? failure : map->l_name;
 }
 
 char *td_cuda_demangle(const char *name) {

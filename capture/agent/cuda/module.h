@@ -25,6 +25,8 @@ extern struct td_cuda_api {
 
 // Fills in td_cuda. It returns null, or a sentence on why it cannot.
 const char *td_cuda_load(void);
+extern void *td_cuda_cupti;           // the library
+extern bool td_cuda_cupti_was_loaded; // by the program
 // Whose call has led to this one. NVIDIA's OpenCL driver is a copy of CUDA's and loads the same tools, and
 // its Vulkan driver starts CUDA for raytracing.
 enum td_cuda_caller { TD_CUDA_BY_PROGRAM, TD_CUDA_BY_OPENCL, TD_CUDA_BY_GRAPHICS } td_cuda_caller(void);
@@ -36,8 +38,55 @@ char *td_cuda_demangle(const char *name);
 // Grows each time the module takes hold of CUPTI or lets it go, and is odd while it has hold.
 extern uint32_t td_cuda_session;
 extern bool td_cuda_kernels_only;
-// Follows each td_cuda_expect. CUPTI then times commands until some time after the last is settled.
-void td_cuda_begin_timing(void);
+// Gives a notice that is also the reason if the capture stays empty.
+void td_cuda_obstruct_once(struct td_recording **told, const char *message);
+// Reports whether CUPTI's result is success, and explains any other.
+bool td_cuda_check(int result);
+// Gives the activity records up, once the work in flight has had some time to end.
+void td_cuda_step_aside(void);
+
+// timing.c
+
+// Follows each td_cuda_expect. CUPTI then times commands until some time after the last is settled. It
+// reports false while the program's own profiler has the records.
+bool td_cuda_begin_timing(void);
+// Whether the program's own profiler is at work. The capture is told when that changes.
+bool td_cuda_yields(void);
+bool td_cuda_is_timing(void);
+void td_cuda_stop_timing(bool regardless);
+bool td_cuda_has_records(void);
+// The opposite, once any thread that is taking them has done so.
+bool td_cuda_is_aside(void);
+void td_cuda_give_records_back(void);
+void td_cuda_forget_timing(void);
+
+// subscription.c
+
+int td_cuda_subscribe(void **subscriber);
+void td_cuda_unsubscribe(void);
+void td_cuda_forget_subscription_lock(void);
+
+// guest.c
+
+void td_cuda_expect_guests(void);
+bool td_cuda_guest_is_busy(void);
+nv_clock *td_cuda_guest_clock(void);
+// Has CUPTI ask for each buffer from whoever has the records then, and give it back to them.
+int td_cuda_route_buffers(void);
+
+// hooks_linux.c
+
+struct td_cuda_hook {
+    const char *name;
+    void *replacement;
+    void *original; // where to keep the library's function
+};
+
+void td_cuda_hook(void *library, const struct td_cuda_hook *hooks, size_t count);
+
+// device_launches_linux.c
+
+void td_cuda_inspect_module(const struct nv_module *module);
 
 // functions.c
 
@@ -50,6 +99,9 @@ enum td_cuda_role {
     TD_CUDA_INSTANTIATE,
     TD_CUDA_UPDATE_GRAPH,
     TD_CUDA_BEGIN_CAPTURE,
+    TD_CUDA_END_CAPTURE,
+    TD_CUDA_NEW_STREAM,
+    TD_CUDA_SHARE,
     TD_CUDA_START,
     TD_CUDA_STOP,
     TD_CUDA_WAIT,
@@ -57,6 +109,7 @@ enum td_cuda_role {
     TD_CUDA_END_CONTEXT,
 };
 
+#define TD_CUDA_MOST_FUNCTIONS 2048
 #define TD_CUDA_MOST_ARGUMENTS 8
 
 struct td_cuda_argument {
@@ -69,13 +122,15 @@ struct td_cuda_function {
     enum td_cuda_role role;
     enum td_command_kind transfer; // the best guess from its name
     bool per_thread;               // a null stream is the thread's own
+    bool lends;                    // it lets queued work reach the program's ordinary memory
+    bool wanted;                   // by this recording; the program's own profiler may have enabled others
     const struct td_cuda_argument *arguments;
     size_t count;
     const struct td_cuda_allocator *allocator;
 };
 
 void td_cuda_enable_callbacks(void *subscriber);
-// Null for one whose callback has never been enabled.
+// Null for one that the module does not want.
 struct td_cuda_function *td_cuda_function(uint32_t domain, uint32_t id);
 
 // callback.c
@@ -120,6 +175,7 @@ struct td_cuda_submission {
     uint32_t correlation;
     bool returned;
     bool wants_transfers;
+    bool untimed; // the program's own profiler had the records
     // Held while the call may yet turn out to have done more than its members. A launch has none.
     struct td_ticket batch;
     uint64_t last_buffer; // no later one has its records
@@ -127,13 +183,18 @@ struct td_cuda_submission {
     struct td_cuda_member members[];
 };
 
+// What becomes of a launch while counters are read. One that is tried or passed runs as usual, untimed.
+enum td_cuda_way { TD_CUDA_TIME, TD_CUDA_REPLAY, TD_CUDA_TRY, TD_CUDA_PASS };
+
 // What a thread knows of the work of its current call.
 struct td_cuda_work {
     const struct td_cuda_function *function; // null when there is none
     struct td_cuda_submission *submission;   // null when it is only counted
     const struct td_cuda_graph *graph;
     bool accepted;
-    bool locked, counted;         // it holds the lock on launches, and the profiler is on
+    bool has_bodies; // it is between td_cuda_begin_bodies and td_cuda_end_bodies
+    bool locked;     // it holds the lock on launches
+    enum td_cuda_way way;
     struct td_cuda_member member; // of a launch
     void *context, *stream;
 };
@@ -142,6 +203,7 @@ struct td_cuda_work {
 extern bool td_cuda_may_capture;
 // Work that is given to a stream which is recording a graph does not run.
 bool td_cuda_is_captured(void *stream);
+bool td_cuda_wants_transfers(void);
 void td_cuda_begin_work(struct td_cuda_work *work, const struct td_cuda_function *function,
                         const struct nv_callback *data);
 void td_cuda_end_work(struct td_cuda_work *work, const struct td_call *call);
@@ -169,12 +231,57 @@ void td_cuda_lock_launches(void);
 void td_cuda_unlock_launches(void);
 // When it fails it says why, and kernels are timed as usual from then on.
 bool td_cuda_begin_counting(const struct td_recording *recording, void *context);
-void td_cuda_end_counting(struct td_cuda_member *member, void *context, void *stream);
+// Completes a launch that was not timed, with its counters if it was replayed.
+void td_cuda_end_counting(struct td_cuda_work *work);
+// Says so if a replay seems stuck.
+void td_cuda_watch_replay(void);
+
+// company.c
+
+// Notes that kernels may run beside those of other streams, devices or processes.
+void td_cuda_expect_company(void);
+void td_cuda_count_stream(uint32_t flags);
+// Notes that a stream begins (1) or ends (-1) recording a graph.
+void td_cuda_count_capture(int step);
+enum td_cuda_way td_cuda_choose_way(struct td_string *name, void *stream, bool selected);
+// Follows each launch that the driver accepts.
+void td_cuda_follow_launch(const struct td_cuda_work *work);
+// Says why a selected kernel is not replayed.
+void td_cuda_explain_way(enum td_cuda_way way);
+
+// fence.c
+
+// Marks the present end of a stream's work.
+void td_cuda_fence(void *context, void *stream);
+bool td_cuda_fences_passed(void);
+// For a context that is ending or, with null, in the child of a fork.
+void td_cuda_forget_fences(void *context);
+
+// bodies.c
+
+// Precedes the launch of a graph that may have conditional nodes. With a batch, the trigger admits it, and
+// td_cuda_end_bodies must follow the launch.
+void td_cuda_begin_bodies(const struct td_ticket *batch);
+void td_cuda_end_bodies(void *context, void *stream);
+bool td_cuda_expects_bodies(void);
+// Once the launches have ended, gives the ticket to hold until the next flush has been read.
+struct td_ticket td_cuda_take_ended_bodies(bool regardless);
+// Fills in a submission with no members for work that started then, if it is to be recorded.
+bool td_cuda_find_bodies(uint64_t start_ns, struct td_cuda_submission *submission);
+void td_cuda_forget_bodies(void);
+
+// fault.c
+
+// Takes over work that a fault has cut short, until td_cuda_name_culprit.
+void td_cuda_suspect(const struct td_cuda_member *member, const struct td_outcome *outcome, uint32_t stream,
+                     uint32_t correlation);
+void td_cuda_name_culprit(void);
 
 // graph.c
 
 struct td_cuda_graph {
     uint32_t session;
+    bool has_bodies; // of conditional nodes, or may have
     size_t count;
     struct td_cuda_member *members;
 };
@@ -186,7 +293,8 @@ const struct td_cuda_graph *td_cuda_graph(void *executable);
 // buffers.c
 
 nv_on_request td_cuda_on_request;
-nv_on_delivery td_cuda_on_delivery;
+// False for a buffer that is not the module's.
+bool td_cuda_take_buffer(const uint8_t *bytes, size_t used);
 uint64_t td_cuda_last_buffer(void);
 // Offers each new record to `take`, which may refuse one for now. `final` tells it that the record will not
 // change any more. It returns the number of the first buffer that has not been read to its end.
@@ -194,8 +302,9 @@ uint64_t td_cuda_read_buffers(bool (*take)(const uint32_t *record, bool final));
 
 // collect.c
 
-// With `force`, work that has not ended is given up.
-void td_cuda_collect(bool force);
+// What becomes of work that has not ended.
+enum td_cuda_rest { TD_CUDA_AWAIT, TD_CUDA_GIVE_UP, TD_CUDA_BLAME };
+void td_cuda_collect(enum td_cuda_rest rest);
 
 // describe.c
 

@@ -12,11 +12,17 @@ enum {
     NV_DOMAIN_RUNTIME = 2,
     NV_DOMAIN_RESOURCE = 3,
     NV_CONTEXT_ENDING = 2,
+    NV_MODULE_LOADED = 6,
     NV_API_ENTER = 0,
+    NV_BAD_PARAMETER = 1,
+    NV_INCOMPATIBLE = 14,
     NV_HAS_SUBSCRIBER = 39,
 
     NV_ACTIVITY_COPY = 1,
     NV_ACTIVITY_FILL = 2,
+    NV_ACTIVITY_SERIAL_KERNEL = 3,
+    NV_ACTIVITY_DRIVER_CALL = 4,
+    NV_ACTIVITY_RUNTIME_CALL = 5,
     NV_ACTIVITY_KERNEL = 10,
     NV_ACTIVITY_PEER_COPY = 22,
     NV_FLUSH_FORCED = 1,
@@ -32,8 +38,15 @@ enum {
     NV_NODE_KERNEL = 0,
     NV_NODE_COPY = 1,
     NV_NODE_FILL = 2,
+    NV_NODE_HOST = 3,
     NV_NODE_GRAPH = 4,
+    NV_NODE_CONDITIONAL = 13,
 
+    NV_WARP_THREADS = 10,
+    NV_UNITS = 16,
+    NV_PCI_BUS = 33,
+    NV_PCI_DEVICE = 34,
+    NV_PCI_DOMAIN = 50,
     NV_UNIT_THREADS = 39,
     NV_CAPABILITY_MAJOR = 75,
     NV_UNIT_SHARED_BYTES = 81,
@@ -57,6 +70,10 @@ enum {
 
     NV_STREAM_LEGACY = 1,
     NV_STREAM_PER_THREAD = 2,
+    NV_STREAM_NON_BLOCKING = 1,
+    NV_CAPTURE_RELAXED = 2,
+    NV_EVENT_UNTIMED = 2,
+    NV_NOT_READY = 600,
 };
 
 struct nv_callback {
@@ -71,8 +88,15 @@ struct nv_callback {
     uint32_t correlation;
 };
 
+struct nv_module {
+    uint32_t unused;
+    size_t size;
+    const char *code;
+};
+
 struct nv_resource {
-    void *context;
+    void *context, *unused;
+    const struct nv_module *module;
 };
 
 struct nv_flat_array {
@@ -107,6 +131,10 @@ struct nv_kernel {
     uint8_t unused7, has_carveout, unused8[2];
     uint32_t carveout_bytes;
     uint64_t graph_node;
+    uint32_t unused9[6];
+    uint32_t cluster[3];
+    uint32_t unused10[4];
+    uint32_t most_clusters; // that the device holds at once
 };
 
 // A copy, a fill or a copy between devices.
@@ -139,6 +167,7 @@ struct nv_kernel_node {
 typedef void nv_on_call(void *user, uint32_t domain, uint32_t id, const struct nv_callback *call);
 typedef void nv_on_request(uint8_t **buffer, size_t *size, size_t *most_records);
 typedef void nv_on_delivery(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t used);
+typedef uint64_t nv_clock(void);
 
 // Each returns 0 for success.
 #define NV_CUPTI_FUNCTIONS(F)                                                                                \
@@ -152,9 +181,36 @@ typedef void nv_on_delivery(void *context, uint32_t stream, uint8_t *buffer, siz
     F(cuptiActivityDisable, (uint32_t kind))                                                                 \
     F(cuptiActivitySetAttribute, (uint32_t attribute, size_t * size, void *value))                           \
     F(cuptiActivityRegisterCallbacks, (nv_on_request * request, nv_on_delivery * delivery))                  \
-    F(cuptiActivityRegisterTimestampCallback, (uint64_t(*now)(void)))                                        \
+    F(cuptiActivityRegisterTimestampCallback, (nv_clock * clock))                                            \
     F(cuptiActivityGetNextRecord, (uint8_t * buffer, size_t used, const uint32_t **record))                  \
     F(cuptiActivityFlushAll, (uint32_t flags))
+
+// Those by which a profiler in the program takes CUPTI and gives it back.
+#define NV_HOOKED_FUNCTIONS(F)                                                                               \
+    F(cuptiSubscribe, (void **subscriber, nv_on_call *callback, void *user))                                 \
+    F(cuptiSubscribe_v2, (void **subscriber, nv_on_call *callback, void *user, void *names))                 \
+    F(cuptiUnsubscribe, (void *subscriber))                                                                  \
+    F(cuptiEnableCallback, (uint32_t on, void *subscriber, uint32_t domain, uint32_t id))                    \
+    F(cuptiEnableDomain, (uint32_t on, void *subscriber, uint32_t domain))                                   \
+    F(cuptiEnableAllDomains, (uint32_t on, void *subscriber))                                                \
+    F(cuptiGetCallbackState, (uint32_t * on, void *subscriber, uint32_t domain, uint32_t id))                \
+    F(cuptiFinalize, (void))                                                                                 \
+    F(cuptiGetTimestamp, (uint64_t * now))                                                                   \
+    F(cuptiActivityRegisterCallbacks, (nv_on_request * request, nv_on_delivery * delivery))                  \
+    F(cuptiActivityRegisterTimestampCallback, (nv_clock * clock))                                            \
+    F(cuptiActivitySetAttribute, (uint32_t attribute, size_t * size, void *value))                           \
+    F(cuptiActivityFlushAll, (uint32_t flags))                                                               \
+    F(cuptiActivityEnable, (uint32_t kind))                                                                  \
+    F(cuptiActivityEnableAndDump, (uint32_t kind))                                                           \
+    F(cuptiActivityDisable, (uint32_t kind))                                                                 \
+    F(cuptiActivityEnableContext, (void *context, uint32_t kind))                                            \
+    F(cuptiActivityDisableContext, (void *context, uint32_t kind))                                           \
+    F(cuptiActivityEnableDriverApi, (uint32_t id, uint8_t on))                                               \
+    F(cuptiActivityEnableRuntimeApi, (uint32_t id, uint8_t on))                                              \
+    F(cuptiProfilerInitialize, (void *parameters))                                                           \
+    F(cuptiProfilerDeInitialize, (void *parameters))                                                         \
+    F(cuptiPCSamplingEnable, (void *parameters))                                                             \
+    F(cuptiPCSamplingDisable, (void *parameters))
 
 #define NV_DRIVER_FUNCTIONS(F)                                                                               \
     F(cuInit, (unsigned flags))                                                                              \
@@ -163,6 +219,12 @@ typedef void nv_on_delivery(void *context, uint32_t stream, uint8_t *buffer, siz
     F(cuDriverGetVersion, (int *version))                                                                    \
     F(cuDeviceGetName, (char *name, int size, int device))                                                   \
     F(cuDeviceGetAttribute, (uint32_t * value, uint32_t attribute, int device))                              \
+    F(cuDeviceGetUuid_v2, (uint8_t * bytes, int device))                                                     \
+    F(cuEventCreate, (void **event, uint32_t flags))                                                         \
+    F(cuEventRecord, (void *event, void *stream))                                                            \
+    F(cuEventQuery, (void *event))                                                                           \
+    F(cuEventDestroy_v2, (void *event))                                                                      \
+    F(cuThreadExchangeStreamCaptureMode, (uint32_t * mode))                                                  \
     F(cuStreamIsCapturing, (void *stream, uint32_t *status))                                                 \
     F(cuGraphGetNodes, (void *graph, void **nodes, size_t *count))                                           \
     F(cuGraphNodeGetType, (void *node, uint32_t *type))                                                      \

@@ -1,6 +1,5 @@
-// Taking hold of CUPTI for a recording, and letting it go. A process has room for one CUPTI client, so
-// outside a recording the module leaves it to the program. CUPTI is never finalized: that can crash programs
-// that replay graphs.
+// Taking hold of CUPTI for a recording, and letting it go. Outside a recording the module leaves it to the
+// program. CUPTI is never finalized: that can crash programs that replay graphs.
 #include <errno.h>
 #include <stdio.h>
 
@@ -8,33 +7,36 @@
 #include "module.h"
 
 #define IDLE_NS (500 * TD_MS)
+#define GUEST_PATIENCE_NS (2000 * TD_MS)
 #define EXIT_PATIENCE_NS (5000 * TD_MS)
 
 uint32_t td_cuda_session;
 bool td_cuda_kernels_only;
 
 // session_lock also makes its holder the collector.
-static td_mutex session_lock, timing_lock;
+static td_mutex session_lock;
 static struct td_recording *joined;
-static void *subscriber;
-static bool injected, timing;
+static bool injected;
 // Another driver has started CUDA, so that the program may well have no use for it.
 static bool unasked;
-
-static const uint32_t activities[] = {NV_ACTIVITY_KERNEL, NV_ACTIVITY_COPY, NV_ACTIVITY_FILL,
-                                      NV_ACTIVITY_PEER_COPY};
 
 static void obstruct(const char *message) {
     if (!unasked || td_load(td_cuda_session) & 1)
         td_define(TD_NOTICE, 0, (uint64_t[4]){true}, (struct td_text[TD_DEFINITION_TEXTS]){td_text(message)});
 }
 
-static bool check(int result) {
+void td_cuda_obstruct_once(struct td_recording **told, const char *message) {
+    if (__atomic_exchange_n(told, td_recording(), __ATOMIC_SEQ_CST) != td_recording())
+        obstruct(message);
+}
+
+bool td_cuda_check(int result) {
     const char *name = "an unknown error";
     char message[300];
     if (result == NV_HAS_SUBSCRIBER) {
         obstruct("CUDA cannot be captured: another profiler holds CUPTI, which serves one at a time. Run the "
-                 "program without torch.profiler, Nsight, cuda-gdb or compute-sanitizer.");
+                 "program without Nsight, cuda-gdb or compute-sanitizer. A profiler in the program itself "
+                 "can share CUPTI only if it starts after CUDA and after the capture.");
     } else if (result) {
         td_cuda.cuptiGetResultString(result, &name);
         snprintf(message, sizeof message,
@@ -46,53 +48,39 @@ static bool check(int result) {
     return !result;
 }
 
-void td_cuda_begin_timing(void) {
-    if (__atomic_load_n(&timing, __ATOMIC_SEQ_CST))
-        return;
-    td_lock(&timing_lock);
-    if (!timing && td_load(td_cuda_session) & 1) {
-        for (size_t i = 0; i < (td_cuda_kernels_only ? 1 : TD_LENGTH(activities)); i++)
-            check(td_cuda.cuptiActivityEnable(activities[i]));
-        td_store(timing, true);
-    }
-    td_unlock(&timing_lock);
-}
-
-// The flag is cleared before the count is read, so a call that begins meanwhile is either seen or waits.
-static void stop_timing(bool regardless) {
-    td_lock(&timing_lock);
-    if (__atomic_exchange_n(&timing, false, __ATOMIC_SEQ_CST)) {
-        if (!regardless && td_cuda_expects_work())
-            td_store(timing, true);
-        else
-            for (size_t i = 0; i < TD_LENGTH(activities); i++)
-                td_cuda.cuptiActivityDisable(activities[i]);
-    }
-    td_unlock(&timing_lock);
-}
-
-static void switch_on(uint32_t attribute) {
-    td_cuda.cuptiActivitySetAttribute(attribute, &(size_t){1}, &(uint8_t){1});
-}
-
 static void take_hold(struct td_recording *recording) {
+    void *subscriber;
     const char *problem = td_cuda_load();
     if (problem)
         obstruct(problem);
-    if (problem || !check(td_cuda.cuptiSubscribe(&subscriber, td_cuda_on_call, NULL)))
+    if (problem || !td_cuda_check(td_cuda_subscribe(&subscriber)))
         return;
+    td_cuda_expect_guests();
     // With the times in host memory, a flush needs no copy, which could queue up behind the program's work.
-    switch_on(NV_TIMES_IN_HOST_MEMORY);
-    switch_on(NV_BUFFERS_ARE_ZEROED);
-    if (!check(td_cuda.cuptiActivityRegisterTimestampCallback(td_os_now)) ||
-        !check(td_cuda.cuptiActivityRegisterCallbacks(td_cuda_on_request, td_cuda_on_delivery))) {
-        td_cuda.cuptiUnsubscribe(subscriber);
-        return;
-    }
+    td_cuda.cuptiActivitySetAttribute(NV_TIMES_IN_HOST_MEMORY, &(size_t){1}, &(uint8_t){1});
     td_store(td_cuda_kernels_only, recording->plan->modules & TD_MODULE_KERNELS_ONLY);
     td_store(td_cuda_counting, recording->plan->modules & TD_MODULE_COUNTERS);
     td_add(td_cuda_session, 1);
     td_cuda_enable_callbacks(subscriber);
+}
+
+static void give_up_records(uint64_t patience_ns) {
+    td_cuda_stop_timing(true);
+    for (uint64_t start = td_os_now(); td_os_now() - start < patience_ns; td_os_sleep(TD_MS / 4)) {
+        td_cuda_collect(TD_CUDA_AWAIT);
+        if (!td_cuda_expects_work())
+            break;
+    }
+    td_cuda_collect(TD_CUDA_GIVE_UP);
+    td_cuda_give_records_back();
+}
+
+void td_cuda_step_aside(void) {
+    if (td_cuda_is_aside())
+        return;
+    td_lock(&session_lock);
+    give_up_records(GUEST_PATIENCE_NS);
+    td_unlock(&session_lock);
 }
 
 // A launch that is being counted must see its own end, where the profiler is switched off.
@@ -101,9 +89,8 @@ static void let_go(void) {
     td_store(td_cuda_counting, false);
     td_add(td_cuda_session, 1);
     td_cuda_unlock_launches();
-    stop_timing(true);
-    td_cuda_collect(true);
-    td_cuda.cuptiUnsubscribe(subscriber);
+    give_up_records(0);
+    td_cuda_unsubscribe();
     td_cuda_forget_memory();
 }
 
@@ -116,8 +103,10 @@ static void follow_recording(bool at_start) {
             let_go();
         joined = recording;
         if (recording && recording->plan->apis & TD_API_CUDA) {
-            if (!at_start)
+            if (!at_start) {
                 td_store(td_cuda_may_capture, true);
+                td_cuda_expect_company();
+            }
             if (!at_start && !unasked) {
                 td_notice(
                     "CUDA's dispatches are numbered from the moment of attaching, not from the program's "
@@ -141,15 +130,16 @@ static void poll(bool hurry) {
     (void)hurry;
     if (td_cuda_interrupted() || !td_lock_within(&session_lock, 1000 * TD_MS))
         return;
-    if (td_cuda_session & 1 && td_load(timing)) {
+    if (td_cuda_session & 1 && (td_cuda_is_timing() || td_cuda_expects_work())) {
         uint64_t now = td_os_now();
         if (td_cuda_expects_work() || td_armed(TD_API_CUDA))
             busy_ns = now;
         bool faulted = __atomic_exchange_n(&td_cuda_faulted, false, __ATOMIC_SEQ_CST);
-        td_cuda_collect(faulted);
+        td_cuda_collect(faulted ? TD_CUDA_BLAME : TD_CUDA_AWAIT);
         if (now - busy_ns > IDLE_NS)
-            stop_timing(false);
+            td_cuda_stop_timing(false);
     }
+    td_cuda_watch_replay();
     td_unlock(&session_lock);
 }
 
@@ -159,9 +149,13 @@ static uint64_t exit_patience_ns(void) {
 
 // CUDA does not work in the child of a process that has used it.
 static void forked(void) {
-    session_lock = timing_lock = (td_mutex){0};
+    session_lock = (td_mutex){0};
     td_cuda_session += td_cuda_session & 1;
-    injected = timing = false;
+    injected = false;
+    td_cuda_forget_timing();
+    td_cuda_forget_subscription_lock();
+    td_cuda_forget_fences(NULL);
+    td_cuda_forget_bodies();
     td_cuda_forget_work();
 }
 
