@@ -66,11 +66,15 @@ Views:`
 	flags.Int64Var(&s.launch.LocalBytes, "local-bytes", 0, "add `N` bytes of local (shared) memory that the launch gives each group")
 	flags.DurationVar(&s.request.Timeout, "timeout", compile.DefaultTimeout, "stop a compiler after this long")
 	flags.BoolVar(&s.watch, "watch", false, "analyze again whenever a source or a header is saved, until interrupted")
+	addYesFlag(cmd)
 	// The parser takes -cl-std=CL2.0 for -c with the value l-std=CL2.0.
 	flags.StringArrayVarP(&s.rest, "opencl-option", "c", nil, "")
 	flags.Lookup("opencl-option").Hidden = true
 	cmd.RunE = withApp(func(a *app.App, _ *cobra.Command, args []string) error {
 		if err := s.parse(args); err != nil {
+			return err
+		}
+		if err := accept(cmd, a.CautionFiles(s.request.Paths...), "Compile its kernels?"); err != nil {
 			return err
 		}
 		return runLong(cmd, "Compiling", func(ctx context.Context, _ func(float64)) error { return s.run(ctx, a) })

@@ -53,6 +53,7 @@ program, which is run as far as that kernel. Commands are read from standard inp
 	f.IntSliceVar(&flags.lines, "break", nil, "set a breakpoint at `LINE` and run to it (repeatable)")
 	f.StringVar(&flags.item, "work-item", "", "stop only for the work-item `X,Y,Z`")
 	edit := addEditFlags(cmd)
+	addYesFlag(cmd)
 	cmd.RunE = withApp(func(a *app.App, cmd *cobra.Command, args []string) error {
 		if _, err := check.FindDriver(); err != nil {
 			return err
@@ -93,14 +94,21 @@ func (f *debugFlags) find(ctx context.Context, a *app.App, cmd *cobra.Command, a
 	}
 	d, err := chooseSaved(cmd, t, f.dispatch)
 	if err == nil {
+		err = accept(cmd, a.Caution(t), "Debug its kernel?")
+	}
+	if err == nil {
 		return d, func() { t.Close() }, nil
 	}
 	defer t.Close()
 	if !errors.Is(err, saved.ErrNotSaved) {
 		return nil, nil, err
 	}
+	command := units.Printable(strings.TrimSpace(t.Meta(trace.MetaEnvironment) + " " + t.Meta(trace.MetaCommand)))
 	if !f.rerun {
-		return nil, nil, fmt.Errorf("%w With --rerun, this is run again to get them: %s", err, units.Printable(t.Meta(trace.MetaCommand)))
+		return nil, nil, fmt.Errorf("%w With --rerun, this is run again to get them: %s", err, command)
+	}
+	if err := accept(cmd, a.Caution(t), fmt.Sprintf("Run %s in %s?", command, units.Printable(t.Meta(trace.MetaDirectory)))); err != nil {
+		return nil, nil, err
 	}
 	return a.FetchAgain(ctx, request, t, trace.ID(f.dispatch))
 }

@@ -36,6 +36,7 @@ func addEditFlags(cmd *cobra.Command) func(*saved.Dispatch) (replay.Variant, err
 			v.Options = *options
 		}
 		if err = v.Resize(*global, *local); err == nil && f.Changed("source") {
+			v.IncludesFromDisk = true
 			v.Source, err = replay.ReadSource(*source)
 		}
 		return v, err
@@ -67,6 +68,7 @@ The status is 1 if the output differs.`,
 	timeout := f.Duration("timeout", 5*time.Minute, "give up after this `TIME`")
 	printSource := f.Bool("print-source", false, "print the recorded source, and run nothing")
 	format := addFormatFlag(cmd)
+	addYesFlag(cmd)
 	cmd.RunE = withApp(func(a *app.App, cmd *cobra.Command, args []string) error {
 		t, err := openCapture(cmd, args[0])
 		if err != nil {
@@ -82,6 +84,9 @@ The status is 1 if the output differs.`,
 		}
 		if *printSource {
 			_, err = fmt.Fprint(cmd.OutOrStdout(), d.Code.Source)
+			return err
+		}
+		if err := accept(cmd, a.Caution(t), "Replay its kernel?"); err != nil {
 			return err
 		}
 		request.Kernel, request.Cache = cmp.Or(*kernel, request.Kernel), a.Paths.Cache

@@ -2,8 +2,6 @@ package recorder
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"regexp"
 	"strings"
@@ -85,14 +83,7 @@ func (p *process) define(kind spool.Kind, d spool.Definition) {
 			p.Queues[d.ID] = queue{id, d.Values[1], strings.TrimSpace(d.Texts[0])}
 		}
 	case spool.KindCode:
-		code := trace.Code{Language: d.Texts[0], Source: d.Texts[1], Options: d.Texts[2], Log: strings.TrimSpace(d.Texts[3])}
-		if d.Texts[4] != "" {
-			code.Binary = []byte(d.Texts[4])
-		}
-		sum := sha256.Sum256(fmt.Appendf(nil, "%s\x00%s\x00%x\x00%s", code.Source, code.Options, d.Values[0], code.Binary))
-		code.Hash = hex.EncodeToString(sum[:8])
-		trace.Codes.Put(w, code)
-		p.Codes[d.ID] = w.Str(code.Hash)
+		p.Codes[d.ID] = w.Str(storeCode(w, &d))
 	case spool.KindProperty:
 		trace.KernelProperties.Put(w, trace.KernelProperty{
 			Kernel: w.Text(p.Strings[uint32(d.Values[0])]), CodeHash: w.Text(p.Codes[uint32(d.Values[1])]),

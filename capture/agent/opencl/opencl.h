@@ -149,6 +149,9 @@ uint32_t td_cl_kernel_code(struct td_cl_kernel *kernel, struct td_cl_queue *queu
 void td_cl_kernel_created(const cl_icd_dispatch *next, cl_kernel handle);
 uint64_t td_cl_source_hash(cl_uint count, const char **strings, const size_t *lengths);
 void td_cl_program_created(cl_program handle, const char *language, struct td_text binary);
+// Keeps the files that a build or a compilation has just included.
+void td_cl_program_read(const cl_icd_dispatch *next, cl_program handle, const char *options, cl_uint headers,
+                        const cl_program *header_list, const char **header_names, cl_int status);
 void td_cl_program_built(const cl_icd_dispatch *next, cl_program handle, const char *options, bool runs_on,
                          cl_int status);
 void td_cl_program_linked(const cl_icd_dispatch *next, cl_program handle, cl_uint count,

@@ -1,8 +1,10 @@
 // Programs and kernels. The driver keeps a program's source and log, so they are fetched only when a
-// recording needs them: at the build, or at the first dispatch of a capture that began later.
+// recording needs them: at the build, or at the first dispatch of a capture that began later. The files
+// that it includes are read at every build, since nobody keeps those.
+#include <stdio.h>
 #include <stdlib.h>
 
-#include "opencl.h"
+#include "includes.h"
 
 struct program {
     uint32_t code; // new with every build
@@ -11,6 +13,7 @@ struct program {
     struct td_string *options;
     uint64_t digest;     // of what the source does not show: a binary, or the options of linked parts
     char *linked_source; // a linked program has none of its own
+    struct td_cl_includes includes;
 };
 
 static struct td_map programs, kernels;
@@ -31,6 +34,7 @@ void td_cl_program_created(cl_program handle, const char *language, struct td_te
     if (!program)
         return;
     free(program->linked_source);
+    free(program->includes.bytes);
     *program = (struct program){
         .code = td_new_id(), .language = language, .digest = binary.length ? td_hash(0, binary) : 0};
 }
@@ -78,6 +82,7 @@ static void define(const cl_icd_dispatch *next, cl_program handle, struct progra
         td_text(source ? source : program->linked_source),
         td_text(program->options ? program->options->text : NULL),
         td_text(log),
+        {program->includes.bytes, program->includes.length},
     };
     if (td_define(TD_CODE, program->code, (uint64_t[4]){program->digest}, texts))
         td_store(program->defined, recording);
@@ -85,18 +90,55 @@ static void define(const cl_icd_dispatch *next, cl_program handle, struct progra
     free(log);
 }
 
+// Whether the compiler ran, with success or not.
+static bool was_built(cl_int status) {
+    return status == CL_SUCCESS || status == CL_BUILD_PROGRAM_FAILURE ||
+           status == CL_COMPILE_PROGRAM_FAILURE || status == CL_LINK_PROGRAM_FAILURE;
+}
+
+void td_cl_program_read(const cl_icd_dispatch *next, cl_program handle, const char *options, cl_uint headers,
+                        const cl_program *header_list, const char **header_names, cl_int status) {
+    struct program *program = td_map_find(&programs, (uintptr_t)handle);
+    if (!program || !was_built(status))
+        return;
+    struct td_cl_embedded embedded = {.names = header_names, .texts = calloc(headers + 1, sizeof(char *))};
+    for (; embedded.texts && embedded.count < headers; embedded.count++)
+        embedded.texts[embedded.count] = fetch_text(next, header_list[embedded.count], NULL);
+    char *source = fetch_text(next, handle, NULL);
+    program->includes.length = 0;
+    td_cl_find_includes(&program->includes, source, options, embedded);
+    free(source);
+    while (embedded.count)
+        free(embedded.texts[--embedded.count]);
+    free(embedded.texts);
+}
+
+// A linked program has the options of its parts too, without which its source would mean something else.
+static struct td_string *join_options(struct td_string *options, const char *more) {
+    if (!options || !options->text[0])
+        return td_intern(more);
+    if (!more || !more[0] || strcmp(options->text, more) == 0)
+        return options;
+    size_t size = strlen(options->text) + strlen(more) + 2;
+    char *text = malloc(size);
+    if (text) {
+        snprintf(text, size, "%s %s", options->text, more);
+        options = td_intern(text);
+    }
+    free(text);
+    return options;
+}
+
 // A build that runs on with a callback has no log yet, and is defined at its first dispatch.
 void td_cl_program_built(const cl_icd_dispatch *next, cl_program handle, const char *options, bool runs_on,
                          cl_int status) {
-    bool failed = status == CL_BUILD_PROGRAM_FAILURE || status == CL_COMPILE_PROGRAM_FAILURE ||
-                  status == CL_LINK_PROGRAM_FAILURE;
     struct program *program = td_map_find(&programs, (uintptr_t)handle);
-    if (!program || (status != CL_SUCCESS && !failed))
+    if (!program || !was_built(status))
         return;
-    program->options = td_intern(options);
+    program->options = program->linked_source ? join_options(program->options, options) : td_intern(options);
     program->code = td_new_id();
     td_store(program->defined, NULL);
-    if (td_armed(TD_API_OPENCL) && (failed || !runs_on))
+    if (td_armed(TD_API_OPENCL) && (status != CL_SUCCESS || !runs_on))
         define(next, handle, program);
 }
 
@@ -106,6 +148,8 @@ static void link_part(const cl_icd_dispatch *next, struct program *whole, cl_pro
         return;
     whole->digest =
         td_hash(whole->digest ^ part->digest, td_text(part->options ? part->options->text : NULL));
+    whole->options = join_options(whole->options, part->options ? part->options->text : NULL);
+    td_cl_add_includes(&whole->includes, (struct td_text){part->includes.bytes, part->includes.length});
     char *own = part->linked_source ? NULL : fetch_text(next, handle, NULL);
     struct td_text source = td_text(own ? own : part->linked_source);
     size_t length = td_text(whole->linked_source).length;

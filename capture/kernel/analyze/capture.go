@@ -12,6 +12,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"tracedeck/capture/kernel/compile"
+	"tracedeck/capture/kernel/includes"
 	"tracedeck/capture/kernel/spirv"
 	"tracedeck/capture/trace"
 )
@@ -78,6 +79,9 @@ func (r Request) readCapture(ctx context.Context, t *trace.Trace, path string) (
 		if err != nil || !in.HasKernels() {
 			continue
 		}
+		if err := in.loadIncludes(t, &code); err != nil {
+			return nil, err
+		}
 		in.groupSizes, offered = launched[code.Hash], append(offered, strings.TrimSpace(hash+" "+strings.Join(kernels, " ")))
 		// A Vulkan dispatch is named after its pipeline, so only compiling tells the names of SPIR-V's kernels.
 		named := r.Kernel == nil || r.Program != "" || in.Language == compile.SPIRV || slices.ContainsFunc(kernels, r.Kernel.MatchString)
@@ -131,6 +135,17 @@ func (r Request) chosenVariants(in input, hash string, stages []trace.PipelineSt
 		variants = append(variants, variant)
 	}
 	return variants, nil
+}
+
+func (in *input) loadIncludes(t *trace.Trace, code *trace.Code) (err error) {
+	if in.Language != compile.OpenCL {
+		return nil
+	}
+	in.Kept, err = includes.Load(t, code)
+	if lacking := in.Kept.Lacking(); lacking != nil {
+		in.notes = append(in.notes, "The capture lacks these included files, so any that is needed is read from the disk as it is today: "+strings.Join(lacking, ", "))
+	}
+	return err
 }
 
 // standardOption matches the options of OpenCL's specification. A capture may be a stranger's, and other options could

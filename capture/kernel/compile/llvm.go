@@ -87,7 +87,11 @@ func clangCommand(t *Tool, c *chip.Chip, options []string) *exec.Cmd {
 }
 
 func compileOpenCL(j *job, b *Build) error {
-	if err := j.write(openCLFile, b.Source.Text); err != nil {
+	text, err := b.Source.Kept.Unpack(j.dir, b.Source.Text, false)
+	if err == nil {
+		err = j.write(openCLFile, text)
+	}
+	if err != nil {
 		return err
 	}
 	if _, err := j.run(toolClang, clangCommand(b.Tool, b.Chip, b.Source.arguments())); err != nil {

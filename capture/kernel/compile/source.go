@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"tracedeck/capture/kernel/includes"
 	"tracedeck/capture/kernel/spirv"
 	"tracedeck/capture/units"
 )
@@ -67,6 +68,8 @@ type Source struct {
 	Binary []byte
 	// Includes are the absolute folders in which headers are sought, and Options the rest of what the compiler is told.
 	Includes, Options []string
+	// Kept has the files that a captured program included, which go before any on the disk.
+	Kept includes.Set
 }
 
 // ReadFile reads a source. Without a language, the file's name tells it.

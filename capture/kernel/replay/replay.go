@@ -12,10 +12,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
 	"tracedeck/capture/kernel/check"
+	"tracedeck/capture/kernel/includes"
 	"tracedeck/capture/kernel/saved"
 	"tracedeck/capture/source"
 	"tracedeck/capture/trace"
@@ -49,26 +51,33 @@ func Run(ctx context.Context, d *saved.Dispatch, request Request) (*Result, erro
 	if request.Runs < 0 || request.Runs > mostAskedRuns || !(request.Tolerance >= 0) {
 		return nil, fmt.Errorf("the runs must be from 1 to %d, and the tolerance at least 0", mostAskedRuns)
 	}
+	notes := []string{request.settleIncludes(d)}
 	variants := []Variant{request.Variant}
 	if request.Variant != Recorded(d) && d.Code.Source != "" {
 		variants = []Variant{Recorded(d), request.Variant}
 	}
 	a, err := runChild(ctx, d, request, variants)
-	var note string
-	if _, unbuilt := errors.AsType[BuildError](err); len(variants) > 1 && (unbuilt || errors.Is(err, errCrashed)) {
-		note = "The recorded version crashed or did not build, so there is no time to compare with."
-		variants = variants[1:]
-		a, err = runChild(ctx, d, request, variants)
+	switch failure, unbuilt := errors.AsType[BuildError](err); {
+	case strings.Contains(failure.Log, includes.NotKept):
+		notes = []string{"The capture lacks a file that the kernel includes, so there is no original. This version was built with the files on the disk."}
+		request.IncludesFromDisk = true
+	case len(variants) > 1 && (unbuilt || errors.Is(err, errCrashed)):
+		notes = append(notes, "The recorded version crashed or did not build, so there is no time to compare with.")
+	case err != nil:
+		return nil, err
+	default:
+		return judge(d, request, variants, a, notes)
 	}
-	if err != nil {
+	variants = []Variant{request.Variant}
+	if a, err = runChild(ctx, d, request, variants); err != nil {
 		return nil, err
 	}
-	return judge(d, request, variants, a, note)
+	return judge(d, request, variants, a, notes)
 }
 
 func runChild(ctx context.Context, d *saved.Dispatch, request Request, variants []Variant) (*answer, error) {
 	simulated := strings.EqualFold(request.Device, "oclgrind") || request.Device == "" && d.Device == trace.Simulator
-	j := job{Wanted: request.Device, Variants: variants, Runs: request.Runs}
+	j := job{Wanted: request.Device, Variants: slices.Clone(variants), Runs: request.Runs}
 	if simulated {
 		j.Runs = cmp.Or(j.Runs, 1)
 	}
@@ -106,6 +115,7 @@ type Child struct {
 
 // Simulation prepares a child that runs a variant once on Oclgrind. Finish must follow.
 func Simulation(ctx context.Context, d *saved.Dispatch, v Variant, cache string) (*Child, error) {
+	v.settleIncludes(d)
 	return prepare(ctx, d, &job{Variants: []Variant{v}, Once: true}, true, cache)
 }
 
@@ -138,18 +148,31 @@ func prepare(ctx context.Context, d *saved.Dispatch, j *job, simulated bool, cac
 		return nil, err
 	}
 	child := &Child{exec.CommandContext(ctx, program), dir}
-	if err := writeGob(child.jobPath(), j); err != nil {
+	if err := child.write(d, j); err != nil {
 		os.RemoveAll(dir)
 		return nil, err
 	}
 	// Go preempts by suspending a thread, which hangs under Wine once PoCL has compiled a kernel.
 	env.Set("GODEBUG", "asyncpreemptoff=1")
+	env.Set("CUDA_CACHE_DISABLE", "1") // NVIDIA's cache takes no notice of included files
 	env.Set(childVariable, child.jobPath())
 	child.Args[0], child.Env, child.WaitDelay = "tracedeck-replay", env, time.Second
-	if info, err := os.Stat(d.Trace.Meta(trace.MetaDirectory)); err == nil && info.IsDir() { // where its includes are found
+	if info, err := os.Stat(d.Trace.Meta(trace.MetaDirectory)); err == nil && info.IsDir() { // for includes that were not kept
 		child.Dir = d.Trace.Meta(trace.MetaDirectory)
 	}
 	return child, nil
+}
+
+// write hands the job over. What is timed must be the recorded kernel, while the debugger takes whatever builds.
+func (c *Child) write(d *saved.Dispatch, j *job) (err error) {
+	for i := range j.Variants {
+		if v := &j.Variants[i]; !v.IncludesFromDisk {
+			if v.Source, err = d.Includes.Unpack(c.dir, v.Source, !j.Once); err != nil {
+				return err
+			}
+		}
+	}
+	return writeGob(c.jobPath(), j)
 }
 
 // Run runs the child to its end. The child dies with the thread that started it, so that thread is held meanwhile.

@@ -62,8 +62,8 @@ func (r *Result) Verdict() string {
 	return verdict.Outcome() + " (" + units.Change(r.Gain.Change) + ")"
 }
 
-func judge(d *saved.Dispatch, request Request, variants []Variant, a *answer, note string) (*Result, error) {
-	r := &Result{Device: a.Device, Timing: "replayed"}
+func judge(d *saved.Dispatch, request Request, variants []Variant, a *answer, notes []string) (*Result, error) {
+	r := &Result{Device: a.Device, Timing: "replayed", Notes: slices.DeleteFunc(notes, func(note string) bool { return note == "" })}
 	for i, v := range variants {
 		times := slices.Sorted(slices.Values(a.TimesNS[i]))
 		o := &Outcome{Variant: v, Runs: len(times), MedianNS: (times[(len(times)-1)/2] + times[len(times)/2]) / 2, FastestNS: times[0]}
@@ -85,7 +85,6 @@ func judge(d *saved.Dispatch, request Request, variants []Variant, a *answer, no
 		applies bool
 		text    string
 	}{
-		{note != "", note},
 		{r.Timing == "simulated", "The times are Oclgrind's and say nothing of a real device. Name one to replay on."},
 		{a.Device != d.Device, fmt.Sprintf("The dispatch was recorded on %s, whose results may round differently.", d.Device)},
 		{r.Asked().Match == Unchecked, "The dispatch did not finish when it was recorded, so there is no output to check against."},

@@ -3,6 +3,7 @@ package replay
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"tracedeck/capture/kernel/compile"
@@ -15,11 +16,29 @@ type Variant struct {
 	Global, Local           saved.Size
 	// RecordedItems is the size of the recorded work-group, or 0.
 	RecordedItems uint64
+	// IncludesFromDisk asks for the included files as they are today, and not as they were recorded.
+	IncludesFromDisk bool
 }
 
 // Recorded returns a dispatch as it was recorded.
 func Recorded(d *saved.Dispatch) Variant {
-	return Variant{d.Code.Source, d.Code.Options, d.Kernel, d.Global, d.Local, d.Local.Items()}
+	return Variant{d.Code.Source, d.Code.Options, d.Kernel, d.Global, d.Local, d.Local.Items(), false}
+}
+
+// settleIncludes keeps to the recorded files if today's are the same or incomplete, unless other folders are searched.
+// It returns a note if that passes over a change.
+func (v *Variant) settleIncludes(d *saved.Dispatch) (note string) {
+	changed, present := d.Includes.OnDisk()
+	searchesElsewhere := d.Includes.Paths() != nil && !slices.Equal(includeFolders(v.Options), includeFolders(d.Code.Options))
+	v.IncludesFromDisk = searchesElsewhere || v.IncludesFromDisk && changed != nil && present
+	if changed == nil || v.IncludesFromDisk {
+		return ""
+	}
+	return "Included files are built as they were recorded. On the disk, this has changed since: " + strings.Join(changed, ", ") + "."
+}
+
+func includeFolders(options string) []string {
+	return slices.DeleteFunc(compile.JoinValues(strings.Fields(options)), func(word string) bool { return !strings.HasPrefix(word, "-I") })
 }
 
 // localBytes grows a local argument with the work-group, since a host nearly always sizes it by that.

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"tracedeck/capture/kernel/includes"
 	"tracedeck/capture/trace"
 )
 
@@ -44,6 +45,7 @@ type Dispatch struct {
 	Entry
 	Trace                 *trace.Trace
 	Code                  trace.Code
+	Includes              includes.Set
 	Device                string
 	Dimensions            int
 	Offset, Global, Local Size
@@ -116,6 +118,9 @@ func Load(t *trace.Trace, id trace.ID) (*Dispatch, error) {
 	d := &Dispatch{
 		Entry: Entry{row, t.Text(row.Name)}, Trace: t, Dimensions: int(launches[0].Dimensions),
 		Code: append(codes, trace.Code{})[0], Device: append(queues, trace.Queue{})[0].Device,
+	}
+	if d.Includes, err = includes.Load(t, &d.Code); err != nil {
+		return nil, err
 	}
 	var errs [3]error
 	d.Offset, errs[0] = ParseNumbers(launches[0].GlobalOffset, 0)
