@@ -9,16 +9,23 @@ export XDG_CONFIG_HOME="$dir" XDG_DATA_HOME="$dir" XDG_STATE_HOME="$dir" XDG_CAC
 ${CC:-cc} -O2 -o "$dir/faults" testdata/findings/faults.c -lOpenCL
 
 record() { "$tracedeck" record --repeat "$runs" -o "$dir/$1.tdk" -- "$dir/faults" work "$2" 2>"$dir/log" || { cat "$dir/log" >&2; exit 2; }; }
-# Prints 1 for a regression and 0 for none.
-fails() { "$tracedeck" compare "$dir/base.tdk" "$dir/$1.tdk" --fail-over 5% >/dev/null 2>&1 && echo 0 || { [ $? = 1 ] && echo 1; }; }
+# Prints the exit status.
+gate() { "$tracedeck" compare "$dir/base.tdk" "$dir/$1.tdk" --fail-over 5% >/dev/null 2>&1 && echo 0 || echo $?; }
+tally() {
+    for status in 0 1 2; do
+        printf ' %s exit %s' "$(printf %s "$1" | tr -cd "$status" | wc -c)" "$status"
+    done
+}
 
 for runs in 1 5; do
-    unchanged=0 slower=0
+    unchanged='' slower=''
     for _ in $(seq "$trials"); do
         record same 200
         record base 200
         record slow 240
-        unchanged=$((unchanged + $(fails same))) slower=$((slower + $(fails slow)))
+        unchanged=$unchanged$(gate same) slower=$slower$(gate slow)
     done
-    echo "--fail-over 5% with --repeat $runs, $trials trials: $unchanged unchanged failed (target: none), $slower with 20% more work failed (target: all)"
+    echo "--fail-over 5% with --repeat $runs, $trials trials"
+    echo "  unchanged (target: all 0):$(tally "$unchanged")"
+    echo "  20% more work (target: all 1):$(tally "$slower")"
 done

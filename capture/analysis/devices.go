@@ -84,6 +84,9 @@ func DeviceName(name, id string, twin bool) string {
 	if id == "" || strings.Contains(name, id) || !twin && !isAddress(id) {
 		return name
 	}
+	if start, bracketed := strings.CutSuffix(name, ")"); bracketed {
+		return start + ", " + id + ")"
+	}
 	return strings.TrimSpace(name + " (" + id + ")")
 }
 

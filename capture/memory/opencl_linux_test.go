@@ -99,7 +99,7 @@ func TestKilled(t *testing.T) {
 	u := testkit.NewUser(t)
 	capture, _ = record(u, "", append([]string{"sh", "-c", `"$@"; exit 0`, "sh"}, opencl(t, "leak keep kill")...))
 	tracetest.Expect(t, capture, leakRules, "")
-	expectText(t, u.Run("report", capture.Path(), "--view", "leaks"), "no chance to free")
+	expectText(t, u.Run("report", capture.Path(), "--view", "leaks"), "a signal, a crash or _exit")
 }
 
 // A library with a framework's name stands in for the framework. It holds the whole program.

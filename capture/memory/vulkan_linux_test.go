@@ -41,6 +41,6 @@ picture|image|device heap 0|1048576|6|4194304|NULL`)
 func TestVulkanKilledUnderTheSanitizer(t *testing.T) {
 	t.Parallel()
 	capture := recordVulkan(t, sanitized(t, "address"), []string{"-fsanitize=address,undefined"}, "kill")
-	expectTotals(t, capture, 12*mib+harness, 300*kib+harness, 0)
+	expectTotals(t, capture, 12*mib+harness, 0, 300*kib+harness)
 	tracetest.Expect(t, capture, "SELECT signal FROM processes", "9")
 }

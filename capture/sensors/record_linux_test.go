@@ -80,7 +80,7 @@ func TestThrottlingAndACrashingDriverAreTold(t *testing.T) {
 	m.Set(sensorstest.AMDChip+"power1_average", "199000000")
 	capture := u.Record("--interval-ms", "20", "--", "sh", "-c", "sleep 0.5; echo 1 > $FAKE_NVML_DIR/crash; sleep 0.5")
 	tracetest.Expect(t, capture, "SELECT message FROM findings ORDER BY 1",
-		sensorstest.AMD+" was at power limit for 100.0% of the time.\n"+sensorstest.NVIDIA+" was throttled by power for 100.0% of the time.")
+		sensorstest.AMD+" was at power limit for 100.0% of the time.\nStand-in (GPU 0, 0000:3b:00.0) was throttled by power for 100.0% of the time.")
 	tracetest.Expect(t, capture, "SELECT message FROM notices", "NVIDIA's GPUs cannot be read: its process ended (signal: killed). Check that nvidia-smi lists them.")
 	tracetest.Expect(t, capture, "SELECT value FROM sensors WHERE device LIKE 'Stand-in%' AND name = 'power' ORDER BY time_ns DESC LIMIT 1", "NULL")
 }

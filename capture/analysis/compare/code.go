@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/rogpeppe/go-internal/diff"
+
+	"tracedeck/capture/trace"
 )
 
 // CodeChange says how the code of two kernels differs. Kernels of the same two programs share one.
@@ -21,6 +23,24 @@ type CodeChange struct {
 type codePair struct {
 	oldHash, newHash string
 	names            Pair // set when the names differ
+}
+
+// readCodes returns the programs by their hashes. The files that one includes follow its source, so a diff covers them.
+func readCodes(t *trace.Trace) (map[string]trace.Code, error) {
+	rows, codeErr := trace.Codes.All(t)
+	includes, includeErr := trace.CodeIncludes.All(t)
+	codes := map[string]trace.Code{}
+	for _, code := range rows {
+		code.Binary, code.Log = nil, ""
+		codes[code.Hash] = code
+	}
+	for _, file := range includes {
+		if code := codes[file.CodeHash]; file.Source != "" {
+			code.Source = string(lines(code.Source)) + "\n// " + file.Name + "\n" + file.Source
+			codes[file.CodeHash] = code
+		}
+	}
+	return codes, cmp.Or(codeErr, includeErr)
 }
 
 func (m *matcher) codeChange(base, next *kernel) *CodeChange {

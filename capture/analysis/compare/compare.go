@@ -100,7 +100,7 @@ type Capture struct {
 
 // Read gathers a capture's launches.
 func Read(ctx context.Context, t *trace.Trace) (*Capture, error) {
-	c := &Capture{codes: map[string]trace.Code{}, dropped: t.MetaInt(trace.MetaDropped), trigger: t.Meta(trace.MetaTrigger)}
+	c := &Capture{dropped: t.MetaInt(trace.MetaDropped), trigger: t.Meta(trace.MetaTrigger)}
 	queues, err := trace.Queues.All(t)
 	if err != nil {
 		return nil, err
@@ -111,13 +111,8 @@ func Read(ctx context.Context, t *trace.Trace) (*Capture, error) {
 	}
 	slices.Sort(c.devices)
 	c.devices = slices.DeleteFunc(slices.Compact(c.devices), func(name string) bool { return name == "" })
-	codes, err := trace.Codes.All(t)
-	if err != nil {
+	if c.codes, err = readCodes(t); err != nil {
 		return nil, err
-	}
-	for _, code := range codes {
-		code.Binary, code.Log = nil, ""
-		c.codes[code.Hash] = code
 	}
 	if c.sampled, err = readFunctions(t); err != nil {
 		return nil, err

@@ -161,6 +161,20 @@ func TestPairs(t *testing.T) {
 	}
 }
 
+func TestAnEditInAnIncludedFileShows(t *testing.T) {
+	including := func(hash, text string) func(*program) {
+		return func(p *program) {
+			p.Code(hash, "", `#include "k.cl"`)
+			trace.CodeIncludes.Put(p.W, trace.CodeInclude{CodeHash: hash, Name: "k.cl", Source: text})
+			steady(4, us)(p)
+		}
+	}
+	change := compared(t, including("1", "int a;\n"), including("2", "int b;\n")).Kernels[0].Code
+	if change == nil || !strings.Contains(change.Diff, " // k.cl\n-int a;\n+int b;\n") {
+		t.Errorf("got %+v", change)
+	}
+}
+
 func TestDefinition(t *testing.T) {
 	const source = "// k() {\nvoid k(int);\nvoid kk() { k(1); }\n__kernel void k (int x) {\n\tif (x) { puts(\"}\"); } /* } */\n}\nint z;"
 	for name, want := range map[string]string{
