@@ -38,8 +38,8 @@ func everything(t testing.TB) *trace.Trace {
 		trace.Processes.Put(w, trace.Process{PID: 40, Name: "saxpy", Host: "lab", Rank: null, Signal: null})
 		trace.Processes.Put(w, trace.Process{PID: 40, Name: awkward, Rank: 1, ExitCode: null, Signal: 9, Run: 1})
 		trace.Threads.Put(w, trace.Thread{Process: 1, TID: 41, Name: "worker"})
-		trace.Queues.Put(w, trace.Queue{Process: 1, API: "opencl", Device: "A GPU", Name: "Queue 1", DeviceType: "gpu"})
-		trace.Queues.Put(w, trace.Queue{Process: 2, API: "vulkan", Device: awkward})
+		trace.Queues.Put(w, trace.Queue{Process: 1, API: "opencl", Device: "A GPU", Name: "Queue 1", DeviceType: "gpu", DeviceID: "0000:3b:00.0", WaveSize: 64})
+		trace.Queues.Put(w, trace.Queue{Process: 2, API: "vulkan", WaveSize: trace.Null, Device: awkward})
 		trace.Codes.Put(w, trace.Code{Hash: "ab12", Language: "opencl-c", Source: "kernel void saxpy() {} // " + awkward, Binary: []byte{0, 1}})
 		w.AddCall(&trace.Call{
 			Process: 1, TID: 41, API: trace.APIOpenCL, Name: w.Str("clEnqueueNDRangeKernel"), ArgFormat: w.Str("queue=%x n=%d 007 5%%"),
