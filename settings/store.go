@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"tracedeck/internal/field"
 	"tracedeck/internal/tomlfile"
 )
 
@@ -53,7 +52,7 @@ func decodeAroundFaults(source tomlfile.Source) (table tomlfile.Table, first err
 		err := source.Decode(&table)
 		first = cmp.Or(first, err)
 		fault, ok := errors.AsType[*tomlfile.Problem](err)
-		if _, isNewer := errors.AsType[*field.Error](err); !ok || isNewer || fault.Line == 0 {
+		if !ok || fault.Line == 0 {
 			break
 		}
 		source = source.Without(fault.Line)

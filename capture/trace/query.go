@@ -140,11 +140,7 @@ func onlyStatement(query string) (string, error) {
 
 // connect opens a connection that offers every declared table and can change nothing, in this file or any other.
 func (t *Trace) connect() (*sqlite3.SQLiteConn, error) {
-	uri, err := FileURI(t.store.path, readOnly)
-	if err != nil {
-		return nil, err
-	}
-	opened, err := connector(uri).Connect(context.Background())
+	opened, err := t.store.connector.Connect(context.Background())
 	if err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w", t.store.path, err)
 	}

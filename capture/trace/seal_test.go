@@ -60,3 +60,11 @@ func TestNothingInACaptureIsRun(t *testing.T) {
 	}
 	tracetest.Expect(t, tracetest.Open(t, altered(t, "ANALYZE; VACUUM")), "SELECT count(*) FROM calls", "100")
 }
+
+func TestAReplacedCaptureIsNotMixedWithItsSuccessor(t *testing.T) {
+	first, second := tracetest.Build(t, launches(10)), tracetest.Build(t, launches(20))
+	must(t, os.Rename(second.Path(), first.Path()))
+	if _, err := first.Query(t.Context(), "SELECT count(*) FROM calls"); err == nil || !strings.Contains(err.Error(), "has been replaced") {
+		t.Error(err)
+	}
+}

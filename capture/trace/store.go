@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 
 	"github.com/mattn/go-sqlite3"
@@ -25,12 +26,16 @@ CREATE TABLE IF NOT EXISTS block_columns (
 CREATE UNIQUE INDEX IF NOT EXISTS block_ranges ON block_columns (tbl, name, block, lo, hi);
 CREATE TABLE IF NOT EXISTS checkpoint (id INTEGER PRIMARY KEY, state BLOB);`
 
-var errStringGap = errors.New("some of its strings are missing")
+var (
+	errStringGap = errors.New("some of its strings are missing")
+	errReplaced  = errors.New("it has been replaced since it was opened; open it again")
+)
 
 // store is the SQLite file under a Trace or a Writer.
 type store struct {
-	db   *sql.DB
-	path string
+	db        *sql.DB
+	path      string
+	connector connector
 }
 
 // FileURI is the name by which SQLite opens a file, whatever characters its path holds.
@@ -44,13 +49,25 @@ func openStore(path, options string) (*store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &store{sql.OpenDB(connector(uri)), path}, nil
+	absolute, _ := filepath.Abs(path) // FileURI could
+	file, _ := os.Stat(path)          // connecting tells of a missing file
+	c := connector{uri, absolute, file}
+	return &store{sql.OpenDB(c), path, c}, nil
 }
 
-// connector opens the file at a URI, with the function that store.selection calls.
-type connector string
+// connector opens one file, with the function that store.selection calls.
+type connector struct {
+	uri, path string
+	file      os.FileInfo
+}
 
-func (c connector) Connect(context.Context) (driver.Conn, error) { return c.Driver().Open(string(c)) }
+// Connect refuses a file that has taken the first one's name, whose rows would be mixed with those already read.
+func (c connector) Connect(context.Context) (driver.Conn, error) {
+	if now, err := os.Stat(c.path); err == nil && !os.SameFile(now, c.file) {
+		return nil, errReplaced
+	}
+	return c.Driver().Open(c.uri)
+}
 
 func (connector) Driver() driver.Driver {
 	return &sqlite3.SQLiteDriver{ConnectHook: func(conn *sqlite3.SQLiteConn) error {
@@ -59,6 +76,9 @@ func (connector) Driver() driver.Driver {
 }
 
 func (s *store) damaged(cause error) error {
+	if errors.Is(cause, errReplaced) {
+		return fmt.Errorf("cannot read %s: %w", s.path, cause)
+	}
 	return fmt.Errorf("%s is damaged: %w", s.path, cause)
 }
 

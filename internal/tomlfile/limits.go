@@ -49,7 +49,7 @@ func (s Source) checkLimits() error {
 			fault = fmt.Errorf("a key is over the limit of %d bytes", maxKeyBytes)
 		}
 		if fault != nil {
-			return &Problem{s.Path, 1 + strings.Count(s.Text[:span[0]], "\n"), fault}
+			return s.blameAt(span[0], fault)
 		}
 		keyStart = span[1]
 	}

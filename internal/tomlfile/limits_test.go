@@ -10,6 +10,8 @@ func TestLimits(t *testing.T) {
 	for text, want := range map[string]string{
 		"x = " + many("{a="):                                         "x.toml:1: this is nested deeper",
 		"\n\nx = " + many("[\n"):                                     "x.toml:11: this is nested deeper",
+		"\n" + `cwd = "C:\temp\new"`:                                 "x.toml:2: cwd: a backslash",
+		`a = "C:\\temp"` + "\n" + `b = 'C:\temp'`:                    "",
 		many("a.") + "b = 1":                                         "nested deeper",
 		many(`"a" . `) + "b = 1":                                     "nested deeper",
 		"a = 1\n[" + many("a.") + "b]":                               "x.toml:2: this is nested deeper",

@@ -78,7 +78,7 @@ func (s Source) Without(line int) Source {
 
 // Decode fills into from the text. A key that into lacks is an error, since it is most likely mistyped.
 func (s Source) Decode(into any) error {
-	if err := s.checkLimits(); err != nil {
+	if err := cmp.Or(s.checkLimits(), s.checkWindowsPaths()); err != nil {
 		return err
 	}
 	var head struct{ Version int }
@@ -108,6 +108,23 @@ func (s Source) Decode(into any) error {
 		return s.Blame(field.Errorf(unknown[0].String(), "unknown key"))
 	}
 	return nil
+}
+
+// windowsPath matches a key whose value is a path in double quotes with single backslashes, as in "C:\temp\new".
+var windowsPath = regexp.MustCompile(`(?m)^[ \t]*([\w.-]+)[ \t]*=[ \t]*"[A-Za-z]:\\[^\\"]`)
+
+// checkWindowsPaths refuses what TOML would read as a tab and a line break, or refuse for a reason that is no help.
+func (s Source) checkWindowsPaths() error {
+	for _, at := range windowsPath.FindAllStringSubmatchIndex(s.Text, -1) {
+		if key := s.Text[at[2]:at[3]]; key != "description" && key != "notes" {
+			return s.blameAt(at[0], field.Errorf(key, `a backslash in double quotes is an escape; put the path in single quotes, as in 'C:\lab'`))
+		}
+	}
+	return nil
+}
+
+func (s Source) blameAt(offset int, err error) error {
+	return &Problem{s.Path, 1 + strings.Count(s.Text[:offset], "\n"), err}
 }
 
 // wrongType matches the library's errors about a value's type, which carry their line only as text.
