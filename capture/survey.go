@@ -93,13 +93,15 @@ func (s *survey) barriersOf(running program.Running) []barrier {
 	if !known {
 		return nil
 	}
-	key := xxhash.Sum64String(fmt.Sprint(running.Ours, env))
+	dir := source.Env(env).Get(spool.RecordingVariable)
+	walled := dir != "" && program.Lacks(running.PID, dir)
+	key := xxhash.Sum64String(fmt.Sprint(running.Ours, walled, env))
 	barriers, judged := s.barriers[key]
 	if judged {
 		return barriers
 	}
 	for _, src := range sourcesHere() {
-		if b := s.judge(src, env, running.Ours); b.cause != "" {
+		if b := s.judge(src, env, running.Ours, walled); b.cause != "" {
 			barriers = append(barriers, b)
 		}
 	}
@@ -107,7 +109,7 @@ func (s *survey) barriersOf(running program.Running) []barrier {
 	return barriers
 }
 
-func (s *survey) judge(src source.Source, env source.Env, ours bool) barrier {
+func (s *survey) judge(src source.Source, env source.Env, ours, walled bool) barrier {
 	b := barrier{bit: src.Bit, api: src.Title}
 	switch lost := s.lostVariables(src, env); {
 	case !ours:
@@ -115,6 +117,9 @@ func (s *survey) judge(src source.Source, env source.Env, ours bool) barrier {
 	case env.Get(spool.RecordingVariable) == "":
 		b.cause = "was started with a cleared environment, as by env -i, sudo or a container"
 		b.remedy = `Put "tracedeck record" after the command that clears it.`
+	case walled:
+		b.cause = "ran in a container or sandbox that lacks the spool folder"
+		b.remedy = `Put "tracedeck record" inside it.`
 	case lost != nil:
 		b.cause = "was started with " + strings.Join(lost, " and ") + " set by a launcher, which kept the agent out"
 		b.remedy = `Give that setting to "tracedeck record" with --env, or put "tracedeck record" inside the launcher.`

@@ -43,7 +43,7 @@ WINE_DIR := build/windows
 WINE_PROGRAMS := $(addprefix $(WINE_DIR)/,linked.exe loads.exe plugin.dll)
 BENCHES += bench-windows
 TEST_SETUP += windows-cli windows-panel windows-tools
-windows-tools: $(WINE_PROGRAMS) $(addprefix $(WINE_DIR)/,vulkan.exe bcryptprimitives.installed pdh.installed locales)
+windows-tools: $(WINE_PROGRAMS) $(addprefix $(WINE_DIR)/,leave.exe vulkan.exe bcryptprimitives.installed pdh.installed locales)
 
 $(WINE_DIR)/libOpenCL.a: $(AGENT)/opencl/calls.txt | build/windows/include
 	{ echo EXPORTS; grep -oE '\bcl[A-Z]\w+\(' $< | tr -d '(' | sort -u; } > $@.def
@@ -56,6 +56,9 @@ $(WINE_PROGRAMS): testdata/windows/puppet.c $(AGENT)/include/tracedeck.h $(WINE_
 
 $(WINE_DIR)/vulkan.exe: testdata/windows/vulkan.c | build/windows/include
 	$(WINDOWS_CC) $(WINDOWS_FLAGS) -o $@ $<
+
+$(WINE_DIR)/leave.exe: testdata/windows/leave.c $(AGENT)/include/tracedeck.h | build/windows/include
+	$(WINDOWS_CC) $(WINDOWS_FLAGS) -I$(AGENT)/include -o $@ $<
 
 $(WINE_DIR)/prefix.made: | build/windows/include
 	@scripts/install-packages $(PACKAGES)/wine.txt

@@ -1,7 +1,9 @@
 package program
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -17,6 +19,12 @@ func Environment(pid int) (env []string, known bool) {
 		env = strings.Split(strings.TrimSuffix(string(content), "\x00"), "\x00")
 	}
 	return env, err == nil && !slices.ContainsFunc(env, func(entry string) bool { return !strings.Contains(entry, "=") })
+}
+
+// Lacks reports whether a process sees no file at an absolute path, as in a container.
+func Lacks(pid int, path string) bool {
+	_, err := os.Stat(fmt.Sprintf("/proc/%d/root%s", pid, path))
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 // younger lists the processes that began no earlier than this one.

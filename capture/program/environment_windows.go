@@ -35,6 +35,9 @@ func Environment(pid int) (env []string, known bool) {
 	return strings.Split(entries, "\x00"), true
 }
 
+// Lacks is always false: every process sees the same files.
+func Lacks(int, string) bool { return false }
+
 // younger lists the processes that began no earlier than this one.
 func younger() (pids []int) {
 	own := began(os.Getpid())

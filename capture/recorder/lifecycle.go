@@ -55,7 +55,7 @@ func (p *process) open() bool {
 	p.name, p.progress = p.header.Name(), p.header.Progress()
 	p.prepare()
 	if p.ID == 0 {
-		p.PID, p.Counted = p.progress.PID, !r.fromRemains
+		p.PID, p.Counted = p.progress.PID, true
 		p.ID = r.rowFor(p.progress, p.name)
 	}
 	p.agent = len(r.agents)
@@ -74,6 +74,7 @@ func (p *process) refresh() {
 		s := &stream{TID: trace.Null, reader: p.header.Stream(len(p.Streams), spool.Position{})}
 		if p.r.fromRemains {
 			s.reader.SkipFreed()
+			p.Counted = p.Counted && s.reader.Chunk == 0
 		}
 		p.Streams = append(p.Streams, s)
 	}

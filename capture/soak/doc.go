@@ -1,3 +1,3 @@
-// Package soak holds the test that kills programs and recorders at random moments, for every API. "make test" makes a
-// few runs of it, and "make soak" a thousand.
+// Package soak holds the tests that kill programs and recorders at random moments, for every API and in hard
+// circumstances. "make test" makes a few runs of them, and "make soak" a thousand.
 package soak
