@@ -51,6 +51,8 @@ type frame struct {
 	log    *logPane
 	status *statusBar
 
+	notices noticeBar
+
 	stopFollowing      context.CancelFunc
 	remembered, closed bool
 }
@@ -62,10 +64,13 @@ type view struct {
 	build  func() host.Content
 	path   string      // of the capture in a tab
 	file   os.FileInfo // as it was when the tab read it
+	unhold func()      // lets retention delete it again
 }
 
 func newFrame(a *app.App, window fyne.Window) *frame {
 	f := &frame{app: a, window: window, state: a.Paths.LoadWindow(), pages: map[host.Page]*view{}}
+	f.notices.Banner = widgets.NewBanner(theme.Warning, "")
+	a.OnNotice(widgets.Relay(f.showNotice))
 	theme.Apply(theme.Mode(a.Settings().Theme))
 	f.body, f.strip = container.New(fillLayout{smallestBody}), newTabStrip()
 	f.log, f.status = newLogPane(a, f.toggleLog), newStatusBar(f.toggleLog)
@@ -73,7 +78,7 @@ func newFrame(a *app.App, window fyne.Window) *frame {
 	f.split = widgets.SplitRows(cmp.Or(f.state.Splits[logPaneName], 0.72), f.body, f.log.object)
 
 	f.capture = capture.New(f, a, f.state, f.status.activity.SetText)
-	f.beside = widgets.Rows(0, 1, f.strip.object, f.split)
+	f.beside = widgets.Rows(0, 2, f.strip.object, f.notices.Banner, f.split)
 	main := widgets.Columns(0, 2, f.newRail(), widgets.Rule(), f.beside)
 	window.SetPadded(false)
 	window.SetIcon(theme.Logo)

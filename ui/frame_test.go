@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/storage"
@@ -149,6 +150,32 @@ func TestExportWritesTheChosenTableAndSeparator(t *testing.T) {
 	written, err := os.ReadFile(filepath.Join(filepath.Dir(path), "saxpy.csv"))
 	if err != nil || !strings.Contains(string(written), ";kernel;saxpy;") {
 		t.Errorf("wrote %q, %v", written, err)
+	}
+}
+
+func TestRetentionSparesOpenTabsAndSaysWhatItDeleted(t *testing.T) {
+	a := newApp(t)
+	_, err := a.EditSettings(func(s *settings.Settings) error { return s.Set("retention.days", "1") })
+	check(t, err)
+	check(t, os.MkdirAll(a.CapturesDir(), 0o700))
+	lastYear := time.Now().AddDate(-1, 0, 0)
+	old := func(name string) string {
+		path := filepath.Join(a.CapturesDir(), name+trace.Extension)
+		check(t, os.Rename(captureOf(t, name), path))
+		check(t, os.Chtimes(path, lastYear, lastYear))
+		return path
+	}
+	u, f := openFrame(t, a)
+	shown := old("shown")
+	f.OpenCapture(shown)
+	u.WaitForText("SQL")
+	forgotten := old("forgotten")
+	f.OpenCapture(captureOf(t, "new"))
+	u.WaitForText("Retention deleted " + forgotten)
+	_, err = os.Stat(shown)
+	check(t, err)
+	if u.Tap("Dismiss"); u.Shows("Retention deleted") {
+		t.Error("the notice stays")
 	}
 }
 

@@ -64,6 +64,7 @@ func (f *frame) captureTab(path string) *view {
 func (f *frame) addCaptureTab(path string) *view {
 	title := units.Printable(strings.TrimSuffix(filepath.Base(path), trace.Extension))
 	v := &view{path: path, Tab: host.Tab{Title: title, Tip: settings.Abbreviate(path), Icon: theme.IconTimeline}}
+	v.unhold = f.app.Hold(path)
 	v.build = func() host.Content { return f.load(v) }
 	f.addTab(v)
 	return v
@@ -145,5 +146,6 @@ func isProgram(path string) bool {
 	}
 	defer file.Close()
 	start, _ := io.ReadAll(io.LimitReader(file, int64(len(elf.ELFMAG)))) // what cannot be read is no program
-	return string(start) == elf.ELFMAG || bytes.HasPrefix(start, []byte("#!"))
+	return string(start) == elf.ELFMAG || bytes.HasPrefix(start, []byte("#!")) ||
+		bytes.HasPrefix(start, []byte("MZ")) && strings.EqualFold(filepath.Ext(path), ".exe")
 }

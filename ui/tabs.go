@@ -54,8 +54,11 @@ func (f *frame) addTab(v *view) {
 
 func (f *frame) tabsChanged() {
 	f.strip.set(f.tabs)
-	f.beside.Layout.Layout(f.beside.Objects, f.beside.Size())
+	f.layOut()
 }
+
+// layOut follows a change in what is shown above the body.
+func (f *frame) layOut() { f.beside.Layout.Layout(f.beside.Objects, f.beside.Size()) }
 
 func (f *frame) showTab(v *view) {
 	f.show(v)
@@ -121,7 +124,9 @@ func (f *frame) closeTab(v *view) {
 		f.showTab(f.tabs[min(at, len(f.tabs)-1)])
 	}
 	f.body.Remove(v.Object)
-	v.release()
+	if v.release(); v.unhold != nil {
+		v.unhold()
+	}
 }
 
 // stepTab moves round the ring of the last page and the tabs.

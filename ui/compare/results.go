@@ -186,16 +186,15 @@ func (r *results) explain(index int) {
 				units.Counted(int64(side.Runs), "run", "runs"), units.Duration(side.FastestNS))))
 		}
 	}
-	for _, c := range row.Counters {
-		text.Add(widgets.Note(units.Printable(c.Name) + ": " + units.Quantity(c.Base, "") + " → " + units.Quantity(c.New, "")))
-	}
 	if row.Verdict == compare.Incomparable {
 		bars = nil
 	}
 	for _, c := range row.Counters {
-		if c.Base != c.New {
-			text.Add(widgets.NewLabel(fmt.Sprintf("%s: %s → %s (%s)", units.Printable(c.Name), units.Quantity(c.Base, ""), units.Quantity(c.New, ""),
-				units.Change(c.Change())), theme.Plain).Wrapped())
+		values := units.Printable(c.Name) + ": " + units.Quantity(c.Base, "") + " → " + units.Quantity(c.New, "")
+		if c.Base == c.New {
+			text.Add(widgets.Note(values))
+		} else {
+			text.Add(widgets.NewLabel(values+" ("+units.Change(c.Change())+")", theme.Plain).Wrapped())
 		}
 	}
 	if row.Note != "" {

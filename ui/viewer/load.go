@@ -17,7 +17,7 @@ func Load[T any](c *Capture, activity string, read func(context.Context) (T, err
 	var inner Pane
 	var seen Selection
 	var wantsReveal bool
-	holder := container.NewStack(container.NewCenter(widgets.Columns(0, -1, widgets.NewSpinner(), widgets.Muted(activity))))
+	holder := container.NewStack(Busy(activity))
 	catchUp := func(_, now Selection) {
 		if before := seen; inner.Follow != nil && before != now {
 			seen = now
@@ -50,6 +50,11 @@ func Load[T any](c *Capture, activity string, read func(context.Context) (T, err
 		Find:   func() { call(inner.Find) },
 		Closed: func() { call(inner.Closed) },
 	}
+}
+
+// Busy is what a view shows while it reads.
+func Busy(activity string) fyne.CanvasObject {
+	return container.NewCenter(widgets.Columns(0, -1, widgets.NewSpinner(), widgets.Muted(activity)))
 }
 
 func chip(content fyne.CanvasObject) fyne.CanvasObject {

@@ -32,6 +32,8 @@ type Page struct {
 	stopFollowing context.CancelFunc
 	// baseline is an earlier outcome that the user keeps for comparison.
 	builds, baseline []*analyze.Build
+	// trusted are the files whose code the user has agreed to compile.
+	trusted []string
 
 	object        *fyne.Container
 	form          *form
@@ -110,9 +112,26 @@ func (p *Page) analyze() {
 		}
 	})
 	p.setStatus("Compiling…", true)
+	unasked := slices.DeleteFunc(slices.Clone(request.Paths), func(path string) bool { return slices.Contains(p.trusted, path) })
+	var caution string
 	p.compiling.Run(func(ctx context.Context) ([]*analyze.Build, error) {
+		if caution = p.app.CautionFiles(unasked...); caution != "" {
+			return nil, nil
+		}
 		return p.app.Analyze(ctx, following, &p.machine, request, saved)
-	}, p.finish)
+	}, func(builds []*analyze.Build, err error) {
+		if p.finish(builds, err); caution != "" {
+			p.askToTrust(unasked, caution)
+		}
+	})
+}
+
+func (p *Page) askToTrust(paths []string, caution string) {
+	p.banner.Set(theme.Warning, caution, widgets.NewButton("Trust it and compile", nil, func() {
+		p.trusted = append(p.trusted, paths...)
+		p.analyze()
+	}))
+	p.object.Refresh()
 }
 
 func (p *Page) finish(builds []*analyze.Build, err error) {

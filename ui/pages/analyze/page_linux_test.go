@@ -103,6 +103,10 @@ func TestACapturesKernelOnChosenChips(t *testing.T) {
 		p.Code("bb", "-DSECOND=second", "kernel void first() {}\nkernel void SECOND() {}")
 	})
 	p.Open(capture.Path(), "bb", "second")
+	if u.WaitForText("only if you trust its author"); p.builds != nil {
+		t.Error("a capture from elsewhere was compiled unasked")
+	}
+	u.Tap("Trust it and compile")
 	u.WaitForText("Analyzed at")
 	u.Tap("Choose chips")
 	u.Tap("gfx900")

@@ -61,7 +61,7 @@ func (p *Page) AskForProgram() {
 	window.Canvas().Focus(entry)
 }
 
-// AddProgram lists a command's program and selects it. One that is listed already takes the arguments, if any.
+// AddProgram lists a command's program, or its script, and selects it. One that is listed already takes the arguments, if any.
 func (p *Page) AddProgram(command string) error {
 	wanted, err := parseCommand(p.site.name, command)
 	if err != nil {
@@ -69,7 +69,7 @@ func (p *Page) AddProgram(command string) error {
 	}
 	added, err := p.store().AddApplication(wanted)
 	if errors.Is(err, workflows.ErrListed) {
-		added, err = p.store().EditApplication(added.Program, func(a *application) error {
+		added, err = p.store().EditApplication(added.File, func(a *application) error {
 			if len(wanted.Args) > 0 {
 				a.Args = wanted.Args
 			}
@@ -81,7 +81,7 @@ func (p *Page) AddProgram(command string) error {
 		p.host.Notify(added.Name() + " was listed already")
 	}
 	if err == nil {
-		p.selected = added.Program
+		p.selected = added.File
 		p.reload()
 	}
 	return err
@@ -91,7 +91,7 @@ func (p *Page) askToRemove() {
 	a := p.program.stored
 	widgets.Confirm(p.host.Window(), "Remove "+a.Name()+" from the list?",
 		"Its arguments and its binding are forgotten. The program and its captures stay.", "Remove", func() {
-			if err := p.store().RemoveApplication(a.Program); err != nil {
+			if err := p.store().RemoveApplication(a.File); err != nil {
 				p.host.Fail("Cannot remove "+a.Name(), err)
 			}
 			p.reload()

@@ -229,6 +229,7 @@ func (p *Page) Stop() { p.withTarget(p.stop) }
 // stop ends a launched program, if the user wants that, only once the capture is saved.
 func (p *Page) stop(s *session) {
 	if s.run.Stop(); p.stopEnds.Checked && s.launched() {
+		s.ending = true
 		go func() {
 			<-s.run.Saved()
 			s.run.Terminate()

@@ -105,11 +105,19 @@ func (p *Page) note(look sighting) {
 	s.status, s.alive, s.tail = look.status, look.alive, look.tail
 	if s.result == nil && s.status.Phase >= engine.Saved {
 		s.result = new(s.run.Result())
+		s.failed = s.result.Failed && !s.ending
 		p.announce(s)
 	}
-	if s.status.Phase == engine.Ended && s.launched() && strings.Contains(s.result.Ending, "ran on") {
-		s.exit = describeEnd(s.run.Wait())
+	if s.status.Phase != engine.Ended || !s.launched() {
+		return
 	}
+	outcome := s.run.Wait()
+	if strings.Contains(s.result.Ending, "ran on") {
+		s.exit = describeEnd(outcome)
+	} else if !s.result.Failed && outcome.Exit.Status() != 0 {
+		s.exit = fmt.Sprintf("An earlier run ended with status %d.", outcome.Exit.Status())
+	}
+	s.failed = s.failed || outcome.Err == nil && outcome.Exit.Status() != 0 && !s.ending
 }
 
 func describeEnd(outcome engine.Outcome) string {
@@ -123,18 +131,24 @@ func describeEnd(outcome engine.Outcome) string {
 	return fmt.Sprintf("It has since exited with status %d.", exit.Code)
 }
 
-// announce tells of a capture that has just been saved, wherever the user is. An empty one is not opened: the page
-// has its reason, beside the program's output and the form in which to put it right.
+// announce tells of a capture that has just been saved, wherever the user is. One that is empty, or whose program failed
+// before any dispatch, is not opened: the page has the reason, beside the output and the form in which to put it right.
 func (p *Page) announce(s *session) {
 	p.reloadRecent()
 	switch r := s.result; {
 	case p.closing:
 	case r.Err != nil:
 		p.host.Fail("Cannot save the capture of "+s.status.Name, r.Err)
+	case s.failed && s.status.Dispatches == 0:
+		p.host.Notify(s.status.Name + ": " + s.withLastLine(r.Ending))
 	case r.EmptyReason != "":
 		p.host.Notify(s.status.Name + ": " + r.EmptyReason)
 	default:
-		p.host.Notify(fmt.Sprintf("Saved %s: %s", filepath.Base(r.Path), s.haul()))
+		text := fmt.Sprintf("Saved %s: %s", filepath.Base(r.Path), s.haul())
+		if s.failed {
+			text += ". " + s.withLastLine(r.Ending)
+		}
+		p.host.Notify(text)
 		if p.settings.AutoOpen && !widgets.DialogShown() && (!s.watched || time.Since(p.lastSaved) > openingPause) {
 			p.host.OpenCapture(r.Path)
 		}

@@ -39,7 +39,7 @@ func newMonitor(p *Page) *monitor {
 	m.snapshot = widgets.NewButton("Snapshot", theme.IconPin, func() { p.snapshot(p.current) }).WithTip("Mark this moment, to look at its memory later")
 	m.again = widgets.NewButton("Capture again", theme.IconCapture, func() { p.captureAgain(p.current) }).WithTip("Capture the running program once more, from now")
 	m.open = widgets.NewButton("Open", theme.IconTimeline, func() { p.host.OpenCapture(p.current.result.Path) })
-	m.end = widgets.NewButton("End program", nil, func() { p.current.run.Terminate() }).WithTip("Send SIGTERM, and SIGKILL if that is not enough. What was recorded is saved.")
+	m.end = widgets.NewButton("End program", nil, func() { p.current.terminate() }).WithTip("Send SIGTERM, and SIGKILL if that is not enough. What was recorded is saved.")
 	m.copy = widgets.CopyButton("Copy the output", m.console.Text)
 	controls := container.NewCenter(container.NewHBox(m.snapshot, m.pause, m.stop, m.again, m.open, m.end, m.copy))
 
@@ -92,7 +92,7 @@ func (m *monitor) askToDismiss(s *session) {
 		p.dismiss(s)
 	default:
 		widgets.Confirm(p.host.Window(), s.status.Name+" is still running", "Its capture is saved. Closing it here ends the program.", "End program", func() {
-			s.run.Terminate()
+			s.terminate()
 			p.dismiss(s)
 		})
 	}

@@ -42,7 +42,7 @@ type Page struct {
 	activity func(string)
 
 	stored   stored
-	selected string // a program
+	selected string // an application's File
 	loading  widgets.Latest[stored]
 
 	sessions          []*session
@@ -130,9 +130,9 @@ func (p *Page) commitOrSay() {
 
 func (p *Page) newSidebar() fyne.CanvasObject {
 	p.list = widgets.NewItemList(func(i int) {
-		program := p.stored.applications[i].Program
+		file := p.stored.applications[i].File
 		p.commitOrSay()
-		p.selected = program
+		p.selected = file
 		p.showStored(p.stored)
 	})
 	p.remove = widgets.IconButton(theme.IconRemove, "Remove the selected program from the list", p.askToRemove)
@@ -198,7 +198,7 @@ func (p *Page) reload() {
 
 func (p *Page) showStored(s stored) {
 	p.stored = s
-	at := slices.IndexFunc(s.applications, func(a application) bool { return a.Program == p.selected })
+	at := slices.IndexFunc(s.applications, func(a application) bool { return a.File == p.selected })
 	if at < 0 && len(s.applications) > 0 {
 		at = 0
 	}
@@ -211,7 +211,7 @@ func (p *Page) showStored(s stored) {
 	p.problems.Set(theme.Warning, widgets.DescribeProblems(s.problems))
 	if at >= 0 {
 		a := s.applications[at]
-		p.selected = a.Program
+		p.selected = a.File
 		p.program.show(a)
 		p.plan.show(a, s.workflows)
 		p.updateCommand()
@@ -222,11 +222,11 @@ func (p *Page) showStored(s stored) {
 
 // editApplication changes the selected entry in the store and on the page.
 func (p *Page) editApplication(change func(*application) error) error {
-	edited, err := p.app.Store.On(p.program.stored.Host).EditApplication(p.program.stored.Program, change)
+	edited, err := p.app.Store.On(p.program.stored.Host).EditApplication(p.program.stored.File, change)
 	if err != nil {
 		return err
 	}
-	p.selected = edited.Program
+	p.selected = edited.File
 	for i, a := range p.stored.applications {
 		if a.File == edited.File {
 			p.stored.applications[i] = edited

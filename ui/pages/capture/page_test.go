@@ -183,3 +183,23 @@ func TestWatchRulesAreEditedAndRestored(t *testing.T) {
 		t.Errorf("restored %v", rules.Blocklist)
 	}
 }
+
+func TestTwoScriptsOfOneInterpreterAreTwoApplications(t *testing.T) {
+	f := open(t)
+	first, second := script(t, "a.sh", ""), script(t, "b.sh", "")
+	f.add("sh " + first)
+	f.Type("Runs", "3")
+	f.add("sh " + second)
+	f.WaitForText("sh " + second)
+	f.Choose("Workflow", "CPU")
+	f.WaitForText("record -w CPU -- ")
+	if a, b := f.stored(first), f.stored(second); a.Workflow == b.Workflow || !f.Shows("a.sh") || f.Shows("--repeat 3") {
+		t.Errorf("stored %+v and %+v, showing:\n%s", a, b, f.Text())
+	}
+	f.Tap("Remove the selected program from the list")
+	f.Tap("Remove")
+	f.WaitForText("--repeat 3")
+	if listed, _ := f.app.Store.Applications(); len(listed) != 1 || listed[0].Name() != "a.sh" {
+		t.Errorf("listed: %+v", listed)
+	}
+}

@@ -36,8 +36,8 @@ type planForm struct {
 
 	offered  []workflows.Workflow
 	bound    workflows.Workflow
-	program  string
-	drafts   map[string]planDraft // by program, for those that are not selected
+	file     string
+	drafts   map[string]planDraft // by File, for those that are not selected
 	workflow *widget.Select
 	boundRow *widgets.Field
 	trigger  *triggeredit.Editor
@@ -90,15 +90,15 @@ func (f *planForm) draft() planDraft {
 // show loads an application's plan. A trigger that the user changed stays until the binding changes.
 func (f *planForm) show(a application, offered []workflows.Workflow) {
 	bound, problem := boundWorkflow(a, offered)
-	f.drafts[f.program] = f.draft()
-	switch draft := f.drafts[a.Program]; {
-	case a.Program != f.program:
+	f.drafts[f.file] = f.draft()
+	switch draft := f.drafts[a.File]; {
+	case a.File != f.file:
 		f.trigger.Set(*cmp.Or(draft.trigger, &bound.Trigger))
 		f.repeat.Load(draft.repeat)
 	case bound.ID != f.bound.ID || bound.Trigger != f.bound.Trigger:
 		f.trigger.Set(bound.Trigger)
 	}
-	f.program, f.offered, f.bound = a.Program, offered, bound
+	f.file, f.offered, f.bound = a.File, offered, bound
 	f.workflow.Options, f.workflow.Selected = nil, bound.Name
 	for _, w := range offered {
 		f.workflow.Options = append(f.workflow.Options, w.Name)

@@ -3,6 +3,7 @@ package capture
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"tracedeck/capture/trace/tracetest"
 	"tracedeck/internal/testkit"
 	"tracedeck/settings"
+	"tracedeck/ui/theme"
 	"tracedeck/workflows"
 )
 
@@ -105,6 +107,44 @@ func TestAnEmptyCaptureStaysOnThePageWithItsReason(t *testing.T) {
 	}
 }
 
+func TestAFailedProgramShowsItsLastOutputAndNoSuccess(t *testing.T) {
+	const failure = "echo 'cannot read input.dat' >&2; echo; exit 3"
+	for name, c := range map[string]struct {
+		workflow, body string
+		opened         int
+	}{
+		"before any work": {"Profiling", failure, 0},
+		"with samples":    {"CPU", "i=0; while [ $i -lt 100000 ]; do i=$((i+1)); done; " + failure, 0},
+		"after GPU work":  {"Profiling", steady(t) + " 2; " + failure, 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := open(t)
+			f.add(script(t, "lab", c.body))
+			f.Choose("Workflow", c.workflow)
+			s := f.launch()
+			const want = "The program exited with status 3. Its last output: cannot read input.dat"
+			f.WaitForText(want)
+			if _, tone := s.outcome(); tone != theme.Bad || !f.Shows("Program failed") || len(f.Opened) != c.opened {
+				t.Errorf("opened %v, showing:\n%s", f.Opened, f.Text())
+			}
+			if !strings.Contains(f.Notices[len(f.Notices)-1], want) {
+				t.Errorf("notices: %q", f.Notices)
+			}
+		})
+	}
+}
+
+func TestAFailureAfterTheCaptureShowsToo(t *testing.T) {
+	f := open(t)
+	gate := filepath.Join(t.TempDir(), "gate")
+	f.add(script(t, "lab", steady(t)+" 2; until [ -e "+gate+" ]; do sleep 0.05; done; echo wrong sum; exit 4"))
+	f.awaitDispatches(f.launch(), 2)
+	f.Tap("Stop")
+	f.WaitForText("The program ran on.")
+	check(t, os.WriteFile(gate, nil, 0o600))
+	f.WaitForText("It has since exited with status 4. Its last output: wrong sum")
+}
+
 func TestABadFormLaunchesNothing(t *testing.T) {
 	f := open(t)
 	f.add(steady(t))
@@ -138,7 +178,9 @@ func TestOneProgramIsCapturedManyTimesByHand(t *testing.T) {
 	f.page.current = first
 	f.page.monitor.update()
 	f.Tap("End program")
-	f.WaitForText("It has since been ended by SIGTERM")
+	if f.WaitForText("It has since been ended by SIGTERM"); f.Shows("Program failed") {
+		t.Error("an end that the user asked for is shown as a failure")
+	}
 }
 
 func TestARangeIsCapturedAgainFromNow(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"tracedeck/app"
@@ -28,6 +29,8 @@ type session struct {
 	status engine.Status
 	result *engine.Result // once saved
 	exit   string         // how a launched program ended after its capture had
+	failed bool           // the program ended with a signal or a status other than 0, and not at the user's wish
+	ending bool           // the user has asked for the program's end
 	alive  bool           // the program
 	tail   tail
 	choice *widgets.Choice
@@ -67,7 +70,9 @@ func (s *session) title() string {
 func (s *session) state() (string, theme.Tone) {
 	switch {
 	case s.result != nil && s.result.Err != nil:
-		return "Failed", theme.Bad
+		return "Not saved", theme.Bad
+	case s.failed:
+		return "Program failed", theme.Bad
 	case s.result != nil && s.result.EmptyReason != "":
 		return "Empty", theme.Warning
 	case s.result != nil:
@@ -137,6 +142,9 @@ func (s *session) message(hotkey string) (string, theme.Tone) {
 	if s.status.Runs > 1 {
 		text = fmt.Sprintf("Run %d of %d. %s", s.status.Run+1, s.status.Runs, text)
 	}
+	if s.status.Problem != "" {
+		return s.status.Problem + "\n" + text, theme.Warning
+	}
 	return text, theme.Quiet
 }
 
@@ -153,8 +161,29 @@ func (s *session) outcome() (string, theme.Tone) {
 		tone = theme.Warning
 	}
 	const mostNotices = 3 // the capture's summary has them all
-	lines := append([]string{strings.TrimSpace(text + " " + r.Ending + " " + s.exit)}, r.Notices[:min(mostNotices, len(r.Notices))]...)
-	return strings.Join(lines, "\n"), tone
+	ending := strings.TrimSpace(r.Ending + " " + s.exit)
+	lines := []string{strings.TrimSpace(text + " " + ending)}
+	if s.failed {
+		lines, tone = []string{s.withLastLine(ending), text}, theme.Bad
+	}
+	return strings.Join(append(lines, r.Notices[:min(mostNotices, len(r.Notices))]...), "\n"), tone
+}
+
+// withLastLine adds what the program said last to a sentence on its failure.
+func (s *session) withLastLine(ending string) string {
+	const longest = 200
+	for _, line := range slices.Backward(s.tail.lines) {
+		if text := strings.TrimSpace(line.Text); text != "" {
+			return ending + " Its last output: " + widgets.Shorten(text, longest)
+		}
+	}
+	return ending
+}
+
+// terminate ends the program, which is then no failure of its own.
+func (s *session) terminate() {
+	s.ending = true
+	s.run.Terminate()
 }
 
 // fromNow fits a request to a process that has been running for a while: the capture starts at once, and a range that

@@ -64,6 +64,7 @@ func (f *Facts) Text() string {
 // Read gathers the facts about an event. It is too slow for the UI thread.
 func Read(t *trace.Trace, event viewer.Event) (Facts, error) {
 	r := reader{Facts{Event: event}, t}
+	r.Add("Id", strconv.FormatInt(int64(event.ID), 10))
 	var err error
 	switch event.Table {
 	case trace.Calls.Name():
@@ -79,7 +80,6 @@ func Read(t *trace.Trace, event viewer.Event) (Facts, error) {
 	default:
 		err = fmt.Errorf("the timeline does not show %s", event.Table)
 	}
-	r.Add("Id", strconv.FormatInt(int64(event.ID), 10))
 	return r.Facts, err
 }
 
@@ -172,7 +172,9 @@ func (r *reader) dispatch() error {
 	}
 	r.Add("Global size", text(d.GlobalSize))
 	r.Add("Local size", text(d.LocalSize))
-	r.Add("Dispatch number", units.Count(d.Index))
+	if d.Index != trace.Null && r.Meta(trace.MetaImportedAs) == "" {
+		r.Add("To record it alone", fmt.Sprintf("--dispatches %d:%d", d.Index, d.Index+1))
+	}
 	return errors.Join(r.command(d.Queue, d.Status, d.QueuedNS, d.SubmitNS, d.StartNS), r.properties(), r.resources(d.Resources),
 		trace.Counters.Each(r.Trace, func(c *trace.Counter) {
 			if c.Dispatch == d.ID {

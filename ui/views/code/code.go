@@ -150,8 +150,6 @@ type view struct {
 	body     *fyne.Container
 	browsing fyne.CanvasObject
 	mode     mode
-	// drafts keeps edited sources by the hash of the original, for as long as the capture is open.
-	drafts map[string]string
 }
 
 // mode is work on one dispatch. The zero value is none.
@@ -175,7 +173,7 @@ func (v *view) backButton() fyne.CanvasObject {
 func open(c *viewer.Capture, b built) viewer.Pane {
 	programs := b.programs
 	v := &view{
-		capture: c, built: b, drafts: map[string]string{}, fault: widgets.NewBanner(theme.Bad, ""), source: codeview.New(), log: codeview.New(),
+		capture: c, built: b, fault: widgets.NewBanner(theme.Bad, ""), source: codeview.New(), log: codeview.New(),
 		options: widgets.NewCodeLine(""), verdict: widgets.Muted("").Truncated(),
 	}
 	v.list, v.faults, v.bar = widgets.NewItemList(v.show), widgets.NewItemList(v.selectFault), newLaunchBar(v)
@@ -189,7 +187,7 @@ func open(c *viewer.Capture, b built) viewer.Pane {
 	for i := range programs {
 		v.items = append(v.items, programs[i].item())
 	}
-	v.source.Empty, v.log.Empty = "This program was not built from source text", "The compiler had nothing to say"
+	v.source.Empty = "The capture has no source text for this program"
 	v.search = widgets.SearchEntry("Find in the source", func(string) { v.find(v.source.Selected()) })
 	v.search.OnSubmitted = func(string) { v.find(v.source.Selected() + 1) }
 	v.show(max(0, slices.IndexFunc(programs, func(p program) bool { return p.kernels != nil })))
@@ -220,6 +218,10 @@ func (v *view) show(index int) {
 	v.shown = index
 	v.list.SetItems(v.items, index)
 	v.source.SetText(p.Source, p.Language)
+	v.log.Empty = "The capture has no build log for this program"
+	if p.Language == "opencl-c" {
+		v.log.Empty = "The compiler had nothing to say"
+	}
 	v.log.SetText(strings.TrimSpace(p.Log), codeview.Log)
 	v.options.SetText(cmp.Or(units.Printable(p.Options), "(none)"))
 	v.verdict.SetText("")

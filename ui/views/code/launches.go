@@ -39,6 +39,7 @@ type launchBar struct {
 	object   fyne.CanvasObject
 	choice   *widget.Select
 	launches []launch
+	trusted  bool // the user has agreed to run this capture's code
 }
 
 func newLaunchBar(v *view) *launchBar {
@@ -82,9 +83,51 @@ type loaded struct {
 	release func()
 }
 
-// load gets the chosen dispatch's buffers. If the capture lacks them, it offers to run the program again.
-func (b *launchBar) load(verb string, use func(loaded)) {
-	l, c := b.chosen(), b.capture
+// load gets a dispatch's buffers. It asks first if the capture is not the user's own, or lacks them.
+func (b *launchBar) load(verb string, l launch, use func(loaded)) {
+	a, c := b.app(), b.capture
+	widgets.Go(func() (string, error) { return a.Caution(c.Trace), nil }, func(caution string, _ error) {
+		if b.trusted {
+			caution = ""
+		}
+		switch {
+		case c.Context.Err() != nil:
+		case caution == "" && l.saved:
+			b.fetch(verb, l, use)
+		default:
+			b.askToRun(verb, l, caution, func() {
+				b.trusted = true
+				b.fetch(verb, l, use)
+			})
+		}
+	})
+}
+
+func (b *launchBar) askToRun(verb string, l launch, caution string, accepted func()) {
+	t := b.capture.Trace
+	title, label := "Run code from this capture?", "Trust it and "+verb
+	content := widgets.Column(theme.Padding, widgets.NewBanner(theme.Warning, caution))
+	if !l.saved {
+		title = "Run the program again?"
+		content.Add(widgets.Note("This dispatch's buffers were not saved. To get them, the program is run again as far as the dispatch. " +
+			"A workflow with Save buffers on spares this."))
+		command := strings.TrimSpace(t.Meta(trace.MetaEnvironment) + " " + t.Meta(trace.MetaCommand))
+		content.Add(widgets.NewLabel(units.Printable(command), theme.Plain).Mono().Wrapped())
+		content.Add(widgets.Note(units.Printable("In the folder " + t.Meta(trace.MetaDirectory))))
+	}
+	if caution == "" {
+		label = "Run"
+	}
+	var dialog *widgets.Dialog
+	dialog = widgets.ShowDialog(b.capture.Host.Window(), title, "Cancel", fyne.NewSize(520, 0), content,
+		widgets.PrimaryButton(label, theme.IconPlay, func() {
+			dialog.Close()
+			accepted()
+		}))
+}
+
+func (b *launchBar) fetch(verb string, l launch, use func(loaded)) {
+	a, c := b.app(), b.capture
 	done := func(d loaded, err error) {
 		switch {
 		case err == nil && c.Context.Err() == nil:
@@ -102,23 +145,22 @@ func (b *launchBar) load(verb string, use func(loaded)) {
 		}, done)
 		return
 	}
-	a, window := b.app(), c.Host.Window()
-	var dialog *widgets.Dialog
-	dialog = widgets.ShowDialog(window, "Run the program again?", "Cancel", fyne.NewSize(520, 0), widgets.Column(theme.Padding,
-		widgets.Note("This dispatch's buffers were not saved. To get them, the program is run again as far as the dispatch. "+
-			"A workflow with Save buffers on spares this."),
-		widgets.NewLabel(units.Printable(strings.TrimSpace(c.Trace.Meta(trace.MetaEnvironment)+" "+c.Trace.Meta(trace.MetaCommand))), theme.Plain).Mono().Wrapped()),
-		widgets.PrimaryButton("Run", theme.IconPlay, func() {
-			dialog.Close()
-			widgets.RunWithProgress(window, "Running the program", func(ctx context.Context, _ func(float64)) (d loaded, err error) {
-				d.Dispatch, d.release, err = a.FetchAgain(ctx, app.Request{Detached: true}, c.Trace, l.id)
-				return d, err
-			}, done)
-		}))
+	widgets.RunWithProgress(c.Host.Window(), "Running the program", func(ctx context.Context, _ func(float64)) (d loaded, err error) {
+		d.Dispatch, d.release, err = a.FetchAgain(ctx, app.Request{Detached: true}, c.Trace, l.id)
+		return d, err
+	}, done)
 }
 
 func (b *launchBar) replay() {
-	b.load("replay", func(d loaded) { b.enter(newReplayer(b.view, d, b.app().Paths.Cache)) })
+	paths, l := b.app().Paths, b.chosen()
+	files := editFilesOf(paths, &b.programs[b.shown].Code)
+	widgets.Go(files.read, func(stored edit, err error) {
+		if err != nil {
+			b.capture.Host.Fail("Cannot read your earlier edit", err)
+			return
+		}
+		b.load("replay", l, func(d loaded) { b.enter(newReplayer(b.view, d, paths.Cache, files, stored)) })
+	})
 }
 
 // debug stops at the selected line and, where that has a fault, in the work-item that shows it.
@@ -130,5 +172,5 @@ func (b *launchBar) debug() {
 			opening = []string{"workitem " + cmp.Or(f.WorkItem, "any"), fmt.Sprint("break ", line), "continue"}
 		}
 	}
-	b.load("debug", func(d loaded) { b.enter(newDebugger(b.view, d, b.app().Paths.Cache, opening)) })
+	b.load("debug", b.chosen(), func(d loaded) { b.enter(newDebugger(b.view, d, b.app().Paths.Cache, opening)) })
 }

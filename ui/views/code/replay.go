@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -33,6 +36,15 @@ type replayer struct {
 	status, line                   *widgets.Label
 	notes                          *fyne.Container
 	running                        widgets.Latest[*replay.Result]
+
+	files    editFiles
+	stored   edit // when the editor opened
+	storing  widgets.Autosave
+	unstored bool
+	// kept says that the editor opened with an earlier edit.
+	kept *widgets.Banner
+	// inFile is the source as it was last loaded from a file of the user's, or saved to one.
+	inFile string
 }
 
 // editor is an entry for code, in which Ctrl+Enter replays.
@@ -54,24 +66,29 @@ func (e *editor) TypedShortcut(shortcut fyne.Shortcut) {
 // editable is a source as an entry can show it.
 func editable(source string) string { return strings.ReplaceAll(source, "\r\n", "\n") }
 
-func newReplayer(v *view, d loaded, cache string) mode {
+func newReplayer(v *view, d loaded, cache string, files editFiles, stored edit) mode {
 	r := &replayer{
 		view: v, loaded: d, cache: cache, status: widgets.Muted("").Truncated(), notes: widgets.Tight(),
 		original: widgets.NewStat("Original", units.Missing), edited: widgets.NewStat("Edited", units.Missing),
 		gain: widgets.NewStat("Change", units.Missing), output: widgets.NewStat("Output", units.Missing),
+		files: files, stored: stored, kept: widgets.NewBanner(theme.Accent, ""),
 	}
 	r.editor = &editor{run: r.run}
 	r.editor.MultiLine, r.editor.TextStyle.Monospace, r.editor.PlaceHolder = true, true, "The kernel's source"
-	r.editor.Text, r.editor.Wrapping = cmp.Or(v.drafts[d.Code.Hash], editable(d.Code.Source)), fyne.TextWrap(fyne.TextTruncateClip)
+	r.editor.Wrapping, r.editor.OnChanged = fyne.TextWrap(fyne.TextTruncateClip), r.store
 	r.editor.ExtendBaseWidget(r.editor)
 	r.line, r.editor.OnCursorChanged = widgets.Muted("Line 1"), r.showLine
-	entry := func(placeholder, text string) *widgets.Entry {
-		e := widgets.NewEntry(placeholder, nil)
-		e.Text, e.OnSubmitted = text, func(string) { r.run() }
+	entry := func(placeholder string, changed func(string)) *widgets.Entry {
+		e := widgets.NewEntry(placeholder, changed)
+		e.OnSubmitted = func(string) { r.run() }
 		return e
 	}
-	r.options, r.local = entry("None", d.Code.Options), entry("Such as 64 or 16x16", replay.Recorded(d.Dispatch).Group())
-	r.global, r.device = entry("As recorded", d.Global.String()), entry("As recorded", "")
+	r.options, r.local = entry("None", r.store), entry("Such as 64 or 16x16", r.store)
+	r.global, r.device = entry("As recorded", r.store), entry("As recorded", nil)
+	if r.fill(stored); r.differs() {
+		r.kept.Set(theme.Accent, "This is your earlier edit of the program, not the recorded version.",
+			widgets.NewButton("Discard…", nil, r.askToDiscard))
+	}
 	r.stop = widgets.NewButton("Stop", theme.IconStop, func() { r.running.Cancel(); r.settle("Stopped") })
 	r.stop.Disable()
 
@@ -79,20 +96,77 @@ func newReplayer(v *view, d loaded, cache string) mode {
 		widgets.PrimaryButton("Replay", theme.IconPlay, r.run).WithTip("Run the original and your version in turn (Ctrl+Enter)"), r.stop, r.status,
 		widgets.Sized(80, 0, r.line),
 		widgets.IconButton(theme.IconOpen, "Load a source file", r.loadFile), widgets.IconButton(theme.IconSave, "Save the source", r.saveFile),
-		widgets.IconButton(theme.IconHistory, "Go back to the recorded source", func() {
-			widgets.Confirm(v.capture.Host.Window(), "Go back to the recorded source?", "Your changes will be lost.", "Discard changes",
-				func() { r.editor.SetText(editable(d.Code.Source)) })
-		}))
+		widgets.IconButton(theme.IconHistory, "Go back to what was recorded", r.askToDiscard))
 	side := widgets.Column(theme.TextInset,
 		widgets.Form(widgets.NewField("Work-group", r.local), widgets.NewField("Global size", r.global),
 			widgets.NewField("Options", r.options), widgets.NewField("Device", r.device)),
 		widgets.Rule(), container.NewGridWithColumns(2, r.original.Object, r.edited.Object), r.gain.Object, r.output.Object, r.notes)
 	r.run()
 	return mode{
-		object: widgets.Rows(theme.TextInset, 1, bar, widgets.Columns(theme.TextInset, 0, r.editor,
+		object: widgets.Rows(theme.TextInset, 2, bar, r.kept, widgets.Columns(theme.TextInset, 0, r.editor,
 			widgets.Sized(340, 0, widgets.Surface(container.NewVScroll(widgets.Inset(theme.TextInset, theme.TextInset, side)))))),
-		close: func() { r.running.Cancel(); v.drafts[d.Code.Hash] = r.editor.Text; go d.release() },
+		close: func() { r.running.Cancel(); r.storing.Close(); go d.release() },
 	}
+}
+
+// recordedSizes also gives the name under which changes to them are stored.
+func (r *replayer) recordedSizes() (recorded sizes, name string) {
+	recorded = sizes{r.Global.String(), replay.Recorded(r.Dispatch).Group()}
+	return recorded, fmt.Sprintf("%s %s %s", units.Printable(r.Kernel), recorded.Global, recorded.Local)
+}
+
+func (r *replayer) typedSizes() sizes { return sizes{r.global.Text, r.local.Text} }
+
+// fill shows the recorded dispatch with an edit.
+func (r *replayer) fill(e edit) {
+	recorded, name := r.recordedSizes()
+	launch := cmp.Or(e.Launches[name], recorded)
+	r.editor.Load(editable(cmp.Or(e.Source, r.Code.Source)))
+	r.options.Load(*cmp.Or(e.Options, &r.Code.Options))
+	r.global.Load(launch.Global)
+	r.local.Load(launch.Local)
+}
+
+func (r *replayer) sourceDiffers() bool { return r.editor.Text != editable(r.Code.Source) }
+
+func (r *replayer) differs() bool {
+	recorded, _ := r.recordedSizes()
+	return r.sourceDiffers() || r.options.Text != r.Code.Options || r.typedSizes() != recorded
+}
+
+// store keeps what is on show, once typing pauses.
+func (r *replayer) store(string) {
+	e := edit{Launches: maps.Clone(r.stored.Launches)}
+	if r.sourceDiffers() {
+		e.Source = r.editor.Text
+	}
+	if r.options.Text != r.Code.Options {
+		e.Options = new(r.options.Text)
+	}
+	if recorded, name := r.recordedSizes(); r.typedSizes() == recorded {
+		delete(e.Launches, name)
+	} else {
+		e.Launches[name] = r.typedSizes()
+	}
+	r.storing.Put("", func() error { return r.files.write(e) }, r.showStored)
+}
+
+// showStored tells of a failure once, and in a dialog, since the editor may have been closed meanwhile.
+func (r *replayer) showStored(err error) {
+	if err != nil && !r.unstored {
+		r.capture.Host.Fail("Your edit is not stored, and will be lost with the editor", err)
+	}
+	r.unstored = err != nil
+}
+
+func (r *replayer) askToDiscard() {
+	widgets.Confirm(r.capture.Host.Window(), "Go back to what was recorded?",
+		"Your changes to the source, the options and the sizes will be lost.", "Discard changes", func() {
+			r.kept.Set(theme.Accent, "")
+			r.fill(edit{})
+			r.store("")
+			r.run()
+		})
 }
 
 // showLine stands in for the line numbers that an entry lacks.
@@ -105,7 +179,7 @@ func (r *replayer) settle(status string) {
 
 func (r *replayer) run() {
 	request := replay.Request{Variant: replay.Recorded(r.Dispatch), Device: strings.TrimSpace(r.device.Text), Cache: r.cache}
-	if request.Options = r.options.Text; r.editor.Text != editable(request.Source) {
+	if request.Options = r.options.Text; r.sourceDiffers() {
 		request.Source = r.editor.Text
 	}
 	mistake := request.Resize(r.global.Text, r.local.Text)
@@ -131,7 +205,7 @@ func (r *replayer) show(result *replay.Result, err error) {
 		return
 	}
 	asked := result.Asked()
-	r.settle(units.Printable("Dispatch " + units.Count(int64(r.ID)) + " on " + result.Device + ", median of " + units.Counted(int64(asked.Runs), "run", "runs")))
+	r.settle(units.Printable(fmt.Sprintf("Dispatch %d on %s, median of %s", r.ID, result.Device, units.Counted(int64(asked.Runs), "run", "runs"))))
 	for stat, outcome := range map[*widgets.Stat]*replay.Outcome{&r.original: result.Original, &r.edited: result.Edited} {
 		if outcome != nil {
 			stat.SetText(units.Duration(outcome.MedianNS) + map[string]string{"simulated": " (simulated)"}[result.Timing])
@@ -175,10 +249,24 @@ func (r *replayer) loadFile() {
 				r.capture.Host.Fail("Cannot load the source", err)
 				return
 			}
-			r.editor.SetText(editable(source))
-			r.run()
+			r.replaceSource(editable(source), filepath.Base(path))
 		})
 	})
+}
+
+// replaceSource asks first if that would lose an edit which is in none of the user's files.
+func (r *replayer) replaceSource(source, file string) {
+	replace := func() {
+		r.inFile = source
+		r.kept.Set(theme.Accent, "")
+		r.editor.SetText(source)
+		r.run()
+	}
+	if !r.sourceDiffers() || r.editor.Text == r.inFile || r.editor.Text == source {
+		replace()
+		return
+	}
+	widgets.Confirm(r.capture.Host.Window(), "Replace your edit?", "Your changes to the source will give way to "+file+".", "Replace", replace)
 }
 
 func (r *replayer) saveFile() {
@@ -188,6 +276,7 @@ func (r *replayer) saveFile() {
 			if err != nil {
 				host.Fail("Cannot save the source", err)
 			} else {
+				r.inFile = string(source)
 				host.Notify("Saved " + path)
 			}
 		})

@@ -79,12 +79,14 @@ func newDifference(v *view) pane {
 
 // newLeaks does not follow the moment.
 func newLeaks(v *view) pane {
+	if len(v.leaks) == 0 { // the verdict tells a program that freed everything from one that was not followed to its end
+		return pane{"Leaks", widgets.Surface(widgets.EmptyState(theme.IconMemory, "Leaks", v.verdict)), func() {}}
+	}
 	table := grid.New(
 		grid.Column{Title: "Made in", Width: 200, Grow: true, Unsorted: true}, grid.Column{Title: "Kind", Width: 112, Unsorted: true},
 		grid.Column{Title: "Count", Width: 70, Numeric: true, Unsorted: true},
 		grid.Column{Title: "Leaked", Width: 130, Numeric: true, Unsorted: true, Tip: "A resource has no memory of its own: its block counts instead"},
 	)
-	table.Empty = "No leaks."
 	table.SetRows(len(v.leaks), func(i int) grid.Row {
 		o := v.leaks[i]
 		return grid.Row{Cells: []grid.Cell{
@@ -99,10 +101,8 @@ func newLeaks(v *view) pane {
 		}
 	}
 	table.OnActivate = func(row int) { v.inspect(v.leaks[row].Items[0]) }
-	if len(v.leaks) > 0 {
-		table.Select(0)
-		table.OnSelect(0)
-	}
+	table.Select(0)
+	table.OnSelect(0)
 	split := widgets.SplitColumns(0.6, widgets.Surface(table), widgets.Surface(d.Table))
-	return pane{"Leaks", widgets.Rows(theme.Padding, 1, widgets.Muted(v.verdict).Truncated(), split), func() {}}
+	return pane{"Leaks", widgets.Rows(theme.Padding, 1, widgets.Note(v.verdict), split), func() {}}
 }

@@ -21,10 +21,18 @@ const findingsAtOnce = 20
 
 var tones = map[string]theme.Tone{trace.SeverityError: theme.Bad, trace.SeverityWarning: theme.Warning}
 
-func findings(c *viewer.Capture, s *analysis.Summary) fyne.CanvasObject {
-	all := s.Findings
+func findings(c *viewer.Capture, s contents) fyne.CanvasObject {
+	var remarks []fyne.CanvasObject
+	if !s.within.Empty() {
+		remarks = append(remarks, wholeMark())
+	}
+	all, examined := s.Findings, widgets.Note(s.DescribeExamined())
 	if len(all) == 0 {
-		return widgets.Card("Findings", widgets.Columns(0, 1, icon(theme.Good), widgets.Note("None of the known faults shows. "+s.Unchecked)))
+		tone := theme.Quiet
+		if s.Clean() && !s.failed() {
+			tone = theme.Good
+		}
+		return widgets.Card("Findings", widgets.Columns(0, 1, icon(tone), examined), remarks...)
 	}
 	list := widgets.Column(theme.Padding)
 	var extend func(from int)
@@ -44,12 +52,8 @@ func findings(c *viewer.Capture, s *analysis.Summary) fyne.CanvasObject {
 		}
 	}
 	extend(0)
-	content := widgets.Column(theme.Padding, list)
-	if s.Unchecked != "" {
-		content.Add(widgets.Rule())
-		content.Add(widgets.Note(s.Unchecked))
-	}
-	return widgets.Card("Findings", content, widgets.Muted(units.Count(int64(len(all)))))
+	remarks = append(remarks, widgets.Muted(units.Count(int64(len(all)))))
+	return widgets.Card("Findings", widgets.Column(theme.Padding, list, widgets.Rule(), examined), remarks...)
 }
 
 // icon sits beside the first line of a paragraph.

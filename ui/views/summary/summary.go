@@ -5,6 +5,7 @@ package summary
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"strings"
 
 	"fyne.io/fyne/v2"
@@ -30,11 +31,19 @@ type contents struct {
 	*analysis.Summary
 	origin, text string
 	tops         []top
+	// shown has the figures: those of the range within, or of the whole capture if that is empty.
+	shown  *analysis.Summary
+	within viewer.Range
 }
+
+// badEnding matches the engine's sentences on a failure. They are all that tells of a program with no agent in it.
+var badEnding = regexp.MustCompile(`program (exited with status [^0]|was ended by)`)
+
+func (s contents) failed() bool { return s.Died || badEnding.MatchString(s.Ending) }
 
 func open(c *viewer.Capture) viewer.Pane {
 	return viewer.Load(c, "Summarising…", func(context.Context) (contents, error) { return read(c.Trace) },
-		func(s contents) viewer.Pane { return viewer.Pane{Object: build(c, s)} })
+		func(whole contents) viewer.Pane { return followRange(c, whole) })
 }
 
 func read(t *trace.Trace) (s contents, err error) {
@@ -48,7 +57,7 @@ func read(t *trace.Trace) (s contents, err error) {
 	if err := report.Summary(&text, t); err != nil {
 		return s, err
 	}
-	s.origin, s.text = report.Origin(t, s.Facts), text.String()
+	s.origin, s.text, s.shown = report.Origin(t, s.Facts), text.String(), s.Summary
 	s.tops, err = readTops(t)
 	return s, err
 }
@@ -64,10 +73,10 @@ func build(c *viewer.Capture, s contents) fyne.CanvasObject {
 		page.Add(tables)
 	} else {
 		left := widgets.Column(theme.Gap)
-		if len(s.Devices) > 0 {
-			left.Add(devices(s).card(c, scroll))
+		if len(s.shown.Devices) > 0 {
+			left.Add(devices(s.shown).card(c, scroll))
 		}
-		left.Add(findings(c, s.Summary))
+		left.Add(findings(c, s))
 		page.Add(widgets.Halves(left, tables))
 	}
 	return scroll
@@ -83,7 +92,7 @@ func overview(c *viewer.Capture, s contents) fyne.CanvasObject {
 	actions = append(actions, widgets.CopyButton("Copy the summary as text", func() string { return s.text }))
 	about := widgets.Tight(widgets.Heading(units.Shorten(cmp.Or(s.Command, s.Application, "Capture"), longest)).Truncated())
 	ending := s.Ending
-	if s.Died {
+	if s.failed() {
 		ending = "" // a banner has it
 	}
 	for _, line := range []string{s.origin, strings.TrimSpace(s.Trigger + " " + ending)} {
@@ -92,7 +101,7 @@ func overview(c *viewer.Capture, s contents) fyne.CanvasObject {
 		}
 	}
 	header := widgets.Columns(0, 0, about, container.NewVBox(container.NewHBox(actions...)))
-	return widgets.Card("", widgets.Column(theme.Padding, header, figures(s)))
+	return widgets.Card("", widgets.Column(theme.Padding, header, rangeBanner(c, s.within), figures(s)))
 }
 
 func figures(s contents) fyne.CanvasObject {
@@ -106,14 +115,20 @@ func figures(s contents) fyne.CanvasObject {
 		n, _, _ := analysis.Sum(stats)
 		return units.Count(n)
 	}
-	busyNS, idleNS := s.DeviceTime()
-	add("Wall time", units.Duration(s.WallNS), "The length of the recording")
+	busyNS, idleNS := s.shown.DeviceTime()
+	droppedName := "Dropped"
+	if s.within.Empty() {
+		add("Wall time", units.Duration(s.WallNS), "The length of the recording")
+	} else {
+		add("Range", units.Duration(s.within.EndNS-s.within.StartNS), "The length of the selected range")
+		droppedName = "Dropped in all"
+	}
 	add("Device busy", units.Duration(busyNS), "The time during which a dispatch or a transfer ran")
 	add("Device idle", units.Duration(idleNS), "The rest of the time between a device's first work and its last")
-	add("Dispatches", count(s.Kernels), "Kernels, draws and the like")
-	add("Transfers", count(s.Transfers), "Uploads, downloads, copies, fills and maps")
-	add("Calls", count(s.Calls), "Calls of the GPU API")
-	if dropped := add("Dropped", units.Count(s.Dropped), "Events that could not be recorded"); s.Dropped > 0 {
+	add("Dispatches", count(s.shown.Kernels), "Kernels, draws and the like")
+	add("Transfers", count(s.shown.Transfers), "Uploads, downloads, copies, fills and maps")
+	add("Calls", count(s.shown.Calls), "Calls of the GPU API")
+	if dropped := add(droppedName, units.Count(s.Dropped), "Events that could not be recorded"); s.Dropped > 0 {
 		dropped.SetTone(theme.Bad)
 	}
 	return row
@@ -132,10 +147,10 @@ func banners(c *viewer.Capture, s contents) []fyne.CanvasObject {
 			all = append(all, widgets.NewBanner(tone, strings.Join(safe, "\n"), actions...))
 		}
 	}
-	add(theme.Warning, []string{s.EmptyReason})
-	if s.Died {
+	if s.failed() {
 		add(theme.Bad, append([]string{s.Ending}, s.Deaths...))
 	}
+	add(theme.Warning, []string{s.EmptyReason})
 	if len(s.InFlight) > 0 {
 		first := viewer.Event{Table: s.InFlight[0].Table, ID: s.InFlight[0].Event}
 		add(theme.Warning, []string{"In flight when the recording ended: " + strings.Join(s.DescribeInFlight(), "; ") + "."},
@@ -144,6 +159,6 @@ func banners(c *viewer.Capture, s contents) []fyne.CanvasObject {
 	if s.Dropped > 0 {
 		add(theme.Warning, []string{s.DescribeDropped()})
 	}
-	add(theme.Accent, append([]string{s.DescribeUnrecorded()}, s.Notices...))
+	add(theme.Accent, append([]string{s.shown.DescribeUnrecorded()}, s.Notices...))
 	return all
 }

@@ -10,6 +10,7 @@ import (
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/widget"
 
+	"tracedeck/capture/analysis"
 	"tracedeck/capture/report"
 	"tracedeck/capture/trace"
 	"tracedeck/capture/units"
@@ -23,9 +24,11 @@ import (
 
 // top is the first rows of a view of the report.
 type top struct {
-	name  string
+	view  report.View
 	table *tabular.Table
 	more  int
+	// whole marks a table that is about the whole capture while others are about a range.
+	whole bool
 }
 
 // leftOut has the columns that there is no room for.
@@ -42,7 +45,7 @@ func readTops(t *trace.Trace) ([]top, error) {
 			return nil, err
 		}
 		if len(table.Rows) > 0 {
-			tops = append(tops, top{view.Name, table, more})
+			tops = append(tops, top{view: view, table: table, more: more})
 		}
 	}
 	return tops, nil
@@ -52,7 +55,7 @@ func (p top) card(c *viewer.Capture, page fyne.Scrollable) fyne.CanvasObject {
 	shown, columns := p.columns()
 	table := grid.New(columns...)
 	table.Order.Column, table.Least.Height = -1, grid.HeightFor(len(p.table.Rows))
-	if p.name == "counters" || p.name == "roofline" { // too wide for the card
+	if p.view.Name == "counters" || p.view.Name == "roofline" { // too wide for the card
 		table.Least.Height += paint.ScrollbarSize
 	}
 	table.SetRows(len(p.table.Rows), func(index int) (row grid.Row) {
@@ -61,8 +64,8 @@ func (p top) card(c *viewer.Capture, page fyne.Scrollable) fyne.CanvasObject {
 		}
 		return row
 	})
-	title := strings.ToUpper(p.name[:1]) + strings.ReplaceAll(p.name[1:], "-", " ")
-	full := cmp.Or(fullViews[p.name], title)
+	title := strings.ToUpper(p.view.Name[:1]) + strings.ReplaceAll(p.view.Name[1:], "-", " ")
+	full := cmp.Or(fullViews[p.view.Name], title)
 	table.OnActivate = func(row int) {
 		if full == viewer.Kernels {
 			c.ShowKernel(p.table.Rows[row][0].Text)
@@ -71,6 +74,9 @@ func (p top) card(c *viewer.Capture, page fyne.Scrollable) fyne.CanvasObject {
 		}
 	}
 	var actions []fyne.CanvasObject
+	if p.whole {
+		actions = append(actions, wholeMark())
+	}
 	if p.more > 0 {
 		actions = append(actions, widgets.Muted(fmt.Sprintf("top %d of %s", len(p.table.Rows), units.Count(int64(len(p.table.Rows)+p.more)))))
 	}
@@ -118,7 +124,7 @@ func (p top) cell(row, index int) grid.Cell {
 	cell := grid.Cell{Text: column.Show(value)}
 	switch column.Kind {
 	case tabular.Name:
-		if cell.Full = value.Text; p.name == "kernels" {
+		if cell.Full = value.Text; p.view.Name == "kernels" {
 			cell.Swatch = value.Text
 		}
 	case tabular.Percent:
@@ -127,14 +133,14 @@ func (p top) cell(row, index int) grid.Cell {
 	return cell
 }
 
-func devices(s contents) top {
+func devices(s *analysis.Summary) top {
 	const most = 16
 	table := &tabular.Table{Columns: []tabular.Column{
 		{Key: "Device", Kind: tabular.Name}, {Key: "Busy", Kind: tabular.Duration}, {Key: "Idle", Kind: tabular.Duration},
 		{Key: "Share busy", Kind: tabular.Percent},
 	}}
 	for _, d := range s.Devices[:min(len(s.Devices), most)] {
-		table.Add(tabular.String(d.Name), tabular.Int(d.BusyNS), tabular.Int(d.IdleNS), tabular.Float(d.Utilization()))
+		table.Add(tabular.String(s.DeviceTitle(d)), tabular.Int(d.BusyNS), tabular.Int(d.IdleNS), tabular.Float(d.Utilization()))
 	}
-	return top{"devices", table, len(s.Devices) - len(table.Rows)}
+	return top{view: report.View{Name: "devices"}, table: table, more: len(s.Devices) - len(table.Rows)}
 }

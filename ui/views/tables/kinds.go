@@ -47,8 +47,8 @@ var kernels = kind[trace.Dispatch]{
 	},
 	nameColumn: "name", gistColumns: []string{"timing", "global_size", "status"},
 	columns: []column[trace.Dispatch]{
-		number("#", 76, units.Count, func(d *trace.Dispatch) int64 { return d.Index }, "idx").
-			explained("The dispatch's number in its process, as --dispatches counts"),
+		number("Id", 76, plain, func(d *trace.Dispatch) int64 { return int64(d.ID) }).
+			explained("The dispatch's number in every view, in SQL and for --dispatch"),
 		name("Kernel", 220, func(d *trace.Dispatch) trace.Str { return d.Name }, "name"),
 		start(func(d *trace.Dispatch) int64 { return d.StartNS }),
 		duration(func(d *trace.Dispatch) int64 { return trace.Duration(d.StartNS, d.EndNS) }),
@@ -74,7 +74,7 @@ var transfers = kind[trace.Transfer]{
 	},
 	nameColumn: "kind", gistColumns: []string{"name", "status"},
 	columns: []column[trace.Transfer]{
-		number("Id", 76, units.Count, func(x *trace.Transfer) int64 { return int64(x.ID) }),
+		number("Id", 76, plain, func(x *trace.Transfer) int64 { return int64(x.ID) }),
 		name("Kind", 100, func(x *trace.Transfer) trace.Str { return x.Kind }, "kind"),
 		text("Command", 180, func(x *trace.Transfer) trace.Str { return x.Name }, "name").growing(),
 		start(func(x *trace.Transfer) int64 { return x.StartNS }),
@@ -95,7 +95,7 @@ var calls = kind[trace.Call]{
 	},
 	nameColumn: "name", gistColumns: []string{"api", "result", "result_name"},
 	columns: []column[trace.Call]{
-		number("Id", 84, units.Count, func(c *trace.Call) int64 { return int64(c.ID) }),
+		number("Id", 84, plain, func(c *trace.Call) int64 { return int64(c.ID) }),
 		name("Function", 220, func(c *trace.Call) trace.Str { return c.Name }, "name"),
 		start(func(c *trace.Call) int64 { return c.StartNS }),
 		duration(func(c *trace.Call) int64 { return trace.Duration(c.StartNS, c.EndNS) }),

@@ -28,10 +28,12 @@ type plotted struct {
 }
 
 func newPlots(noun string) *plots {
-	return &plots{
+	p := &plots{
 		histogram: charts.NewHistogram("", units.Duration),
 		sequence:  charts.NewPlot("Each "+noun+" in turn", strings.ToUpper(noun[:1])+noun[1:], units.Duration),
 	}
+	p.sequence.Number = func(index int) int64 { return int64(p.ids[index]) }
+	return p
 }
 
 // plot shows the chosen group, or else that of the selected event, or else the one with the most time. It keeps to

@@ -8,6 +8,7 @@ import (
 	"fyne.io/fyne/v2"
 
 	"tracedeck/capture/trace"
+	"tracedeck/ui/charts"
 	"tracedeck/ui/grid"
 	"tracedeck/ui/uitest"
 	"tracedeck/ui/viewer"
@@ -105,4 +106,19 @@ func TestEveryColumnSortsEventsWithoutValues(t *testing.T) {
 			u.WaitForText(status)
 		}
 	}
+}
+
+func TestADispatchHasOneNumber(t *testing.T) {
+	u, _ := viewertest.Open(t, viewertest.Sample, Kernels, timeline.View)
+	u.Type("Filter launches", "600x")
+	u.WaitForText("\n6\nsaxpy\n")
+	groups, events := tablesOf(u)
+	groups.Choose(0)
+	events.Choose(0)
+	u.WaitForText("Durations of saxpy")
+	if got := uitest.All[*charts.Plot](u.Window().Content())[0].Number(2); got != 6 {
+		t.Errorf("the plot gives the third saxpy the number %d", got)
+	}
+	u.Tap("Show on timeline")
+	u.WaitForText("Id\n6\n")
 }
