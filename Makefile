@@ -9,15 +9,16 @@
 TAGS := -tags sqlite_vtable
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo development)
 GO_BUILD := go build $(TAGS) -ldflags '-X tracedeck/app.Version=$(VERSION)'
-PACKAGES := scripts/packages
+PACKAGES := tools/setup/packages
 C_WARNINGS := -Wall -Wextra $(if $(CI),-Werror)
 C_SOURCES = $(shell git ls-files '*.c' '*.h')
 
 .PHONY: all cli panel run test test-setup lint bench clean
 all: cli panel
 
-# The files in mk/ add to BENCHES and TEST_SETUP.
-include mk/*.mk
+# These parts add to BENCHES and TEST_SETUP. Those of the sources come first, since they also add to the agent.
+AGENT := capture/agent
+include capture/sources/*/source.mk tools/mk/*.mk
 
 cli: agents
 	$(GO_BUILD) -o bin/tracedeck ./app/cmd/tracedeck
@@ -28,12 +29,12 @@ panel: agents
 HAS_DISPLAY := $(DISPLAY)$(WAYLAND_DISPLAY)
 
 run:
-	@scripts/install-packages $(PACKAGES)/build.txt $(PACKAGES)/run.txt $(if $(HAS_DISPLAY),$(PACKAGES)/build-panel.txt)
+	@tools/setup/install-packages $(PACKAGES)/build.txt $(PACKAGES)/run.txt $(if $(HAS_DISPLAY),$(PACKAGES)/build-panel.txt)
 	@$(MAKE) --no-print-directory cli $(if $(HAS_DISPLAY),panel)
 	bin/tracedeck sample $(if $(HAS_DISPLAY),--open)
 
 test-setup:
-	@scripts/install-packages $(PACKAGES)/*.txt
+	@tools/setup/install-packages $(PACKAGES)/*.txt
 	@$(MAKE) --no-print-directory agents $(TEST_SETUP)
 
 # The property tests are seeded: RAPID_SEED=0 tries new cases. Results are not cached, because Go cannot see that the
@@ -44,10 +45,10 @@ test: test-setup
 GOLANGCI_LINT := $(or $(shell command -v golangci-lint),build/lint/bin/golangci-lint)
 
 build/lint/bin/golangci-lint:
-	@scripts/install-conda build/lint --no-deps golangci-lint=2.12.2
+	@tools/setup/install-conda build/lint --no-deps golangci-lint=2.12.2
 
 lint: $(GOLANGCI_LINT)
-	@scripts/install-packages $(PACKAGES)/lint.txt
+	@tools/setup/install-packages $(PACKAGES)/lint.txt
 	go vet $(TAGS) ./...
 	$(GOLANGCI_LINT) run ./...
 	clang-format --dry-run -Werror $(C_SOURCES)

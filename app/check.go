@@ -4,11 +4,11 @@ import (
 	"errors"
 	"path/filepath"
 
-	"tracedeck/capture"
 	"tracedeck/capture/agent"
-	"tracedeck/capture/kernel/check"
-	"tracedeck/capture/program"
-	"tracedeck/capture/source"
+	"tracedeck/capture/engine"
+	"tracedeck/capture/engine/program"
+	"tracedeck/capture/sources/check"
+	"tracedeck/capture/sources/source"
 	"tracedeck/internal/field"
 	"tracedeck/workflows"
 )
@@ -30,7 +30,7 @@ func saveBytes(w workflows.Workflow) int64 {
 
 func init() { collectorMakers = append(collectorMakers, checkCollectorFor) }
 
-func checkCollectorFor(a *App, request Request) (func() capture.Collector, error) {
+func checkCollectorFor(a *App, request Request) (func() engine.Collector, error) {
 	if !request.Workflow.Has(workflows.ModuleCheck) {
 		return nil, nil
 	}
@@ -41,16 +41,16 @@ func checkCollectorFor(a *App, request Request) (func() capture.Collector, error
 		return nil, err
 	}
 	config, err := a.engine()
-	return func() capture.Collector { return &checkCollector{folders: config.Folders} }, err
+	return func() engine.Collector { return &checkCollector{folders: config.Folders} }, err
 }
 
 type checkCollector struct {
 	atClose
-	folders capture.Folders
+	folders engine.Folders
 	session *check.Session
 }
 
-var _ capture.Wrapper = (*checkCollector)(nil)
+var _ engine.Wrapper = (*checkCollector)(nil)
 
 // Wrap replaces the drivers, so the agent has to be offered to the loader again.
 func (c *checkCollector) Wrap(p *program.Program) (err error) {
@@ -59,7 +59,7 @@ func (c *checkCollector) Wrap(p *program.Program) (err error) {
 	if c.session, err = check.Begin(&env, filepath.Dir(library)); err != nil {
 		return err
 	}
-	launch, err := capture.Prepare(c.folders, env, p.Path, library)
+	launch, err := engine.Prepare(c.folders, env, p.Path, library)
 	if err != nil {
 		return err
 	}
@@ -67,9 +67,9 @@ func (c *checkCollector) Wrap(p *program.Program) (err error) {
 	return nil
 }
 
-func (c *checkCollector) Close(out capture.Output, progress func(what string, done, total int)) error {
+func (c *checkCollector) Close(out engine.Output, progress func(what string, done, total int)) error {
 	progress("Reading Oclgrind's reports", 0, 0)
 	return c.session.Collect(out.Writer())
 }
 
-func (c *checkCollector) Imported() (capture.Status, string) { return capture.Status{}, "" }
+func (c *checkCollector) Imported() (engine.Status, string) { return engine.Status{}, "" }

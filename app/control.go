@@ -7,9 +7,9 @@ import (
 
 	"go.uber.org/zap"
 
-	"tracedeck/capture"
-	"tracedeck/capture/control"
-	"tracedeck/capture/program"
+	"tracedeck/capture/engine"
+	"tracedeck/capture/engine/control"
+	"tracedeck/capture/engine/program"
 	"tracedeck/workflows"
 )
 
@@ -33,7 +33,7 @@ func (a *App) serveControl(run *Run, trigger workflows.Trigger) {
 	var server *control.Server
 	if err == nil {
 		server, err = control.Serve(dir, func(request control.Request) []control.Reply {
-			if request.Verb == verbAttach || run.Status().Phase >= capture.Saving || request.PID != 0 && !run.Has(request.PID) {
+			if request.Verb == verbAttach || run.Status().Phase >= engine.Saving || request.PID != 0 && !run.Has(request.PID) {
 				return nil
 			}
 			message, err := obey(run, trigger, request)
@@ -105,7 +105,7 @@ func (a *App) onlyDormant() (pid int, err error) {
 	processes, err := a.Processes()
 	var names []string
 	for _, p := range processes {
-		if p.Agent == capture.Dormant {
+		if p.Agent == engine.Dormant {
 			pid, names = p.PID, append(names, fmt.Sprintf("%s (pid %d)", p.Name, p.PID))
 		}
 	}
@@ -113,7 +113,7 @@ func (a *App) onlyDormant() (pid int, err error) {
 	case err != nil || len(names) == 1:
 		return pid, err
 	case len(names) == 0:
-		return 0, errors.New("no capture is waiting, and no process has a dormant agent: start one from a shell that has run " + capture.ShellSetup)
+		return 0, errors.New("no capture is waiting, and no process has a dormant agent: start one from a shell that has run " + engine.ShellSetup)
 	}
 	return 0, fmt.Errorf("choose one with --pid: %s", strings.Join(names, ", "))
 }
@@ -121,7 +121,7 @@ func (a *App) onlyDormant() (pid int, err error) {
 // Process is a process of this user's, with what can be captured from it.
 type Process struct {
 	program.Running
-	Agent capture.AgentState
+	Agent engine.AgentState
 }
 
 // Processes lists this user's processes: those with an agent first, and the newest first within each group.
@@ -130,10 +130,10 @@ func (a *App) Processes() ([]Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	agents, err := capture.Agents(dir)
+	agents, err := engine.Agents(dir)
 	var with, without []Process
 	for _, running := range program.All() {
-		if state := agents[running.PID]; state != capture.NoAgent {
+		if state := agents[running.PID]; state != engine.NoAgent {
 			with = append(with, Process{running, state})
 		} else if running.Ours {
 			without = append(without, Process{Running: running})

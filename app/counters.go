@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"tracedeck/capture/cuda"
-	"tracedeck/capture/hip"
-	"tracedeck/capture/vulkan"
+	"tracedeck/capture/sources/cuda"
+	"tracedeck/capture/sources/hip"
+	"tracedeck/capture/sources/vulkan"
 	"tracedeck/workflows"
 )
 

@@ -5,16 +5,16 @@ import (
 	"os"
 	"path/filepath"
 
-	"tracedeck/capture"
-	"tracedeck/capture/cpu"
-	"tracedeck/capture/cpu/perf"
+	"tracedeck/capture/engine"
+	"tracedeck/capture/sources/cpu"
+	"tracedeck/capture/sources/cpu/perf"
 	"tracedeck/settings"
 	"tracedeck/workflows"
 )
 
 func init() { collectorMakers = append(collectorMakers, cpuCollector) }
 
-func cpuCollector(a *App, request Request) (func() capture.Collector, error) {
+func cpuCollector(a *App, request Request) (func() engine.Collector, error) {
 	w := request.Workflow
 	if !w.Has(workflows.ModuleCPU) {
 		return nil, nil
@@ -37,7 +37,7 @@ func cpuCollector(a *App, request Request) (func() capture.Collector, error) {
 		options.SymbolFolders = append(options.SymbolFolders, settings.Absolute(folder))
 	}
 	optional := w.BuiltIn && w.Name == "All" && a.canRecordGPU(request)
-	return func() capture.Collector {
+	return func() engine.Collector {
 		if optional {
 			return cpu.Optional(cpu.NewCollector(options))
 		}
@@ -51,6 +51,6 @@ func (a *App) canRecordGPU(request Request) bool {
 		return true
 	}
 	runtimeDir, _ := a.Paths.RuntimeDir() // the engine reports these errors
-	agents, _ := capture.Agents(runtimeDir)
-	return agents[request.PID] != capture.NoAgent
+	agents, _ := engine.Agents(runtimeDir)
+	return agents[request.PID] != engine.NoAgent
 }

@@ -3,12 +3,12 @@ package app
 import (
 	"os"
 
-	"tracedeck/capture"
 	"tracedeck/capture/agent"
-	"tracedeck/capture/cuda"
-	"tracedeck/capture/hip"
-	"tracedeck/capture/program"
-	"tracedeck/capture/spool"
+	"tracedeck/capture/engine"
+	"tracedeck/capture/engine/program"
+	"tracedeck/capture/engine/spool"
+	"tracedeck/capture/sources/cuda"
+	"tracedeck/capture/sources/hip"
 )
 
 // OptionKernelsOnly is the workflow's option that leaves out CUDA's calls and transfers.
@@ -44,5 +44,5 @@ func (a *App) AgentLibrary() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return capture.Unpack(config.Folders, agent.Library)
+	return engine.Unpack(config.Folders, agent.Library)
 }

@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"tracedeck/capture"
-	"tracedeck/capture/hip"
-	"tracedeck/capture/program"
-	"tracedeck/capture/spool"
+	"tracedeck/capture/engine"
+	"tracedeck/capture/engine/program"
+	"tracedeck/capture/engine/spool"
+	"tracedeck/capture/sources/hip"
 	"tracedeck/capture/trace"
 	"tracedeck/settings"
 	"tracedeck/workflows"
@@ -25,7 +25,7 @@ func init() { collectorMakers = append(collectorMakers, hipCollectorFor) }
 
 // hipCollectorFor runs a HIP program under rocprofv3. Without that tool the program runs as it is, and the engine
 // explains the empty capture.
-func hipCollectorFor(a *App, request Request) (func() capture.Collector, error) {
+func hipCollectorFor(a *App, request Request) (func() engine.Collector, error) {
 	counters, err := hip.ParseCounters(request.Workflow.Option(OptionCounters))
 	if err != nil {
 		return nil, err
@@ -35,7 +35,7 @@ func hipCollectorFor(a *App, request Request) (func() capture.Collector, error) 
 	case tool == "" && forced && request.PID == 0 && !request.watched:
 		return nil, fmt.Errorf("HIP is captured through AMD's rocprofv3, which was not found. %s", hip.InstallAdvice)
 	case tool == "" && len(counters) > 0 && !HasCUDA():
-		return func() capture.Collector { return noCounters{} }, nil
+		return func() engine.Collector { return noCounters{} }, nil
 	case tool == "":
 		return nil, nil
 	}
@@ -49,7 +49,7 @@ func hipCollectorFor(a *App, request Request) (func() capture.Collector, error) 
 		Tool: tool, Counters: counters, Parent: filepath.Join(spoolDir, "rocprofv3"),
 		Selection: hip.Selection{First: t.Dispatches.Start, End: t.Dispatches.End, Kernel: t.Kernel, Skip: t.Skip, Count: t.Count},
 	}
-	return func() capture.Collector { return &hipCollector{Session: session} }, err
+	return func() engine.Collector { return &hipCollector{Session: session} }, err
 }
 
 // hipTool returns the rocprofv3 that a request's program should run under, or "".
@@ -75,14 +75,14 @@ func hipTool(request Request) string {
 // atClose is the part of a collector that has nothing to do while the program runs.
 type atClose struct{}
 
-func (atClose) Open(capture.Target) error  { return nil }
-func (atClose) Enable(bool) error          { return nil }
-func (atClose) Drain(capture.Output) error { return nil }
+func (atClose) Open(engine.Target) error  { return nil }
+func (atClose) Enable(bool) error         { return nil }
+func (atClose) Drain(engine.Output) error { return nil }
 
 // noCounters tells the capture's reader why the counters that were asked for are missing.
 type noCounters struct{ atClose }
 
-func (noCounters) Close(out capture.Output, _ func(string, int, int)) error {
+func (noCounters) Close(out engine.Output, _ func(string, int, int)) error {
 	out.Writer().Notice("Counters are unavailable: they are read only from CUDA programs, and from HIP programs that run under AMD's rocprofv3. " +
 		"For Vulkan there is --counters pipeline.")
 	return nil
@@ -96,13 +96,13 @@ type hipCollector struct {
 	result             hip.Result
 }
 
-func (c *hipCollector) Open(target capture.Target) error {
+func (c *hipCollector) Open(target engine.Target) error {
 	c.pid, c.launchNS = target.PID, hip.Now()
 	c.originNS = c.launchNS - (spool.Now() - target.OriginNS)
 	return nil
 }
 
-func (c *hipCollector) Close(out capture.Output, progress func(what string, done, total int)) error {
+func (c *hipCollector) Close(out engine.Output, progress func(what string, done, total int)) error {
 	const steps = 1000
 	_, gone := program.Describe(c.pid)
 	result, err := c.Collect(hip.Target{
@@ -119,9 +119,9 @@ func (c *hipCollector) Close(out capture.Output, progress func(what string, done
 	return err
 }
 
-var _ capture.Wrapper = (*hipCollector)(nil)
+var _ engine.Wrapper = (*hipCollector)(nil)
 
-func (c *hipCollector) Imported() (capture.Status, string) {
+func (c *hipCollector) Imported() (engine.Status, string) {
 	r := c.result
-	return capture.Status{Dispatches: r.Dispatches, Calls: r.Calls, Transfers: r.Transfers, Dropped: r.Dropped}, r.EmptyReason
+	return engine.Status{Dispatches: r.Dispatches, Calls: r.Calls, Transfers: r.Transfers, Dropped: r.Dropped}, r.EmptyReason
 }

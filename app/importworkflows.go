@@ -8,9 +8,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"tracedeck/capture/units"
 	"tracedeck/internal/field"
 	"tracedeck/internal/tomlfile"
+	"tracedeck/internal/units"
 	"tracedeck/settings"
 	"tracedeck/workflows"
 	"tracedeck/workflows/rdp"

@@ -12,8 +12,8 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"tracedeck/capture"
 	"tracedeck/capture/agent"
+	"tracedeck/capture/engine"
 	"tracedeck/capture/kernel/saved"
 	"tracedeck/capture/trace"
 	"tracedeck/workflows"
@@ -110,7 +110,7 @@ func (a *App) runToFirstDispatch(ctx context.Context, request Request) (*trace.T
 			waiting = false
 		case <-time.After(25 * time.Millisecond):
 			status := run.Status()
-			waiting = status.Dispatches == 0 && status.Phase != capture.Saving && ctx.Err() == nil
+			waiting = status.Dispatches == 0 && status.Phase != engine.Saving && ctx.Err() == nil
 		}
 	}
 	run.Stop()

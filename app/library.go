@@ -12,7 +12,7 @@ import (
 
 	"tracedeck/capture/library"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/settings"
 )
 

@@ -3,7 +3,7 @@ package app
 import (
 	"context"
 
-	"tracedeck/capture/merge"
+	"tracedeck/capture/analysis/merge"
 	"tracedeck/capture/trace"
 )
 

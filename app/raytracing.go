@@ -3,9 +3,9 @@ package app
 import (
 	"fmt"
 
-	"tracedeck/capture"
 	"tracedeck/capture/agent"
-	"tracedeck/capture/spool"
+	"tracedeck/capture/engine"
+	"tracedeck/capture/engine/spool"
 	"tracedeck/internal/field"
 	"tracedeck/workflows"
 )
@@ -29,6 +29,6 @@ func (a *App) RaytracingSample() (request Request, err error) {
 	if err := request.Workflow.Available(); err != nil {
 		return request, fmt.Errorf("the %w", err)
 	}
-	request.Application.Program, err = capture.Unpack(config.Folders, agent.RaytracingSample)
+	request.Application.Program, err = engine.Unpack(config.Folders, agent.RaytracingSample)
 	return request, err
 }

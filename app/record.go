@@ -9,11 +9,11 @@ import (
 	"strconv"
 	"time"
 
-	"tracedeck/capture"
 	"tracedeck/capture/agent"
-	"tracedeck/capture/cpu"
-	"tracedeck/capture/program"
-	"tracedeck/capture/spool"
+	"tracedeck/capture/engine"
+	"tracedeck/capture/engine/program"
+	"tracedeck/capture/engine/spool"
+	"tracedeck/capture/sources/cpu"
 	"tracedeck/capture/trace"
 	"tracedeck/internal/field"
 	"tracedeck/settings"
@@ -21,7 +21,7 @@ import (
 )
 
 // Run is a capture in progress.
-type Run = capture.Run
+type Run = engine.Run
 
 // Request says what to capture.
 type Request struct {
@@ -44,7 +44,7 @@ type Request struct {
 
 // collectorMakers holds, for each host-side source, a function that returns nil or the maker of its collector for a
 // request. A source's file adds its own.
-var collectorMakers []func(*App, Request) (func() capture.Collector, error)
+var collectorMakers []func(*App, Request) (func() engine.Collector, error)
 
 // Start launches the program or attaches to it. "tracedeck ctl" reaches the capture until it is saved.
 func (a *App) Start(request Request) (*Run, error) {
@@ -87,7 +87,7 @@ func (a *App) launch(request Request) (*Run, error) {
 	}
 	config.Meta[trace.MetaDirectory] = settings.Absolute(cmp.Or(p.Dir, "."))
 	config.Meta[trace.MetaEnvironment] = trace.RedactEnvironment(entry.Env)
-	return capture.Launch(config, p)
+	return engine.Launch(config, p)
 }
 
 func (a *App) attach(request Request) (*Run, error) {
@@ -99,22 +99,22 @@ func (a *App) attach(request Request) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return capture.Attach(config, target)
+	return engine.Attach(config, target)
 }
 
-func (a *App) engine() (capture.Config, error) {
+func (a *App) engine() (engine.Config, error) {
 	spoolDir, err := a.Paths.SpoolDir()
 	if err != nil {
-		return capture.Config{}, err
+		return engine.Config{}, err
 	}
 	runtimeDir, err := a.Paths.RuntimeDir()
-	return capture.Config{
-		Folders: capture.Folders{Spool: spoolDir, Runtime: runtimeDir, Cache: a.Paths.Cache}, Log: a.Log, Saved: a.Catalogue,
+	return engine.Config{
+		Folders: engine.Folders{Spool: spoolDir, Runtime: runtimeDir, Cache: a.Paths.Cache}, Log: a.Log, Saved: a.Catalogue,
 		Salvage: cpu.Salvage,
 	}, err
 }
 
-func (a *App) configure(request Request, name string, command []string) (capture.Config, error) {
+func (a *App) configure(request Request, name string, command []string) (engine.Config, error) {
 	config, err := a.engine()
 	if err != nil {
 		return config, err
@@ -189,8 +189,8 @@ func (a *App) outputFor(request Request, name string, rank int64) (func(pid int)
 	}, err
 }
 
-func (a *App) collectorsFor(request Request) (func() []capture.Collector, error) {
-	var makers []func() capture.Collector
+func (a *App) collectorsFor(request Request) (func() []engine.Collector, error) {
+	var makers []func() engine.Collector
 	for _, makerFor := range collectorMakers {
 		maker, err := makerFor(a, request)
 		if err != nil {
@@ -203,7 +203,7 @@ func (a *App) collectorsFor(request Request) (func() []capture.Collector, error)
 	if makers == nil {
 		return nil, nil
 	}
-	return func() (collectors []capture.Collector) {
+	return func() (collectors []engine.Collector) {
 		for _, maker := range makers {
 			collectors = append(collectors, maker())
 		}
@@ -217,17 +217,17 @@ func (a *App) Sample() (workflows.Application, error) {
 	if err != nil {
 		return workflows.Application{}, err
 	}
-	path, err := capture.Unpack(config.Folders, agent.Sample)
+	path, err := engine.Unpack(config.Folders, agent.Sample)
 	return workflows.Application{Program: path}, err
 }
 
 // Leftovers lists the spools of captures whose recorder did not finish.
-func (a *App) Leftovers() ([]capture.Leftover, error) {
+func (a *App) Leftovers() ([]engine.Leftover, error) {
 	dir, err := a.Paths.SpoolDir()
 	if err != nil {
 		return nil, err
 	}
-	all, err := capture.Leftovers(dir)
+	all, err := engine.Leftovers(dir)
 	for i, left := range all {
 		if left.Output == "" { // its manifest is damaged
 			all[i].Output = filepath.Join(a.CapturesDir(), "recovered-"+filepath.Base(left.Dir)+trace.Extension)
@@ -237,13 +237,13 @@ func (a *App) Leftovers() ([]capture.Leftover, error) {
 }
 
 // Recover turns a leftover into a capture, at output or else where it was to be saved.
-func (a *App) Recover(left capture.Leftover, output string) capture.Result {
+func (a *App) Recover(left engine.Leftover, output string) engine.Result {
 	config, err := a.engine()
 	if err == nil && output != "" {
 		config.Saved, err = a.Replacing(output), trace.CheckReplace(output)
 	}
 	if err != nil {
-		return capture.Result{Err: err}
+		return engine.Result{Err: err}
 	}
 	config.Saved = a.marking(config.Saved)
 	return left.Recover(config, output)

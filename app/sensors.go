@@ -6,16 +6,16 @@ import (
 
 	"go.uber.org/zap"
 
-	"tracedeck/capture"
-	"tracedeck/capture/sensors"
-	"tracedeck/capture/sensors/collector"
+	"tracedeck/capture/engine"
+	"tracedeck/capture/sources/sensors"
+	"tracedeck/capture/sources/sensors/collector"
 	"tracedeck/workflows"
 )
 
 // The sensors open first, since the clocks must be stable before anything else measures.
 func init() { collectorMakers = slices.Insert(collectorMakers, 0, sensorsCollector) }
 
-func sensorsCollector(a *App, request Request) (func() capture.Collector, error) {
+func sensorsCollector(a *App, request Request) (func() engine.Collector, error) {
 	a.RestoreClocks() // or this capture would run under those of one that was killed
 	w := request.Workflow
 	if !w.Has(workflows.ModuleSensors) {
@@ -28,7 +28,7 @@ func sensorsCollector(a *App, request Request) (func() capture.Collector, error)
 	if w.Option(workflows.SensorsStableClocks) == "true" {
 		options.StableClocks = a.Paths.State
 	}
-	return func() capture.Collector { return collector.New(options) }, nil
+	return func() engine.Collector { return collector.New(options) }, nil
 }
 
 func (a *App) sensorsHelper() (string, error) {
@@ -36,7 +36,7 @@ func (a *App) sensorsHelper() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return capture.Unpack(config.Folders, sensors.HelperName)
+	return engine.Unpack(config.Folders, sensors.HelperName)
 }
 
 // WatchSensors samples the machine, and a process unless pid is 0, until the sampler is stopped. Times count from the

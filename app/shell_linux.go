@@ -7,10 +7,10 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"tracedeck/capture"
 	"tracedeck/capture/agent"
-	"tracedeck/capture/source"
-	"tracedeck/capture/spool"
+	"tracedeck/capture/engine"
+	"tracedeck/capture/engine/spool"
+	"tracedeck/capture/sources/source"
 )
 
 // ShellEnvironment returns the variables to change in env, as NAME=VALUE, so that programs load a dormant agent.
@@ -30,7 +30,7 @@ func (a *App) ShellEnvironment(env []string) ([]string, error) {
 	if _, err := spool.PrepareRuntime(config.Runtime); err != nil {
 		return nil, err
 	}
-	launch, err := capture.Prepare(config.Folders, source.Env(env), "", library)
+	launch, err := engine.Prepare(config.Folders, source.Env(env), "", library)
 	if err != nil {
 		return nil, err
 	}

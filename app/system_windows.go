@@ -10,10 +10,10 @@ import (
 
 	"golang.org/x/sys/windows"
 
-	"tracedeck/capture"
 	"tracedeck/capture/agent"
-	"tracedeck/capture/program"
-	"tracedeck/capture/spool"
+	"tracedeck/capture/engine"
+	"tracedeck/capture/engine/program"
+	"tracedeck/capture/engine/spool"
 )
 
 // HasDisplay reports whether this process can show a window.
@@ -50,14 +50,14 @@ func (a *App) StartDormant(command []string) (*program.Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	library, err := capture.Unpack(config.Folders, agent.Library)
+	library, err := engine.Unpack(config.Folders, agent.Library)
 	if err != nil {
 		return nil, err
 	}
 	if _, err := spool.PrepareRuntime(config.Runtime); err != nil {
 		return nil, err
 	}
-	launch, err := capture.Prepare(config.Folders, os.Environ(), path, library)
+	launch, err := engine.Prepare(config.Folders, os.Environ(), path, library)
 	if err != nil {
 		return nil, err
 	}
@@ -71,11 +71,11 @@ func (a *App) renewShellAgent() error { return nil }
 
 // It comes first, so that no other source answers for something that Windows lacks.
 func init() {
-	collectorMakers = append([]func(*App, Request) (func() capture.Collector, error){refuseUnavailable}, collectorMakers...)
+	collectorMakers = append([]func(*App, Request) (func() engine.Collector, error){refuseUnavailable}, collectorMakers...)
 }
 
 // refuseUnavailable keeps what Windows lacks from becoming an empty capture. All goes on, and says what it left out.
-func refuseUnavailable(_ *App, request Request) (func() capture.Collector, error) {
+func refuseUnavailable(_ *App, request Request) (func() engine.Collector, error) {
 	w := request.Workflow
 	switch {
 	case w.Available() != nil:
@@ -92,7 +92,7 @@ func refuseUnavailable(_ *App, request Request) (func() capture.Collector, error
 	for _, m := range w.Lacking() {
 		notices.texts = append(notices.texts, fmt.Sprintf("The %s module is %s.", m.Label, m.Unavailable()))
 	}
-	return func() capture.Collector { return notices }, nil
+	return func() engine.Collector { return notices }, nil
 }
 
 // lacking tells the capture's reader which modules are missing.
@@ -101,7 +101,7 @@ type lacking struct {
 	texts []string
 }
 
-func (l lacking) Close(out capture.Output, _ func(string, int, int)) error {
+func (l lacking) Close(out engine.Output, _ func(string, int, int)) error {
 	for _, text := range l.texts {
 		out.Writer().Notice(text)
 	}

@@ -14,7 +14,7 @@ import (
 	"go.uber.org/zap"
 
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 // A capture can claim any host, so whether it is the user's own is not taken from it. Each one that is recorded here

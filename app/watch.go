@@ -12,10 +12,10 @@ import (
 	"github.com/gofrs/flock"
 	"go.uber.org/zap"
 
-	"tracedeck/capture"
-	"tracedeck/capture/control"
-	"tracedeck/capture/program"
-	"tracedeck/capture/spool"
+	"tracedeck/capture/engine"
+	"tracedeck/capture/engine/control"
+	"tracedeck/capture/engine/program"
+	"tracedeck/capture/engine/spool"
 	"tracedeck/workflows"
 )
 
@@ -130,7 +130,7 @@ func (w *Watcher) admit(pid int, byHand bool) (arrival Arrival) {
 	if arrival.Run, arrival.Err = w.app.Start(arrival.Request); arrival.Err == nil {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		w.runs = append(slices.DeleteFunc(w.runs, func(r *Run) bool { return r.Status().Phase == capture.Ended }), arrival.Run)
+		w.runs = append(slices.DeleteFunc(w.runs, func(r *Run) bool { return r.Status().Phase == engine.Ended }), arrival.Run)
 	}
 	return arrival
 }

@@ -15,7 +15,7 @@ import (
 
 	"tracedeck/capture/library"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/settings"
 	"tracedeck/ui/host"
 	"tracedeck/ui/theme"

@@ -15,8 +15,8 @@ import (
 	"tracedeck/capture/kernel/analyze"
 	"tracedeck/capture/kernel/chip"
 	"tracedeck/capture/kernel/compile"
-	"tracedeck/capture/units"
 	"tracedeck/internal/tabular"
+	"tracedeck/internal/units"
 )
 
 func init() { register(newAnalyze) }

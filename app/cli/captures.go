@@ -15,8 +15,8 @@ import (
 
 	"tracedeck/app"
 	"tracedeck/capture/library"
-	"tracedeck/capture/units"
 	"tracedeck/internal/tabular"
+	"tracedeck/internal/units"
 	"tracedeck/settings"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"tracedeck/capture/analysis/compare"
 	"tracedeck/capture/report"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 // exitRegression is the status of compare when something became slower than --fail-over allows.

@@ -11,7 +11,7 @@ import (
 
 	"tracedeck/app"
 	"tracedeck/app/doctor"
-	"tracedeck/capture/cuda"
+	"tracedeck/capture/sources/cuda"
 	"tracedeck/internal/atomicfile"
 	"tracedeck/internal/tabular"
 )

@@ -13,7 +13,7 @@ import (
 
 	"tracedeck/app"
 	"tracedeck/app/machine"
-	"tracedeck/capture/control"
+	"tracedeck/capture/engine/control"
 	"tracedeck/capture/trace"
 	"tracedeck/internal/field"
 )

@@ -13,12 +13,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"tracedeck/app"
-	"tracedeck/capture/kernel/check"
 	"tracedeck/capture/kernel/debug"
 	"tracedeck/capture/kernel/saved"
 	"tracedeck/capture/report"
+	"tracedeck/capture/sources/check"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/workflows"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"tracedeck/app"
 	"tracedeck/app/machine"
-	"tracedeck/capture/units"
 	"tracedeck/internal/tabular"
+	"tracedeck/internal/units"
 	"tracedeck/settings"
 )
 

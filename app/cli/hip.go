@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"tracedeck/app"
-	"tracedeck/capture/hip"
+	"tracedeck/capture/sources/hip"
 )
 
 func init() {

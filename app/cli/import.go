@@ -10,7 +10,7 @@ import (
 	"tracedeck/capture/analysis"
 	"tracedeck/capture/formats"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 func init() { register(newImport) }

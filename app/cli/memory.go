@@ -9,7 +9,7 @@ import (
 	"tracedeck/capture/analysis/memory"
 	"tracedeck/capture/report"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 func init() { register(newMemory) }

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tracedeck/app"
-	"tracedeck/capture/merge"
+	"tracedeck/capture/analysis/merge"
 	"tracedeck/capture/trace"
 	"tracedeck/internal/field"
 )

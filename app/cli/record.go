@@ -9,7 +9,7 @@ import (
 
 	"tracedeck/app"
 	"tracedeck/app/machine"
-	"tracedeck/capture/program"
+	"tracedeck/capture/engine/program"
 	"tracedeck/workflows"
 )
 

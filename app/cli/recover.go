@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tracedeck/app"
-	"tracedeck/capture"
+	"tracedeck/capture/engine"
 	"tracedeck/internal/tabular"
 	"tracedeck/settings"
 )
@@ -61,7 +61,7 @@ was meant to be. Without arguments, all are. A program that still runs is disarm
 	return cmd
 }
 
-func chooseLeftovers(a *app.App, cmd *cobra.Command, names []string) ([]capture.Leftover, error) {
+func chooseLeftovers(a *app.App, cmd *cobra.Command, names []string) ([]engine.Leftover, error) {
 	all, err := a.Leftovers()
 	if err != nil && all == nil {
 		return nil, err
@@ -71,9 +71,9 @@ func chooseLeftovers(a *app.App, cmd *cobra.Command, names []string) ([]capture.
 	if len(names) == 0 {
 		return all, nil
 	}
-	var chosen []capture.Leftover
+	var chosen []engine.Leftover
 	for _, name := range names {
-		at := slices.IndexFunc(all, func(l capture.Leftover) bool { return filepath.Base(l.Dir) == filepath.Base(name) })
+		at := slices.IndexFunc(all, func(l engine.Leftover) bool { return filepath.Base(l.Dir) == filepath.Base(name) })
 		if at < 0 {
 			return nil, fmt.Errorf("%s is not a spool that was left behind; \"tracedeck recover --list\" shows those", name)
 		}
@@ -82,7 +82,7 @@ func chooseLeftovers(a *app.App, cmd *cobra.Command, names []string) ([]capture.
 	return chosen, nil
 }
 
-func leftoversTable(leftovers []capture.Leftover) *tabular.Table {
+func leftoversTable(leftovers []engine.Leftover) *tabular.Table {
 	table := &tabular.Table{Columns: []tabular.Column{
 		{Key: "spool", Title: "Spool"}, {Key: "application", Title: "Application"}, {Key: "started", Title: "Started"},
 		{Key: "bytes", Title: "Size", Kind: tabular.Bytes}, {Key: "output", Title: "To be saved as"},

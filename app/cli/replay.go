@@ -15,8 +15,8 @@ import (
 	"tracedeck/capture/kernel/replay"
 	"tracedeck/capture/kernel/saved"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
 	"tracedeck/internal/tabular"
+	"tracedeck/internal/units"
 )
 
 // exitDiffers is the status of a replay whose output is not the recorded one.

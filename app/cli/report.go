@@ -7,7 +7,7 @@ import (
 
 	"tracedeck/capture/analysis"
 	"tracedeck/capture/report"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 func init() { register(newReport) }

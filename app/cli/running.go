@@ -14,9 +14,9 @@ import (
 
 	"tracedeck/app"
 	"tracedeck/app/machine"
-	"tracedeck/capture"
-	"tracedeck/capture/program"
-	"tracedeck/capture/units"
+	"tracedeck/capture/engine"
+	"tracedeck/capture/engine/program"
+	"tracedeck/internal/units"
 )
 
 // note prints one of our own lines among a program's output.
@@ -64,7 +64,7 @@ func relaySignals(signals <-chan os.Signal, run machine.Run, launched bool) {
 }
 
 // awaitResult waits for the capture to be saved. On a terminal it shows what saving is busy with, if that takes long.
-func awaitResult(cmd *cobra.Command, run machine.Run) capture.Result {
+func awaitResult(cmd *cobra.Command, run machine.Run) engine.Result {
 	const clearLine = "\r\x1b[K"
 	for saving, shown, told := 0, false, false; ; {
 		select {
@@ -80,7 +80,7 @@ func awaitResult(cmd *cobra.Command, run machine.Run) capture.Result {
 			told = true
 			note(cmd, `%s; the recording goes on, for "tracedeck recover"`, status.Problem)
 		}
-		if status.Task == "" || status.Phase != capture.Saving {
+		if status.Task == "" || status.Phase != engine.Saving {
 			continue
 		}
 		if saving++; saving > 2 && isTerminal(os.Stderr) {
@@ -93,7 +93,7 @@ func awaitResult(cmd *cobra.Command, run machine.Run) capture.Result {
 	}
 }
 
-func printResult(cmd *cobra.Command, result capture.Result) {
+func printResult(cmd *cobra.Command, result engine.Result) {
 	if result.Err != nil {
 		note(cmd, "%v", result.Err)
 		return

@@ -11,9 +11,9 @@ import (
 
 	"tracedeck/app"
 	"tracedeck/capture/analysis/readings"
-	"tracedeck/capture/program"
+	"tracedeck/capture/engine/program"
 	"tracedeck/capture/report"
-	"tracedeck/capture/sensors"
+	"tracedeck/capture/sources/sensors"
 	"tracedeck/internal/field"
 	"tracedeck/internal/tabular"
 	"tracedeck/workflows"

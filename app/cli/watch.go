@@ -9,8 +9,8 @@ import (
 
 	"tracedeck/app"
 	"tracedeck/app/machine"
-	"tracedeck/capture"
 	"tracedeck/capture/agent"
+	"tracedeck/capture/engine"
 	"tracedeck/workflows"
 )
 
@@ -23,7 +23,7 @@ func newWatch() *cobra.Command {
 		Short: "Capture programs that are started elsewhere",
 		Long: `Until interrupted, capture each program that starts in a shell or IDE which has run
 
-    ` + capture.ShellSetup + `
+    ` + engine.ShellSetup + `
 
 from its first call, with the workflow that it is bound to. Flags override that workflow.`,
 		Args: cobra.NoArgs,

@@ -4,7 +4,7 @@ import (
 	"errors"
 
 	"tracedeck/capture/kernel/compile"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 func init() { register(section{"Kernel analysis", 47, checkCompilers}) }

@@ -9,7 +9,7 @@ import (
 
 	"tracedeck/app"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/workflows"
 )
 

@@ -3,7 +3,7 @@ package doctor
 import (
 	"runtime"
 
-	"tracedeck/capture/kernel/check"
+	"tracedeck/capture/sources/check"
 )
 
 func init() { register(section{"Check", 48, checkOclgrind}) }

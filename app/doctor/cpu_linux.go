@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"tracedeck/capture/cpu/perf"
+	"tracedeck/capture/sources/cpu/perf"
 )
 
 func init() { register(section{"CPU sampling", 50, checkCPU}) }

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"tracedeck/app"
-	"tracedeck/capture/cuda"
+	"tracedeck/capture/sources/cuda"
 )
 
 func init() { register(section{"CUDA", 40, checkCUDA}) }

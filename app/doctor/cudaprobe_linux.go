@@ -13,7 +13,7 @@ import "C"
 import (
 	"fmt"
 
-	"tracedeck/capture/cuda"
+	"tracedeck/capture/sources/cuda"
 )
 
 var (

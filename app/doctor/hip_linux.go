@@ -3,7 +3,7 @@ package doctor
 import (
 	"os"
 
-	"tracedeck/capture/hip"
+	"tracedeck/capture/sources/hip"
 )
 
 func init() { register(section{"HIP", 45, checkHIP}) }

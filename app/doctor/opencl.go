@@ -3,8 +3,8 @@ package doctor
 import (
 	"fmt"
 
-	"tracedeck/capture/opencl"
-	"tracedeck/capture/units"
+	"tracedeck/capture/sources/opencl"
+	"tracedeck/internal/units"
 )
 
 func init() { register(section{"OpenCL", 20, checkOpenCL}) }

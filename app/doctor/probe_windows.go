@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/windows"
 
 	"tracedeck/app"
-	"tracedeck/capture/cuda"
+	"tracedeck/capture/sources/cuda"
 )
 
 const (

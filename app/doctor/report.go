@@ -9,8 +9,8 @@ import (
 
 	"tracedeck/app"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
 	"tracedeck/internal/tabular"
+	"tracedeck/internal/units"
 	"tracedeck/settings"
 )
 

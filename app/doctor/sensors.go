@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"tracedeck/capture/sensors"
+	"tracedeck/capture/sources/sensors"
 )
 
 func init() { register(section{"Sensors", 55, checkSensors}) }

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"tracedeck/app"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/settings"
 )
 

@@ -15,7 +15,7 @@ import (
 	"gopkg.in/ini.v1"
 
 	"tracedeck/app"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 func init() {

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"tracedeck/app"
-	"tracedeck/capture/control"
+	"tracedeck/capture/engine/control"
 	"tracedeck/capture/trace"
 )
 

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"tracedeck/app"
-	"tracedeck/capture"
+	"tracedeck/capture/engine"
 	"tracedeck/settings"
 	"tracedeck/workflows"
 )
@@ -165,7 +165,7 @@ func (s *service) begin(j *job, pumps *sync.WaitGroup, failure error) Started {
 
 // finishAlone leaves the capture in the outbox, with what the program has written, unless the client has taken it.
 func (s *service) finishAlone(j *job) {
-	if j.input.Close(); j.endless || j.run.Status().Phase == capture.Paused {
+	if j.input.Close(); j.endless || j.run.Status().Phase == engine.Paused {
 		j.run.Stop()
 	}
 	select {
@@ -204,7 +204,7 @@ func (s *service) Follow(from Position, u *Update) error {
 	}
 	if unsent(0)+unsent(1) == 0 {
 		next := j.run.Saved()
-		if from.Phase >= capture.Saved {
+		if from.Phase >= engine.Saved {
 			next = j.drained
 		}
 		select {
@@ -222,12 +222,12 @@ func (s *service) Follow(from Position, u *Update) error {
 			}
 		}
 	}
-	if u.Status = j.run.Status(); u.Status.Phase >= capture.Saved {
-		u.Result, u.Status.Phase = j.run.Result(), capture.Saved
+	if u.Status = j.run.Status(); u.Status.Phase >= engine.Saved {
+		u.Result, u.Status.Phase = j.run.Result(), engine.Saved
 		u.Failure, u.Result.Err = failureOf(u.Result.Err), nil
 	}
 	if over {
-		u.Status.Phase, u.Exit = capture.Ended, j.run.Wait().Exit
+		u.Status.Phase, u.Exit = engine.Ended, j.run.Wait().Exit
 	}
 	return nil
 }

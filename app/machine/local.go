@@ -7,8 +7,8 @@ import (
 
 	"tracedeck/app"
 	"tracedeck/app/doctor"
-	"tracedeck/capture"
-	"tracedeck/capture/program"
+	"tracedeck/capture/engine"
+	"tracedeck/capture/engine/program"
 	"tracedeck/workflows"
 )
 
@@ -18,7 +18,7 @@ func Local(a *app.App) Machine { return local{a} }
 type local struct{ *app.App }
 
 func (local) Name() string          { return "" }
-func (local) Setup() string         { return capture.ShellSetup }
+func (local) Setup() string         { return engine.ShellSetup }
 func (local) Lost() <-chan struct{} { return nil }
 func (local) Err() error            { return nil }
 func (local) Close()                {}

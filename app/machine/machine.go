@@ -9,9 +9,9 @@ import (
 
 	"tracedeck/app"
 	"tracedeck/app/doctor"
-	"tracedeck/capture"
-	"tracedeck/capture/control"
-	"tracedeck/capture/program"
+	"tracedeck/capture/engine"
+	"tracedeck/capture/engine/control"
+	"tracedeck/capture/engine/program"
 	"tracedeck/workflows"
 )
 
@@ -38,9 +38,9 @@ type Machine interface {
 	Close()
 }
 
-// Run is a capture in progress, as capture.Run describes it. One on a host is saved once it has arrived here.
+// Run is a capture in progress, as engine.Run describes it. One on a host is saved once it has arrived here.
 type Run interface {
-	Status() capture.Status
+	Status() engine.Status
 	Resume() error
 	Pause() error
 	Snapshot(name string) (string, error)
@@ -50,8 +50,8 @@ type Run interface {
 	Terminate()
 	Saved() <-chan struct{}
 	Ended() <-chan struct{}
-	Result() capture.Result
-	Wait() capture.Outcome
+	Result() engine.Result
+	Wait() engine.Outcome
 }
 
 // Arrival is app.Arrival on any machine.

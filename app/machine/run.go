@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"tracedeck/app"
-	"tracedeck/capture"
+	"tracedeck/capture/engine"
 	"tracedeck/capture/trace"
 	"tracedeck/settings"
 	"tracedeck/workflows"
@@ -26,9 +26,9 @@ type remoteRun struct {
 	saved, ended chan struct{}
 
 	mu      sync.Mutex
-	status  capture.Status
-	result  capture.Result
-	outcome capture.Outcome
+	status  engine.Status
+	result  engine.Result
+	outcome engine.Outcome
 }
 
 // Start implements Machine. The request's paths are the host's, except for its output.
@@ -44,7 +44,7 @@ func (r *Remote) Start(request app.Request) (Run, error) {
 }
 
 // destination returns where a request's capture is saved on this machine.
-func (r *Remote) destination(request app.Request, status capture.Status, began time.Time) (path string, err error) {
+func (r *Remote) destination(request app.Request, status engine.Status, began time.Time) (path string, err error) {
 	macros := workflows.Macros{App: status.Name, Workflow: request.Workflow.Name, Date: began, PID: status.PID, Host: r.id.Hostname}
 	if request.Output == "" {
 		path, err = request.Workflow.OutputPath(r.app.CapturesDir(), macros)
@@ -57,7 +57,7 @@ func (r *Remote) destination(request app.Request, status capture.Status, began t
 // checkOutput refuses an output that cannot be written before anything is launched. It makes no folder, since the
 // name of one may await the pid.
 func (r *Remote) checkOutput(request app.Request) error {
-	path, err := r.destination(request, capture.Status{Name: request.Application.Name()}, time.Now())
+	path, err := r.destination(request, engine.Status{Name: request.Application.Name()}, time.Now())
 	if err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func (r *Remote) follow(request app.Request, started Started) (Run, error) {
 		Remote: r, job: started.Job, request: request, began: time.Now(), status: started.Status,
 		saved: make(chan struct{}), ended: make(chan struct{}),
 	}
-	run.status.Phase = min(run.status.Phase, capture.Saving)
+	run.status.Phase = min(run.status.Phase, engine.Saving)
 	if request.Stdin != nil && request.PID == 0 {
 		go run.feed()
 	}
@@ -105,7 +105,7 @@ func (r *remoteRun) track() {
 	var u Update
 	var err error
 	at := Position{Job: r.job}
-	for at.Phase < capture.Ended {
+	for at.Phase < engine.Ended {
 		u = Update{}
 		if err = r.call("Follow", at, &u); err != nil {
 			break
@@ -118,19 +118,19 @@ func (r *remoteRun) track() {
 				r.Signal(syscall.SIGPIPE) // as the program would have had here
 			}
 		}
-		if u.Status.Phase < capture.Saved {
+		if u.Status.Phase < engine.Saved {
 			r.update(func() { r.status = u.Status })
-		} else if at.Phase < capture.Saved {
+		} else if at.Phase < engine.Saved {
 			go r.bring(u.Result, u.err())
 		}
 		at.Phase = u.Status.Phase
 	}
-	if at.Phase < capture.Saved {
-		r.finish(capture.Result{Status: r.Status(), Err: r.stranded(err)})
+	if at.Phase < engine.Saved {
+		r.finish(engine.Result{Status: r.Status(), Err: r.stranded(err)})
 	}
 	<-r.saved
 	r.update(func() {
-		if r.status.Phase, r.outcome.Exit = capture.Ended, u.Exit; err != nil && r.outcome.Err == nil {
+		if r.status.Phase, r.outcome.Exit = engine.Ended, u.Exit; err != nil && r.outcome.Err == nil {
 			r.outcome.Err = fmt.Errorf("%w, so how the program ended is unknown", err)
 		}
 	})
@@ -141,7 +141,7 @@ func (r *remoteRun) stranded(cause error) error {
 	return fmt.Errorf(`%w. The capture is finished on the host, and "tracedeck fetch --host %s" brings it here`, cause, r.host.Name)
 }
 
-func (r *remoteRun) bring(result capture.Result, failure error) {
+func (r *remoteRun) bring(result engine.Result, failure error) {
 	if result.Err = r.located(failure); failure != nil {
 		r.finish(result)
 		return
@@ -149,7 +149,7 @@ func (r *remoteRun) bring(result capture.Result, failure error) {
 	progress := func(done, total int64) {
 		r.update(func() {
 			r.status = result.Status
-			r.status.Phase, r.status.Task, r.status.Done, r.status.Total = capture.Saving, "Fetching from "+r.host.Name, int(done), int(total)
+			r.status.Phase, r.status.Task, r.status.Done, r.status.Total = engine.Saving, "Fetching from "+r.host.Name, int(done), int(total)
 		})
 	}
 	progress(0, 0)
@@ -168,10 +168,10 @@ func (r *remoteRun) bring(result capture.Result, failure error) {
 	r.finish(result)
 }
 
-func (r *remoteRun) finish(result capture.Result) {
-	result.Status.Phase, result.Status.Task = capture.Saved, ""
+func (r *remoteRun) finish(result engine.Result) {
+	result.Status.Phase, result.Status.Task = engine.Saved, ""
 	if result.Failed {
-		result.LastOutput = capture.LastOutput(r.request.Stderr)
+		result.LastOutput = engine.LastOutput(r.request.Stderr)
 	}
 	r.update(func() { r.status, r.result, r.outcome.Result = result.Status, result, result })
 	close(r.saved)
@@ -183,7 +183,7 @@ func (r *remoteRun) update(change func()) {
 	change()
 }
 
-func (r *remoteRun) Status() (status capture.Status) {
+func (r *remoteRun) Status() (status engine.Status) {
 	r.update(func() { status = r.status })
 	return status
 }
@@ -218,13 +218,13 @@ func (r *remoteRun) Signal(s syscall.Signal) { r.tell(Command{Method: "Signal", 
 func (r *remoteRun) Saved() <-chan struct{}  { return r.saved }
 func (r *remoteRun) Ended() <-chan struct{}  { return r.ended }
 
-func (r *remoteRun) Result() capture.Result {
+func (r *remoteRun) Result() engine.Result {
 	<-r.saved
 	return r.result
 }
 
 // Wait has an error that Result lacks if the link was lost between the two.
-func (r *remoteRun) Wait() capture.Outcome {
+func (r *remoteRun) Wait() engine.Outcome {
 	<-r.ended
 	return r.outcome
 }

@@ -12,8 +12,8 @@ import (
 	"tracedeck/app"
 	"tracedeck/app/doctor"
 	"tracedeck/app/machine/link"
-	"tracedeck/capture/control"
-	"tracedeck/capture/program"
+	"tracedeck/capture/engine/control"
+	"tracedeck/capture/engine/program"
 	"tracedeck/settings"
 )
 

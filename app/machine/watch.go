@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"tracedeck/app"
-	"tracedeck/capture/program"
+	"tracedeck/capture/engine/program"
 	"tracedeck/workflows"
 )
 

@@ -6,9 +6,9 @@ import (
 
 	"tracedeck/app"
 	"tracedeck/app/doctor"
-	"tracedeck/capture"
-	"tracedeck/capture/control"
-	"tracedeck/capture/program"
+	"tracedeck/capture/engine"
+	"tracedeck/capture/engine/control"
+	"tracedeck/capture/engine/program"
 	"tracedeck/workflows"
 )
 
@@ -78,23 +78,23 @@ func orderOf(r app.Request) Order {
 // Started answers an Order.
 type Started struct {
 	Job    string
-	Status capture.Status
+	Status engine.Status
 	Failure
 }
 
 // Position is how far the client has followed a job.
 type Position struct {
 	Job     string
-	Phase   capture.Phase
+	Phase   engine.Phase
 	Offsets [2]int64 // in the program's standard output and error
 }
 
 // Update is what has happened since a Position.
 type Update struct {
-	Status capture.Status
+	Status engine.Status
 	Output [2][]byte
 	// From the phase Saved on there is a Result, with its error apart, and in the phase Ended an Exit.
-	Result capture.Result
+	Result engine.Result
 	Failure
 	Exit program.Exit
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 // Facts says what was recorded and how that ended, in words for people.

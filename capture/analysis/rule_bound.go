@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 const (

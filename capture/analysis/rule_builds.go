@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 // repeatedBuilds finds a process building the same source with the same options more often than it has devices.

@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 // watchFailedCalls makes a finding of each function and error.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 
 	"tracedeck/capture/analysis/memory"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 // Limits for one run.

@@ -9,8 +9,8 @@ import (
 
 	"tracedeck/capture/analysis/scene"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
-	"tracedeck/capture/vulkan/accel"
+	"tracedeck/capture/trace/accel"
+	"tracedeck/internal/units"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"tracedeck/capture/analysis/readings"
-	"tracedeck/capture/sensors"
+	"tracedeck/capture/sources/sensors"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 // leastThrottledShare is the part of the sampled time below which throttling is only worth knowing.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 // rule looks for one kind of fault. A file of its own defines one, and a line here adds it.

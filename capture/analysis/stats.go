@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 // Source names the table of events that statistics are about.

@@ -10,8 +10,8 @@ import (
 
 	"tracedeck/capture/analysis"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
 	"tracedeck/internal/tabular"
+	"tracedeck/internal/units"
 )
 
 // SummaryBetween writes the summary of a range of time as text.

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"tracedeck/capture/analysis/compare"
-	"tracedeck/capture/units"
 	"tracedeck/internal/tabular"
+	"tracedeck/internal/units"
 )
 
 const pairedNameWidth = 40

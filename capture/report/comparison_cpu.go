@@ -4,9 +4,9 @@ import (
 	"bytes"
 
 	"tracedeck/capture/analysis/compare"
-	"tracedeck/capture/cpu/profile"
-	"tracedeck/capture/units"
+	"tracedeck/capture/analysis/profile"
 	"tracedeck/internal/tabular"
+	"tracedeck/internal/units"
 )
 
 // FunctionCost spells one side of a compared function: "1.50 s (75.0%)".

@@ -3,7 +3,7 @@ package report
 import (
 	"context"
 
-	"tracedeck/capture/cpu/profile"
+	"tracedeck/capture/analysis/profile"
 	"tracedeck/capture/trace"
 	"tracedeck/internal/tabular"
 )

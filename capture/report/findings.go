@@ -8,8 +8,8 @@ import (
 
 	"tracedeck/capture/analysis"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
 	"tracedeck/internal/tabular"
+	"tracedeck/internal/units"
 )
 
 const severityWidth = len("warning  ")

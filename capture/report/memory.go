@@ -8,8 +8,8 @@ import (
 
 	"tracedeck/capture/analysis/memory"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
 	"tracedeck/internal/tabular"
+	"tracedeck/internal/units"
 )
 
 func init() {

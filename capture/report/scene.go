@@ -11,9 +11,9 @@ import (
 
 	"tracedeck/capture/analysis/scene"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
-	"tracedeck/capture/vulkan/accel"
+	"tracedeck/capture/trace/accel"
 	"tracedeck/internal/tabular"
+	"tracedeck/internal/units"
 )
 
 func init() {

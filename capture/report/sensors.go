@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"tracedeck/capture/analysis/readings"
-	"tracedeck/capture/sensors"
+	"tracedeck/capture/sources/sensors"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
 	"tracedeck/internal/tabular"
+	"tracedeck/internal/units"
 )
 
 func init() {

@@ -11,10 +11,10 @@ import (
 	"unicode/utf8"
 
 	"tracedeck/capture/analysis"
-	"tracedeck/capture/cpu/profile"
+	"tracedeck/capture/analysis/profile"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
 	"tracedeck/internal/tabular"
+	"tracedeck/internal/units"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 // Raw spells a cell in full and without units. NULL is empty and a blob is hexadecimal.

@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/uitest"
 )
 

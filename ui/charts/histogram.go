@@ -8,7 +8,7 @@ import (
 	"fyne.io/fyne/v2"
 
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/paint"
 )
 

@@ -3,7 +3,7 @@ package charts
 import (
 	"fyne.io/fyne/v2"
 
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/paint"
 	"tracedeck/ui/theme"
 )

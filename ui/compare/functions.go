@@ -5,7 +5,7 @@ import (
 
 	"tracedeck/capture/analysis/compare"
 	"tracedeck/capture/report"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/grid"
 )
 

@@ -3,7 +3,7 @@ package compare
 import (
 	"testing"
 
-	"tracedeck/capture/cpu/cputest"
+	"tracedeck/capture/sources/cpu/cputest"
 )
 
 func TestFunctionsOfCapturesWithoutKernels(t *testing.T) {

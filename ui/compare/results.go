@@ -12,7 +12,7 @@ import (
 
 	"tracedeck/capture/analysis/compare"
 	"tracedeck/capture/report"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/charts"
 	"tracedeck/ui/grid"
 	"tracedeck/ui/theme"

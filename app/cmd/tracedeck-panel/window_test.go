@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"tracedeck/capture/program"
+	"tracedeck/capture/engine/program"
 	"tracedeck/capture/trace"
 	"tracedeck/capture/trace/tracetest"
 	"tracedeck/internal/testkit"

@@ -14,7 +14,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 // ServerVariable holds the path of tracedeck while the host's prefix runs.

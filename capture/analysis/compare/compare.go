@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 // Pair names a kernel of the base and the kernel of the new capture that takes its place.

@@ -12,7 +12,7 @@ import (
 	"slices"
 
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 // Gate names what is slower by more than a fraction, each with its change. Where nothing is, it returns an error unless

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/perf/benchmath"
 
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 const (

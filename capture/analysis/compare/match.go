@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 // matcher makes the rows of one comparison.

@@ -12,7 +12,7 @@ import (
 	"slices"
 
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 // sharedDisturbance takes the place of disturbance on a device that is the host's processor, which other work shares.

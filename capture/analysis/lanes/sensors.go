@@ -5,7 +5,7 @@ import (
 
 	"tracedeck/capture/analysis"
 	"tracedeck/capture/analysis/readings"
-	"tracedeck/capture/sensors"
+	"tracedeck/capture/sources/sensors"
 )
 
 // sensorLanes leaves out running totals, whose rate has a lane, and throttling and I/O that never happened.

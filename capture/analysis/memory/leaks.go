@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 // Leaks groups what the program had not freed when it called exit.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 // Frame is one function of a stack. What is unknown is "" or trace.Null.

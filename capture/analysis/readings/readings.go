@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"tracedeck/capture/sensors"
+	"tracedeck/capture/sources/sensors"
 	"tracedeck/capture/trace"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 // LoadMain returns a capture's model and the world of its Main build. Without structures, that has no Build.

@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"tracedeck/capture/trace"
-	"tracedeck/capture/vulkan/accel"
+	"tracedeck/capture/trace/accel"
 )
 
 // ThinRatio is how many times longer than wide a thin triangle is, at least.

@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"tracedeck/capture/vulkan/accel"
+	"tracedeck/capture/trace/accel"
 )
 
 func meshOf(corners []Vec) *Mesh {

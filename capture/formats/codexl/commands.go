@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"tracedeck/capture/formats/ingest"
-	"tracedeck/capture/opencl"
+	"tracedeck/capture/sources/opencl"
 	"tracedeck/capture/trace"
 )
 

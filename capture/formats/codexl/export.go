@@ -13,8 +13,8 @@ import (
 	"tracedeck/capture/analysis"
 	"tracedeck/capture/formats/emit"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
 	"tracedeck/internal/tabular"
+	"tracedeck/internal/units"
 )
 
 // fileVersion is that of the last Radeon Compute Profiler, whose layout this follows.

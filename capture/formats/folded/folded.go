@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"strings"
 
-	"tracedeck/capture/cpu/profile"
+	"tracedeck/capture/analysis/profile"
 	"tracedeck/capture/formats/emit"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 // Export writes the samples of the capture's first event.

@@ -13,7 +13,7 @@ import (
 	"tracedeck/capture/analysis/lanes"
 	"tracedeck/capture/formats/emit"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 const (

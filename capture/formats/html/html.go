@@ -16,8 +16,8 @@ import (
 	"tracedeck/capture/formats/emit"
 	"tracedeck/capture/report"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
 	"tracedeck/internal/tabular"
+	"tracedeck/internal/units"
 )
 
 // The limits that keep the page small, however large the capture.

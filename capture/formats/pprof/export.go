@@ -8,7 +8,7 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 
-	"tracedeck/capture/cpu/profile"
+	"tracedeck/capture/analysis/profile"
 	"tracedeck/capture/formats/emit"
 	"tracedeck/capture/trace"
 )

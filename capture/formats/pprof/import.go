@@ -12,10 +12,10 @@ import (
 	pprof "github.com/google/pprof/profile"
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"tracedeck/capture/cpu/profile"
-	"tracedeck/capture/cpu/store"
+	"tracedeck/capture/analysis/profile"
 	"tracedeck/capture/formats/ingest"
 	"tracedeck/capture/trace"
+	"tracedeck/capture/trace/store"
 )
 
 const (

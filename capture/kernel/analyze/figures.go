@@ -5,8 +5,8 @@ import (
 
 	"tracedeck/capture/kernel/isa"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
 	"tracedeck/internal/tabular"
+	"tracedeck/internal/units"
 )
 
 // Figure is one thing that is known of every row. Its title suits a line, and Short a column.

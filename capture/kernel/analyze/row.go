@@ -9,7 +9,7 @@ import (
 	"tracedeck/capture/kernel/compile"
 	"tracedeck/capture/kernel/isa"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 const usualGroupSize = 256

@@ -11,8 +11,8 @@ import (
 	"tracedeck/capture/kernel/chip"
 	"tracedeck/capture/kernel/compile"
 	"tracedeck/capture/kernel/isa"
-	"tracedeck/capture/units"
 	"tracedeck/internal/tabular"
+	"tracedeck/internal/units"
 )
 
 // View is a way to print rows: a table for programs, and text for people.

@@ -1,8 +1,8 @@
 package chip
 
 import (
-	"tracedeck/capture/cuda"
-	"tracedeck/capture/spool"
+	"tracedeck/capture/engine/spool"
+	"tracedeck/capture/sources/cuda"
 	"tracedeck/capture/trace"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	"tracedeck/capture/kernel/includes"
 	"tracedeck/capture/kernel/spirv"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 // Language is what a source is written in.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unsafe"
 
-	"tracedeck/capture/opencl"
+	"tracedeck/capture/sources/opencl"
 )
 
 // Values of the OpenCL API.

@@ -16,10 +16,10 @@ import (
 	"strings"
 	"time"
 
-	"tracedeck/capture/kernel/check"
 	"tracedeck/capture/kernel/includes"
 	"tracedeck/capture/kernel/saved"
-	"tracedeck/capture/source"
+	"tracedeck/capture/sources/check"
+	"tracedeck/capture/sources/source"
 	"tracedeck/capture/trace"
 )
 

@@ -9,7 +9,7 @@ import (
 	"tracedeck/capture/analysis/compare"
 	"tracedeck/capture/kernel/saved"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 // Match is how an output stands to the recorded one. The values are those of the command's output.

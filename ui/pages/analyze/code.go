@@ -12,7 +12,7 @@ import (
 	"tracedeck/capture/kernel/analyze"
 	"tracedeck/capture/kernel/compile"
 	"tracedeck/capture/kernel/isa"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/codeview"
 	"tracedeck/ui/paint"
 	"tracedeck/ui/widgets"

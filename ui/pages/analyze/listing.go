@@ -8,7 +8,7 @@ import (
 	"fyne.io/fyne/v2"
 
 	"tracedeck/capture/kernel/isa"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/codeview"
 	"tracedeck/ui/paint"
 	"tracedeck/ui/theme"

@@ -8,7 +8,7 @@ import (
 
 	"tracedeck/capture/kernel/analyze"
 	"tracedeck/capture/kernel/chip"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/charts"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/widgets"

@@ -15,7 +15,7 @@ import (
 	"tracedeck/app"
 	"tracedeck/capture/kernel/analyze"
 	"tracedeck/capture/kernel/compile"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/host"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/widgets"

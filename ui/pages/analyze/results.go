@@ -9,7 +9,7 @@ import (
 
 	"tracedeck/capture/kernel/analyze"
 	"tracedeck/capture/kernel/isa"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/grid"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/widgets"

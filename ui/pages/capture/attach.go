@@ -12,8 +12,8 @@ import (
 
 	"tracedeck/app"
 	"tracedeck/app/machine"
-	engine "tracedeck/capture"
-	"tracedeck/capture/units"
+	engine "tracedeck/capture/engine"
+	"tracedeck/internal/units"
 	"tracedeck/ui/grid"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/widgets"

@@ -11,7 +11,7 @@ import (
 	"fyne.io/fyne/v2/container"
 
 	"tracedeck/app/machine"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/internal/words"
 	"tracedeck/settings"
 	"tracedeck/ui/theme"

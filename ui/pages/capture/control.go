@@ -14,7 +14,7 @@ import (
 
 	"tracedeck/app"
 	"tracedeck/app/machine"
-	engine "tracedeck/capture"
+	engine "tracedeck/capture/engine"
 	"tracedeck/ui/widgets"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	engine "tracedeck/capture"
-	"tracedeck/capture/program"
+	engine "tracedeck/capture/engine"
+	"tracedeck/capture/engine/program"
 	"tracedeck/ui/widgets"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"tracedeck/app"
 	"tracedeck/app/machine"
-	engine "tracedeck/capture"
+	engine "tracedeck/capture/engine"
 	"tracedeck/settings"
 	"tracedeck/ui/hotkey"
 	"tracedeck/ui/theme"

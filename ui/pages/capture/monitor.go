@@ -6,8 +6,8 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 
-	engine "tracedeck/capture"
-	"tracedeck/capture/units"
+	engine "tracedeck/capture/engine"
+	"tracedeck/internal/units"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/widgets"
 	"tracedeck/workflows"

@@ -10,7 +10,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/widget"
 
-	"tracedeck/capture/program"
+	"tracedeck/capture/engine/program"
 	"tracedeck/internal/field"
 	"tracedeck/internal/words"
 	"tracedeck/settings"

@@ -9,7 +9,7 @@ import (
 	"go.uber.org/zap"
 
 	"tracedeck/capture/library"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/host"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/widgets"

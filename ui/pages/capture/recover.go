@@ -8,8 +8,8 @@ import (
 	"fyne.io/fyne/v2"
 	"go.uber.org/zap"
 
-	engine "tracedeck/capture"
-	"tracedeck/capture/units"
+	engine "tracedeck/capture/engine"
+	"tracedeck/internal/units"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/widgets"
 )

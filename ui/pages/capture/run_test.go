@@ -12,8 +12,8 @@ import (
 
 	"fyne.io/fyne/v2"
 
-	engine "tracedeck/capture"
-	"tracedeck/capture/program"
+	engine "tracedeck/capture/engine"
+	"tracedeck/capture/engine/program"
 	"tracedeck/capture/trace/tracetest"
 	"tracedeck/internal/testkit"
 	"tracedeck/settings"

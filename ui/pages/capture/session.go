@@ -10,9 +10,9 @@ import (
 
 	"tracedeck/app"
 	"tracedeck/app/machine"
-	engine "tracedeck/capture"
-	"tracedeck/capture/units"
+	engine "tracedeck/capture/engine"
 	"tracedeck/internal/field"
+	"tracedeck/internal/units"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/widgets"
 	"tracedeck/workflows"

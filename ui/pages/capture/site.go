@@ -9,7 +9,7 @@ import (
 	"fyne.io/fyne/v2"
 
 	"tracedeck/app/machine"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/hostpicker"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/widgets"

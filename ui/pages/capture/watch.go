@@ -9,7 +9,7 @@ import (
 
 	"tracedeck/app"
 	"tracedeck/app/machine"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/widgets"
 )

@@ -6,7 +6,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/widget"
 
-	engine "tracedeck/capture"
+	engine "tracedeck/capture/engine"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/widgets"
 	"tracedeck/workflows"

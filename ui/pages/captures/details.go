@@ -11,7 +11,7 @@ import (
 	"fyne.io/fyne/v2/widget"
 
 	"tracedeck/capture/library"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/settings"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/widgets"

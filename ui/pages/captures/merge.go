@@ -9,7 +9,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/widget"
 
-	"tracedeck/capture/merge"
+	"tracedeck/capture/analysis/merge"
 	"tracedeck/capture/trace"
 	"tracedeck/settings"
 	"tracedeck/ui/widgets"

@@ -6,7 +6,7 @@ import (
 	"fyne.io/fyne/v2"
 
 	"tracedeck/capture/library"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/settings"
 	"tracedeck/ui/grid"
 	"tracedeck/ui/theme"

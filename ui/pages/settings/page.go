@@ -11,7 +11,7 @@ import (
 
 	"tracedeck/app"
 	"tracedeck/capture/library"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/settings"
 	"tracedeck/ui/host"
 	"tracedeck/ui/theme"

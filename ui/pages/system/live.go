@@ -12,8 +12,8 @@ import (
 
 	"tracedeck/app"
 	"tracedeck/capture/report"
-	"tracedeck/capture/sensors"
-	"tracedeck/capture/units"
+	"tracedeck/capture/sources/sensors"
+	"tracedeck/internal/units"
 	"tracedeck/ui/paint"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/widgets"

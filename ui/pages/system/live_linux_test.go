@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"tracedeck/app/apptest"
-	"tracedeck/capture/sensors/sensorstest"
+	"tracedeck/capture/sources/sensors/sensorstest"
 	"tracedeck/ui/uitest"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"tracedeck/app"
 	"tracedeck/app/doctor"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/grid"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/widgets"

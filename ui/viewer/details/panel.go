@@ -10,7 +10,7 @@ import (
 	"fyne.io/fyne/v2/widget"
 
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/paint"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/viewer"

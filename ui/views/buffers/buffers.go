@@ -10,7 +10,7 @@ import (
 
 	"tracedeck/capture/kernel/saved"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/viewer"
 	"tracedeck/ui/widgets"

@@ -12,7 +12,7 @@ import (
 	"fyne.io/fyne/v2/widget"
 
 	"tracedeck/capture/kernel/saved"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/grid"
 	"tracedeck/ui/host"
 	"tracedeck/ui/theme"

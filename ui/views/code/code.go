@@ -14,7 +14,7 @@ import (
 
 	"tracedeck/capture/kernel/analyze"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/codeview"
 	"tracedeck/ui/host"
 	"tracedeck/ui/paint"

@@ -12,7 +12,7 @@ import (
 	"tracedeck/capture/kernel/debug"
 	"tracedeck/capture/kernel/replay"
 	"tracedeck/capture/report"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/codeview"
 	"tracedeck/ui/grid"
 	"tracedeck/ui/paint"

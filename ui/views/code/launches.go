@@ -14,7 +14,7 @@ import (
 	"tracedeck/app"
 	"tracedeck/capture/kernel/saved"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/widgets"
 )

@@ -18,8 +18,8 @@ import (
 
 	"tracedeck/capture/analysis/compare"
 	"tracedeck/capture/kernel/replay"
-	"tracedeck/capture/units"
 	"tracedeck/internal/atomicfile"
+	"tracedeck/internal/units"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/widgets"
 )

@@ -6,7 +6,7 @@ import (
 
 	"fyne.io/fyne/v2"
 
-	"tracedeck/capture/cpu/profile"
+	"tracedeck/capture/analysis/profile"
 	"tracedeck/ui/grid"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/widgets"

@@ -10,7 +10,7 @@ import (
 	"fyne.io/fyne/v2/test"
 
 	"tracedeck/capture/analysis/lanes"
-	"tracedeck/capture/cpu/cputest"
+	"tracedeck/capture/sources/cpu/cputest"
 	"tracedeck/capture/trace"
 	"tracedeck/capture/trace/tracetest"
 	"tracedeck/ui/grid"

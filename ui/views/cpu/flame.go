@@ -10,9 +10,9 @@ import (
 	"fyne.io/fyne/v2/canvas"
 	"fyne.io/fyne/v2/driver/desktop"
 
-	"tracedeck/capture/cpu/profile"
+	"tracedeck/capture/analysis/profile"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/paint"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/widgets"

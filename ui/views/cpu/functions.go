@@ -6,8 +6,8 @@ import (
 
 	"fyne.io/fyne/v2"
 
-	"tracedeck/capture/cpu/profile"
-	"tracedeck/capture/units"
+	"tracedeck/capture/analysis/profile"
+	"tracedeck/internal/units"
 	"tracedeck/ui/widgets"
 )
 

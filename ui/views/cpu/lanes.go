@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"tracedeck/capture/analysis/lanes"
-	"tracedeck/capture/cpu/profile"
+	"tracedeck/capture/analysis/profile"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 )
 
 func init() {

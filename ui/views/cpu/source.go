@@ -11,10 +11,10 @@ import (
 	"strconv"
 	"strings"
 
-	"tracedeck/capture/cpu/listing"
-	"tracedeck/capture/cpu/profile"
+	"tracedeck/capture/analysis/profile"
+	"tracedeck/capture/analysis/profile/listing"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/grid"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/widgets"

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strconv"
 
-	"tracedeck/capture/cpu/profile"
+	"tracedeck/capture/analysis/profile"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/grid"
 	"tracedeck/ui/theme"
 )

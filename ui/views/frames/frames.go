@@ -13,7 +13,7 @@ import (
 	"tracedeck/capture/analysis/frames"
 	"tracedeck/capture/report"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/charts"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/viewer"

@@ -9,7 +9,7 @@ import (
 	"fyne.io/fyne/v2"
 
 	"tracedeck/capture/analysis/memory"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/grid"
 	"tracedeck/ui/paint"
 	"tracedeck/ui/theme"

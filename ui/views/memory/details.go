@@ -6,7 +6,7 @@ import (
 
 	"tracedeck/capture/analysis/memory"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/grid"
 	"tracedeck/ui/theme"
 )

@@ -15,7 +15,7 @@ import (
 	"tracedeck/capture/analysis/lanes"
 	"tracedeck/capture/analysis/memory"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/paint"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/viewer"

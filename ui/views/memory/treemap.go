@@ -2,7 +2,7 @@ package memory
 
 import (
 	"tracedeck/capture/analysis/memory"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/paint"
 	"tracedeck/ui/widgets"
 )

@@ -14,7 +14,7 @@ import (
 	"tracedeck/capture/analysis"
 	"tracedeck/capture/analysis/scene"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/grid"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/viewer"

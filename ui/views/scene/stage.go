@@ -8,7 +8,7 @@ import (
 
 	"tracedeck/capture/analysis/scene"
 	"tracedeck/capture/report"
-	"tracedeck/capture/vulkan/accel"
+	"tracedeck/capture/trace/accel"
 	"tracedeck/internal/tabular"
 )
 

@@ -9,9 +9,9 @@ import (
 	"fyne.io/fyne/v2/widget"
 
 	"tracedeck/capture/analysis"
-	"tracedeck/capture/kernel/check"
+	"tracedeck/capture/sources/check"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/viewer"
 	"tracedeck/ui/widgets"

@@ -9,7 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"tracedeck/capture/analysis/analysistest"
-	"tracedeck/capture/program"
+	"tracedeck/capture/engine/program"
 	"tracedeck/capture/trace"
 	"tracedeck/ui/grid"
 	"tracedeck/ui/theme"

@@ -11,7 +11,7 @@ import (
 	"tracedeck/capture/analysis"
 	"tracedeck/capture/report"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/viewer"
 	"tracedeck/ui/widgets"

@@ -8,7 +8,7 @@ import (
 
 	"tracedeck/capture/analysis/listing"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/grid"
 	"tracedeck/ui/viewer/details"
 )

@@ -7,7 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"tracedeck/capture/analysis/analysistest"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/grid"
 	"tracedeck/ui/uitest"
 	"tracedeck/ui/viewer"

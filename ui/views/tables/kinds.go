@@ -3,7 +3,7 @@ package tables
 import (
 	"tracedeck/capture/analysis"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/grid"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/viewer"

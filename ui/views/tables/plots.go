@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/charts"
 	"tracedeck/ui/widgets"
 )

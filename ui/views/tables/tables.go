@@ -12,7 +12,7 @@ import (
 
 	"tracedeck/capture/analysis"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/grid"
 	"tracedeck/ui/paint"
 	"tracedeck/ui/theme"

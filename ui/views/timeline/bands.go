@@ -8,7 +8,7 @@ import (
 	"fyne.io/fyne/v2"
 
 	"tracedeck/capture/analysis/lanes"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/paint"
 	"tracedeck/ui/theme"
 )

@@ -10,7 +10,7 @@ import (
 	"tracedeck/capture/analysis/readings"
 	"tracedeck/capture/report"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/viewer/details"
 )

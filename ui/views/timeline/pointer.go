@@ -7,7 +7,7 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 
 	"tracedeck/capture/analysis/lanes"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/paint"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/viewer"

@@ -7,7 +7,7 @@ import (
 
 	"tracedeck/capture/analysis/lanes"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/charts"
 	"tracedeck/ui/paint"
 	"tracedeck/ui/theme"

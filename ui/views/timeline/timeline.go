@@ -9,7 +9,7 @@ import (
 
 	"tracedeck/capture/analysis/lanes"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/units"
+	"tracedeck/internal/units"
 	"tracedeck/ui/paint"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/viewer"

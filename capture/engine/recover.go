@@ -1,0 +1,244 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"tracedeck/capture/engine/program"
+	"tracedeck/capture/engine/recorder"
+	"tracedeck/capture/engine/spool"
+	"tracedeck/capture/trace"
+)
+
+// Leftover is the spool of a capture whose recorder did not finish.
+type Leftover struct {
+	Dir     string
+	Name    string // of the program
+	Started time.Time
+	Bytes   int64
+	Output  string // where it was to be saved, or "" if that is not known
+}
+
+// Leftovers lists them, the oldest first. An error is about those that cannot be read.
+func Leftovers(spoolDir string) (all []Leftover, err error) {
+	entries, err := os.ReadDir(spoolDir)
+	for _, entry := range entries {
+		f, problem := claimFolder(filepath.Join(spoolDir, entry.Name()))
+		if f == nil {
+			if entry.IsDir() && !errors.Is(problem, fs.ErrNotExist) {
+				err = errors.Join(err, problem)
+			}
+			continue
+		}
+		if f.wasPublished() {
+			f.remove()
+			continue
+		}
+		all = append(all, Leftover{f.dir, f.Name, f.Started, treeBytes(f.dir) + treeBytes(f.Partial), f.Output})
+		f.release()
+	}
+	return all, err
+}
+
+// wasPublished recognises a recorder that died after saving, before it could clear up. A missing folder may instead
+// be a disk that is not mounted.
+func (f *folder) wasPublished() bool {
+	_, partial := os.Stat(f.Partial)
+	_, dir := os.Stat(filepath.Dir(f.Partial))
+	return f.Finished != nil && errors.Is(partial, fs.ErrNotExist) && dir == nil
+}
+
+func treeBytes(root string) (bytes int64) {
+	_ = filepath.Walk(root, func(_ string, info fs.FileInfo, _ error) error { // what has vanished counts as nothing
+		if info != nil && !info.IsDir() {
+			bytes += info.Size()
+		}
+		return nil
+	})
+	return bytes
+}
+
+func (l Leftover) claim() (*folder, error) {
+	f, err := claimFolder(l.Dir)
+	if f == nil && err == nil {
+		err = fmt.Errorf("%s is in use by another recorder", l.Dir)
+	}
+	return f, err
+}
+
+// Discard deletes the spool, and disarms a program that still writes to it.
+func (l Leftover) Discard() error {
+	f, err := l.claim()
+	if err != nil {
+		return err
+	}
+	if recording, err := spool.Open(f.recordingDir()); err == nil {
+		recording.SetState(spool.Closed)
+		recording.Close()
+	}
+	trace.RemovePartial(f.Partial)
+	f.remove()
+	return nil
+}
+
+// Recover turns the spool into a capture, at output or else where it was to be saved. A program that still writes to
+// it is disarmed and runs on. Of config, only the folders, the log, Salvage and Saved are used.
+func (l Leftover) Recover(config Config, output string) Result {
+	f, err := l.claim()
+	if err != nil {
+		return Result{Err: err}
+	}
+	// The file of that name may by now be a later capture's, so only a name given today may replace one.
+	f.Replace = output != ""
+	f.Output = cmp.Or(output, l.Output)
+	w, checkpoint, err := f.reopen(output != "" || filepath.Dir(f.Partial) == f.dir)
+	if err != nil {
+		f.release()
+		return Result{Err: fmt.Errorf("%w; give another place with \"tracedeck recover -o FILE\"", err)}
+	}
+	r := &Run{config: config, folder: f, w: w, status: Status{Name: f.Name}, saved: make(chan struct{}), stop: make(chan struct{})}
+	if f.Finished != nil {
+		r.status = f.Finished.Status
+		r.save(*f.Finished)
+	} else {
+		r.save(r.finishLeftover(checkpoint))
+	}
+	return r.Result()
+}
+
+func (r *Run) finishLeftover(checkpoint []byte) Result {
+	recording, err := spool.Open(r.folder.recordingDir())
+	if err != nil {
+		return Result{Err: err}
+	}
+	r.Stop()
+	r.earlier.Dispatches, r.earlier.Dropped = r.folder.EarlierDispatches, r.folder.EarlierDropped
+	t := &take{run: r, recording: recording, recorder: recorder.New(recording, r.w, r.folder.options()), cause: recorderLost, recovered: true}
+	t.takeOverEnding()
+	if err = t.recorder.Restore(checkpoint); err == nil && r.config.Salvage != nil {
+		t.collected, err = r.config.Salvage(r.w)
+	}
+	t.recorder.Refresh()
+	return t.finish(err)
+}
+
+// storedDuration is how far collectors had got at the last checkpoint, or 0.
+func storedDuration(w *trace.Writer) int64 {
+	view, err := w.View()
+	if err != nil { // it sticks to the writer
+		return 0
+	}
+	ns, _ := strconv.ParseInt(view.Meta(trace.MetaDurationNS), 10, 64)
+	return ns
+}
+
+// leaveEnding keeps for a recovery what the spool cannot tell.
+func (t *take) leaveEnding(failure error) {
+	f := t.run.folder
+	if t.recovered {
+		return
+	}
+	notice := fmt.Sprintf("The capture could not be written (%v), and was recovered from its spool.", failure)
+	if t.collectors != nil {
+		notice += " CPU samples, sensor readings and other tools' events end at about that failure."
+	}
+	f.Stranded = &stranding{Cause: t.cause, PID: t.pid, Notices: append(t.missed(), notice, t.background())}
+	if isClosed(t.exited()) {
+		f.Stranded.Exit = &t.process.Exit
+	}
+	if runs := t.run.config.Repeat; f.Run+1 < runs {
+		f.Stranded.Notices = append(f.Stranded.Notices, onlyRuns(f.Run+1, runs))
+	}
+	_ = f.save() // without it the recovery says that the recorder was interrupted
+}
+
+// takeOverEnding tells a recovery what is known of how the recording ended.
+func (t *take) takeOverEnding() {
+	f := t.run.folder
+	switch {
+	case f.BootID == "" && f.Meta == nil:
+		t.run.w.Notice("The spool's manifest was damaged, as by a power cut, so the command is unknown and the last records may be missing.")
+	case f.BootID != program.BootID():
+		t.run.w.Notice("The machine has restarted since the recording. Records that had not reached the disk by then are missing.")
+	}
+	if f.Stranded == nil {
+		return
+	}
+	t.cause, t.pid = f.Stranded.Cause, f.Stranded.PID
+	if f.Stranded.Exit != nil {
+		t.process = &program.Process{PID: t.pid, Done: make(chan struct{}), Exit: *f.Stranded.Exit}
+		close(t.process.Done)
+	}
+	for _, notice := range f.Stranded.Notices {
+		if notice != "" {
+			t.run.w.Notice(notice)
+		}
+	}
+}
+
+// reopen returns to the partial capture's last checkpoint, after moving it beside a new output. If the file is gone
+// it starts another, for what the spool still holds.
+func (f *folder) reopen(move bool) (*trace.Writer, []byte, error) {
+	w, checkpoint, lost := trace.Resume(f.Partial)
+	usable := lost == nil && (checkpoint != nil || f.Finished != nil) // publishing clears the checkpoint
+	if usable && !move {
+		return w, checkpoint, nil
+	}
+	if lost == nil {
+		w.Close()
+	} else if _, err := os.Stat(f.Partial); err == nil && !move {
+		return nil, nil, lost
+	}
+	fresh, err := createOutput(func(int) string { return f.Output })
+	if err != nil {
+		return nil, nil, err
+	}
+	if !usable {
+		f.Finished = nil
+		f.writeMeta(fresh)
+		if lost != nil {
+			fresh.Notice("The part of the capture that had been stored before the recorder was interrupted was not found, so early events may be missing.")
+		}
+		f.adoptPartial(fresh.Path())
+		return fresh, nil, nil
+	}
+	fresh.Close()
+	if err := copyFile(fresh.Path(), f.Partial); err != nil {
+		fresh.Discard()
+		return nil, nil, err
+	}
+	f.adoptPartial(fresh.Path())
+	return trace.Resume(f.Partial)
+}
+
+// adoptPartial goes on even if the spool's disk is too full for the new manifest: recovery is then needed most.
+func (f *folder) adoptPartial(partial string) {
+	trace.RemovePartial(f.Partial)
+	f.Partial = partial
+	_ = f.save()
+}
+
+func copyFile(to, from string) error {
+	in, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	return copyFrom(to, in)
+}
+
+func copyFrom(to string, in io.Reader) error {
+	out, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, in)
+	return errors.Join(err, out.Close())
+}

@@ -1,0 +1,126 @@
+// Package collector stores the sensors' samples in a capture, and holds the clocks stable for as long as it records.
+package collector
+
+import (
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"tracedeck/capture/engine"
+	"tracedeck/capture/engine/spool"
+	"tracedeck/capture/sources/sensors"
+	"tracedeck/capture/trace"
+)
+
+// MetaStableClocks is the key of the meta table that lists the settings that were held.
+const MetaStableClocks = "stable_clocks"
+
+// Options say how to sample.
+type Options struct {
+	Interval, KeepLast time.Duration
+	Helper             func() (string, error)
+	// StableClocks is the folder for the record of changed settings, or "" to leave the clocks alone.
+	StableClocks string
+	// Alone is set when nothing else is recorded, so that samples keep the capture from being empty.
+	Alone bool
+}
+
+type collector struct {
+	Options
+	sampler *sensors.Sampler
+	now     func() int64
+	host    string
+	held    sensors.Answer // until the capture has been told
+	release func() []sensors.Problem
+	waiting []sensors.Sample
+	window  trace.Window // what a recovery finds of those that wait for long
+	stored  bool
+}
+
+// New returns the collector for one run of a program.
+func New(options Options) engine.Collector {
+	return &collector{Options: options, release: func() []sensors.Problem { return nil }}
+}
+
+func (c *collector) Open(target engine.Target) error {
+	if c.StableClocks != "" {
+		c.held, c.release = sensors.HoldClocks(c.Helper, c.StableClocks)
+	}
+	c.host, _ = os.Hostname() // NULL will do
+	c.now = func() int64 { return spool.Now() - target.OriginNS }
+	c.sampler = sensors.Start(sensors.Open(sensors.Config{PID: target.PID, Launched: target.Launched, Helper: c.Helper}), c.Interval, c.now)
+	return nil
+}
+
+func (c *collector) Enable(on bool) error {
+	c.sampler.Enable(on)
+	return nil
+}
+
+func (c *collector) Drain(out engine.Output) error {
+	c.take(out)
+	if c.KeepLast == 0 {
+		c.store(out)
+	}
+	return nil
+}
+
+func (c *collector) take(out engine.Output) {
+	samples, problems := c.sampler.Take()
+	tell(out, append(c.held.Problems, problems...))
+	if c.held.Changes != nil {
+		held := strings.Join(c.held.Changes, "; ")
+		out.Writer().SetMeta(MetaStableClocks, held)
+		out.Writer().Notice("Recorded with stable clocks: " + held + ".")
+	}
+	c.held = sensors.Answer{}
+	if c.waiting = append(c.waiting, samples...); c.KeepLast > 0 {
+		w, nowNS := out.Writer(), c.now()
+		firstNS := nowNS - int64(c.KeepLast)
+		c.window.Add(w, nowNS, func() { c.write(w, samples) })
+		c.window.Forget(w, firstNS)
+		c.waiting = slices.DeleteFunc(c.waiting, func(s sensors.Sample) bool { return s.TimeNS < firstNS })
+	}
+}
+
+func (c *collector) write(w *trace.Writer, samples []sensors.Sample) {
+	for _, s := range samples {
+		trace.Sensors.Add(w, &trace.Sensor{
+			Host: w.Str(c.host), Device: w.Str(s.Device), DeviceID: w.Str(s.DeviceID),
+			Name: w.Str(s.Name), Unit: w.Str(s.Unit), TimeNS: s.TimeNS, Value: s.Value,
+		})
+	}
+}
+
+func (c *collector) store(out engine.Output) {
+	c.window.Forget(out.Writer(), math.MaxInt64)
+	c.write(out.Writer(), c.waiting)
+	if c.Alone {
+		out.Collected(int64(len(c.waiting)))
+	}
+	c.stored, c.waiting = c.stored || len(c.waiting) > 0, c.waiting[:0]
+}
+
+func (c *collector) Close(out engine.Output, _ func(string, int, int)) error {
+	c.sampler.Stop()
+	c.take(out)
+	c.store(out)
+	tell(out, c.release())
+	return nil
+}
+
+// ExplainEmpty goes before the engine's reason for a capture without dispatches.
+func (c *collector) ExplainEmpty() string {
+	if !c.stored {
+		return ""
+	}
+	return "It has only the sensors' readings."
+}
+
+func tell(out engine.Output, problems []sensors.Problem) {
+	for _, p := range problems {
+		out.Writer().Notice(p.Error())
+	}
+}

@@ -1,5 +1,0 @@
-BENCHES += bench-formats
-
-.PHONY: bench-formats
-bench-formats:
-	go run -tags sqlite_vtable ./bench/formats

@@ -1,5 +1,0 @@
-BENCHES += bench-library
-
-.PHONY: bench-library
-bench-library:
-	go run -tags sqlite_vtable ./bench/library

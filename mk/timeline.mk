@@ -1,5 +1,0 @@
-BENCHES += bench-timeline
-
-.PHONY: bench-timeline
-bench-timeline:
-	go run -tags sqlite_vtable ./bench/timeline
