@@ -150,3 +150,21 @@ func TestCounterNames(t *testing.T) {
 		t.Errorf("a name with no ending gives %v", err)
 	}
 }
+
+// The counts of clusters are an H200's, which has 132 multiprocessors.
+func TestOccupancyAllowsForClusters(t *testing.T) {
+	for _, c := range []struct {
+		size, most uint32
+		want       string
+	}{{0, 0, "1.000"}, {1, 0, "NaN"}, {2, 528, "0.500"}, {8, 124, "0.470"}} {
+		needs := spool.Resources{
+			Local: [3]uint32{128, 1, 1}, Registers: 16, Generation: 9, UnitThreads: 2048, UnitGroups: 32, UnitRegisters: 65536,
+			ClusterGroups: c.size, MostClusters: c.most, Units: 132,
+		}
+		row := trace.KernelResources.Blank()
+		cuda.Source.Fit(&needs, &row)
+		if got := fmt.Sprintf("%.3f", row.Occupancy); got != c.want {
+			t.Errorf("clusters of %d: got %s, want %s", c.size, got, c.want)
+		}
+	}
+}

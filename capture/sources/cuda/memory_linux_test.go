@@ -8,7 +8,7 @@ import (
 	"tracedeck/internal/testkit"
 )
 
-// expectAllocations checks a capture of capture/sources/cuda/testdata/allocations.cu, whose last three allocations end in a state.
+// expectAllocations checks a capture of testdata/allocations.cu, whose last three allocations end in a state.
 func expectAllocations(t *testing.T, capture *trace.Trace, state string) {
 	t.Helper()
 	forgotten := "\ndevice_memory|device 0|7000|" + state
@@ -26,7 +26,7 @@ physical|device 0|2097152|freed`+forgotten+forgotten+forgotten)
 }
 
 func TestGPUMemoryTrace(t *testing.T) {
-	for ending, state := range map[string]string{"return": "leaked", "kill": "leaked", "reset": "freed"} {
+	for ending, state := range map[string]string{"return": "leaked", "kill": "live_at_stop", "reset": "freed"} {
 		t.Run(ending, func(t *testing.T) {
 			capture, _ := onGPU(t).TryRecord("-w", "Memory Trace", "--", testkit.Path("build/cuda/allocations"), ending)
 			expectAllocations(t, capture, state)
@@ -38,9 +38,10 @@ func TestGPUMemoryTrace(t *testing.T) {
 
 func TestGPUMemoryAgreesWithPyTorch(t *testing.T) {
 	capture, outcome := onGPU(t).TryRecord("-w", "Memory Trace", "--", python(t, "torch"), testkit.Path("capture/sources/cuda/testdata/train.py"), "reserved")
-	const segments = "SELECT 'bytes ' || sum(bytes) FROM allocations WHERE state = 'leaked' AND stack_id IN " +
+	const segments = "SELECT 'bytes ' || sum(bytes) FROM allocations WHERE state = 'in_pool' AND stack_id IN " +
 		"(SELECT stack_id FROM allocation_frames WHERE depth = 0 AND module LIKE '%libc10_cuda%')"
 	if ours, theirs := printed(t, tracetest.Query(t, capture, segments), "bytes"), printed(t, outcome.Stdout, "reserved"); ours != theirs {
 		t.Errorf("PyTorch has reserved %d bytes, and the capture holds %d", theirs, ours)
 	}
+	tracetest.Expect(t, capture, "SELECT rule, message FROM findings WHERE rule LIKE '%leak%'", "")
 }

@@ -43,8 +43,10 @@ func TestGPUFaultBlamesOnlyItsCause(t *testing.T) {
 
 func TestGPUOccupancyAllowsForClusters(t *testing.T) {
 	capture, outcome := onGPU(t).TryRecord("--", scenes, "clustered")
+	// The driver does not say how many clusters of one block fit, and fewer do than plain blocks.
+	_, measured, _ := strings.Cut(strings.TrimSpace(outcome.Stdout), "\n")
 	tracetest.Expect(t, capture, `SELECT CAST(occupancy * 1000 AS INT) FROM dispatches d JOIN kernel_resources r ON r.id = resources_id ORDER BY idx`,
-		strings.TrimSpace(outcome.Stdout))
+		"NULL\n"+measured)
 }
 
 func TestGPUDeviceIsKnownByItsAddress(t *testing.T) {
