@@ -10,7 +10,8 @@ import (
 const droppedQuery = "SELECT value FROM meta WHERE key = 'dropped_events'"
 
 func kernelEvent(ts, dur, correlation int) string {
-	return fmt.Sprintf(`{"cat":"kernel","name":"k","ph":"X","pid":0,"tid":7,"ts":%d,"dur":%d,"args":{"correlation":%d}}`, ts, dur, correlation)
+	return fmt.Sprintf(`{"cat":"kernel","name":"k","ph":"X","pid":0,"tid":7,"ts":%d,"dur":%d,"args":{"stream":7,"correlation":%d}}`,
+		ts, dur, correlation)
 }
 
 func TestAMalformedEventCostsOnlyItself(t *testing.T) {
@@ -27,7 +28,10 @@ func TestAMalformedEventCostsOnlyItself(t *testing.T) {
 		`Segmentation fault`:                                            "",
 	} {
 		good := kernelEvent(5, 1, 0)
-		dropped := map[bool]string{true: "1", false: "NULL"}[name == ""]
+		dropped := "NULL"
+		if name == "" {
+			dropped = "1"
+		}
 		head := `{"traceEvents":[` + good + ",\n"
 		capture := imported(t, save(t, head+event+",\n"+good+`],"host_name":"node"}`))
 		expect(t, capture, "SELECT count(*) FROM dispatches", "2", "SELECT name FROM markers", name, droppedQuery, dropped,
@@ -86,6 +90,7 @@ func TestImpossibleTimesAreDoubted(t *testing.T) {
 		{kernelEvent(0, 3e6, 1), kernelEvent(50, 20, 2), "0|NULL\n50|70", "70", "1"},
 		{kernelEvent(0, 3e6, 2), kernelEvent(2e6, 20, 1), "NULL|NULL\n0|20", "20", "1"},
 		{kernelEvent(0, 3e6, 1), kernelEvent(50, 20, 1), "0|3000000\n50|70", "3000000", "0"}, // branches of one graph
+		{strings.Replace(kernelEvent(0, 3e6, 1), "stream", "s", 1), strings.Replace(kernelEvent(50, 20, 2), "stream", "s", 1), "0|3000000\n50|70", "3000000", "0"},
 		{kernelEvent(0, 80, 1), kernelEvent(50, 20, 2), "0|80\n50|70", "80", "0"},
 		{kernelEvent(0, 9e15, 1), kernelEvent(50, 20, 2), "0|NULL\n50|70", "70", "1"},
 	} {

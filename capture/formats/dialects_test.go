@@ -97,6 +97,23 @@ func TestInterceptLayerModes(t *testing.T) {
 	}
 }
 
+func TestInterceptLayerOnAnIntelGPU(t *testing.T) {
+	const events = `[{"ph":"M","name":"thread_name","pid":4,"tid":1.1,"args":{"name":"IOQ 0xa.0.1 Arc(TM) A770 (CL_DEVICE_TYPE_GPU) (F:0 I:0)"}},
+		{"ph":"M","name":"thread_name","pid":4,"tid":2.1,"args":{"name":"IOQ 0xb.0.1 Arc(TM) A770 (CL_DEVICE_TYPE_GPU) (F:1 I:0)"}},
+		{"ph":"M","name":"thread_name","pid":4,"tid":3.1,"args":{"name":"IOQ 0xc.1.0 Xeon (CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU)"}},
+		{"ph":"X","pid":4,"tid":2.1,"name":"clEnqueueMemcpyINTEL( MtoD; 64 bytes )","ts":0,"dur":1},
+		{"ph":"X","pid":4,"tid":2.1,"name":"clEnqueueMemcpyINTEL( DtoH )","ts":2,"dur":1},
+		{"ph":"X","pid":4,"tid":2.1,"name":"clEnqueueMemcpyINTEL( DtoD )","ts":4,"dur":1}]`
+	expect(t, imported(t, save(t, events)), "SELECT DISTINCT device, device_type FROM queues", "Arc(TM) A770|gpu\nXeon|cpu",
+		"SELECT kind, bytes FROM transfers", "upload|64\ndownload|NULL\ncopy|NULL")
+}
+
+func TestCountersOfOneNameAreToldApartByID(t *testing.T) {
+	const events = `[{"ph":"C","name":"heap","id":"1","pid":4,"ts":0,"args":{"value":5}},
+		{"ph":"C","name":"heap","id":"2","pid":4,"ts":0,"args":{"value":7}}]`
+	expect(t, imported(t, save(t, events)), "SELECT name, value FROM sensors", "heap 1|5\nheap 2|7")
+}
+
 func TestSpansPairByNameAndTime(t *testing.T) {
 	const spans = "SELECT name, tid, start_ns / 1000, end_ns / 1000 FROM markers ORDER BY 3"
 	event := func(phase, name string, ts int) string {

@@ -55,12 +55,25 @@ func Find(inputs []string) (Files, error) {
 			return nil, err
 		}
 		for _, f := range found {
-			if absolute, _ := filepath.Abs(f.Path); !seen[absolute] {
-				all, seen[absolute] = append(all, f), true
+			path, err := realPath(f.Path)
+			if err != nil {
+				return nil, err
+			}
+			if !seen[path] {
+				seen[path] = true
+				all = append(all, f)
 			}
 		}
 	}
 	return all, nil
+}
+
+func realPath(path string) (string, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(absolute)
 }
 
 func find(input string) (Files, error) {

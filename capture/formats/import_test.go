@@ -183,11 +183,20 @@ func TestRocprofv3Folder(t *testing.T) {
 }
 
 func TestARunInTwoFormsCountsOnce(t *testing.T) {
-	folder := filepath.Dir(save(t, fixture(t, "rocpd.sql")))
-	if err := os.CopyFS(filepath.Join(folder, "node1"), os.DirFS("testdata/rocprofv3")); err != nil {
-		t.Fatal(err)
+	database, kernels := fixture(t, "rocpd.sql"), fixture(t, "rocprofv3/88_kernel_trace.csv")
+	converted := "Guid," + strings.ReplaceAll(strings.TrimSpace(kernels), "\n", "\na,")
+	const counts = "SELECT count(*), (SELECT count(*) FROM notices) FROM dispatches"
+	expect(t, imported(t, folderOf(t, "node/88_results.db", database, "node/88_kernel_trace.csv", kernels)), counts, "2|1")
+	expect(t, imported(t, folderOf(t, "node/88_results.db", database, "converted/out_kernel_trace.csv", converted)), counts, "2|1")
+	expect(t, imported(t, folderOf(t, "node/70_results.db", database, "node/88_kernel_trace.csv", kernels)), counts, "4|0")
+}
+
+func TestAFileAndALinkToItCountOnce(t *testing.T) {
+	folder := folderOf(t, "monday.json", fixture(t, "xla.json"))
+	if err := os.Symlink("monday.json", filepath.Join(folder, "latest.json")); err != nil {
+		t.Skip(err) // Windows lets few users make one
 	}
-	expect(t, imported(t, folder), "SELECT DISTINCT name FROM dispatches", "transpose(float*, int)", "SELECT count(*) FROM notices", "1")
+	expect(t, imported(t, folder), "SELECT count(*) FROM dispatches", "1")
 }
 
 func TestCodeXLTrace(t *testing.T) {

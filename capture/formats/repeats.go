@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"tracedeck/capture/formats/chrome"
+	"tracedeck/capture/formats/rocprof"
 )
 
 // Tools write one run in several forms. Only the fullest is read from a folder, or each event would count twice.
@@ -20,8 +21,9 @@ func (f file) stem() string {
 
 // survey is what a folder holds.
 type survey struct {
-	database bool
-	paths    map[string]bool
+	paths map[string]bool
+	// The prefixes of the runs that have a rocpd database.
+	databases map[string]bool
 	// The stems of rocprof's tables, and of its traces that have calls.
 	tables, traces map[string]bool
 	// The folders that have a trace of XLA's.
@@ -29,10 +31,14 @@ type survey struct {
 }
 
 func markRepeats(found Files) {
-	s := survey{paths: map[string]bool{}, tables: map[string]bool{}, traces: map[string]bool{}, xla: map[string]bool{}}
+	s := survey{
+		paths: map[string]bool{}, databases: map[string]bool{}, tables: map[string]bool{}, traces: map[string]bool{}, xla: map[string]bool{},
+	}
 	for _, f := range found {
 		s.paths[f.Path] = true
-		s.database = s.database || f.is("rocpd")
+		if f.is("rocpd") {
+			s.databases[rocprof.PrefixOf(f.Path)] = true
+		}
 		if f.is("rocprof") {
 			s.tables[f.stem()] = true
 		}
@@ -61,7 +67,8 @@ func (s survey) repeats(f file) bool {
 		return true
 	case f.is("rocprof"):
 		joined := filepath.Join(folder, "pmc_perf") // rocprof-compute's, of the passes beside it
-		return s.database || s.traces[stem] || s.tables[joined] && stem != joined
+		inDatabase := s.databases[rocprof.PrefixOf(f.Path)] || len(s.databases) > 0 && rocprof.IsConverted(f.Source)
+		return inDatabase || s.traces[stem] || s.tables[joined] && stem != joined
 	case f.is("chrome"):
 		return s.tables[stem] && !s.traces[stem] || s.xla[folder] && filepath.Base(stem) == "perfetto_trace"
 	}

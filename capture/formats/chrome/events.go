@@ -228,6 +228,9 @@ func (r *reader) counter(e *event, l *lane, ns int64) {
 			s.Name, s.Unit = r.str(e.sensor.member("name")), r.str(e.sensor.member("unit"))
 		} else {
 			name := e.name.text()
+			if e.id != nil { // counters of one name are told apart by it
+				name += " " + e.id.text()
+			}
 			if string(series) != "value" && !bytes.Equal(series, e.name.bare()) {
 				name += " " + string(series)
 			}

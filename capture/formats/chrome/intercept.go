@@ -11,10 +11,15 @@ import (
 // Intel's OpenCL intercept layer uses no categories. It names a thread "QUEUE.1" for each queue, and puts a command
 // there, or on a thread that has the command's name, or in three stages on a thread "COUNT.QUEUE".
 var (
-	interceptedQueueName = regexp.MustCompile(`^(IOQ|OOQ) ([^\s.]+\.?(\S*)) (.*?)(?: \(CL_DEVICE_TYPE_(\w+)\))?$`)
+	// The parts are the queue's order and address, the device's number, name and types and, on Intel's GPUs, an engine.
+	interceptedQueueName = regexp.MustCompile(
+		`^(IOQ|OOQ) ([^\s.]+\.?(\S*)) (.*?)(?: \([^()]*CL_DEVICE_TYPE_(CPU|GPU|ACCELERATOR|CUSTOM)[^()]*\))?(?: \(F:\d+ I:\d+\))?$`)
 	// Its options add these to a command's name.
 	interceptedSize  = regexp.MustCompile(` (GWS|S?LWS)\[ ([\d x]+) ]`)
 	interceptedBytes = regexp.MustCompile(`(\d+) bytes`)
+	// A copy of unified memory goes between the device's (D), shared (S), and the host's, from the driver (H) or malloc (M).
+	interceptedUpload   = regexp.MustCompile(`\( [HM]toD\b`)
+	interceptedDownload = regexp.MustCompile(`\( Dto[HM]\b`)
 )
 
 type intercept struct {
@@ -120,10 +125,21 @@ func (r *reader) addIntercepted(s span) bool {
 	return true
 }
 
+// interceptedKind is ingest.TransferKind that also reads the direction among a name's details.
+func interceptedKind(function, name string) trace.Str {
+	switch {
+	case interceptedUpload.MatchString(name):
+		return trace.KindUpload
+	case interceptedDownload.MatchString(name):
+		return trace.KindDownload
+	}
+	return ingest.TransferKind(function)
+}
+
 func (r *reader) addInterceptedCommand(s span, queue *trace.Queue, name string, call trace.ID) {
 	in := &r.intercept
 	function, _, _ := strings.Cut(name, "(")
-	switch kind := ingest.TransferKind(function); {
+	switch kind := interceptedKind(function, name); {
 	case !strings.HasPrefix(function, "clEnqueue"):
 		d := r.kernel(s, queue, trace.APIOpenCL)
 		kernel, _, _ := strings.Cut(name, " ")

@@ -220,8 +220,11 @@ func (r *reader) stream(s span, args *deviceArgs) *trace.Queue {
 	queue := p.queues[key]
 	if queue == nil {
 		description := ingest.GPU(key.device, "").Queue(key.process, r.b.Writer.Text(p.api), ingest.Numbered("Stream", key.stream))
-		queue = r.b.Ordered(r.b.Queue(description))
+		queue = r.b.Queue(description)
 		p.queues[key] = queue
+	}
+	if args.stream != nil { // another tracer's thread may hold kernels that run at once
+		r.b.Ordered(queue)
 	}
 	return queue
 }

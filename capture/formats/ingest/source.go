@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 
 	"github.com/klauspost/compress/gzip"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"tracedeck/internal/textfile"
 )
 
 const (
@@ -89,7 +89,7 @@ func decode(file io.Reader) (io.Reader, error) {
 			return nil, err
 		}
 	}
-	return bufio.NewReaderSize(transform.NewReader(contents, unicode.BOMOverride(transform.Nop)), headBytes), nil
+	return bufio.NewReaderSize(textfile.NewReader(contents), headBytes), nil
 }
 
 // Stream hands a file's contents to read. Reading reports progress, and fails once the import is cancelled or past

@@ -54,10 +54,16 @@ func Detect(s *ingest.Source) bool { return findHeader(s) != nil }
 
 // fileSuffix is what rocprofv3 adds to the prefix of a run.
 var fileSuffix = regexp.MustCompile(
-	`(?i)_?(agent_info|counter_collection|(kernel|memory_copy|[a-z]+_api|hip_runtime|hip_compile|hsa_core_api|hip|hsa|rccl)_trace)\..*$`)
+	`(?i)_?(results|agent_info|counter_collection|(kernel|memory_copy|[a-z]+_api|hip_runtime|hip_compile|hsa_core_api|hip|hsa|rccl)_trace)\..*$`)
 
-// prefixOf returns what the files of a run have in common. Files that were given other names make one run a folder.
-func prefixOf(path string) string {
+// IsConverted reports whether a table was made from a rocpd database, and not by the run itself.
+func IsConverted(s *ingest.Source) bool {
+	h := findHeader(s)
+	return h != nil && h.Has("Guid")
+}
+
+// PrefixOf returns what the files of a run have in common. Files that were given other names make one run a folder.
+func PrefixOf(path string) string {
 	absolute, _ := filepath.Abs(path) // it has been opened, so it has a place
 	folder, name := filepath.Split(absolute)
 	if at := fileSuffix.FindStringIndex(name); at != nil {
@@ -83,7 +89,7 @@ func pidOf(prefix string) int64 {
 func nameHosts(tables []*table) {
 	hosts := map[string]bool{}
 	for _, t := range tables {
-		prefix := prefixOf(t.Path)
+		prefix := PrefixOf(t.Path)
 		if folder := filepath.Base(filepath.Dir(prefix)); pidOf(prefix) != trace.Null && !passFolder.MatchString(folder) {
 			t.host, hosts[folder] = folder, true
 		}
@@ -156,7 +162,7 @@ func (t *table) read(text io.Reader) error {
 		agents: t.agents, regions: t.regions, copies: t.copies, kernels: t.kernels, counters: t.counters,
 	}[t.kind]()
 	// A table converted from rocpd databases may hold several runs.
-	prefix, guid := prefixOf(t.Path), t.Column("Guid")
+	prefix, guid := PrefixOf(t.Path), t.Column("Guid")
 	return t.Rows(t.b, text, func(row *sheet.Row) {
 		r := t.runs[prefix+row.Text(guid)]
 		if r == nil {
