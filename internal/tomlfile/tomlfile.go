@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,11 +15,10 @@ import (
 	"strings"
 
 	"github.com/BurntSushi/toml"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"tracedeck/internal/atomicfile"
 	"tracedeck/internal/field"
+	"tracedeck/internal/textfile"
 )
 
 // Version is the format that this release writes, and the newest that it reads.
@@ -52,20 +50,11 @@ type Source struct {
 
 // Read loads a small text file, in UTF-8 or in the encoding that its byte order mark names. Errors are *Problem.
 func Read(path string) (Source, error) {
-	source := Source{Path: path}
-	file, err := os.Open(path)
+	text, err := textfile.Read(path, maxFileBytes)
+	source := Source{path, text}
 	if err != nil {
 		return source, source.Blame(err)
 	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
-	if err != nil {
-		return source, source.Blame(err)
-	}
-	if len(text) > maxFileBytes {
-		return source, source.Blame(fmt.Errorf("the file is over the limit of %d MiB", maxFileBytes>>20))
-	}
-	source.Text = string(text)
 	return source, nil
 }
 
@@ -110,15 +99,21 @@ func (s Source) Decode(into any) error {
 	return nil
 }
 
-// windowsPath matches a key whose value is a path in double quotes with single backslashes, as in "C:\temp\new".
-var windowsPath = regexp.MustCompile(`(?m)^[ \t]*([\w.-]+)[ \t]*=[ \t]*"[A-Za-z]:\\[^\\"]`)
+// windowsPath matches a path in double quotes with single backslashes, as in "C:\temp\new", ".\bin" or "TMP=C:\temp".
+var windowsPath = regexp.MustCompile(`^"(?:[\w-]+=|-I)?(?:[A-Za-z]:\\[^\\"]|(?:\.\.?|~)\\\w\w)`)
 
 // checkWindowsPaths refuses what TOML would read as a tab and a line break, or refuse for a reason that is no help.
 func (s Source) checkWindowsPaths() error {
-	for _, at := range windowsPath.FindAllStringSubmatchIndex(s.Text, -1) {
-		if key := s.Text[at[2]:at[3]]; key != "description" && key != "notes" {
-			return s.blameAt(at[0], field.Errorf(key, `a backslash in double quotes is an escape; put the path in single quotes, as in 'C:\lab'`))
+	var key, previous string
+	for _, span := range token.FindAllStringIndex(s.Text, maxTokens) {
+		text := s.Text[span[0]:span[1]]
+		if text == "=" {
+			key = previous
 		}
+		if windowsPath.MatchString(text) && key != "description" && key != "notes" {
+			return s.blameAt(span[0], field.Errorf(key, `a backslash in double quotes is an escape; put the path in single quotes, as in 'C:\lab'`))
+		}
+		previous = text
 	}
 	return nil
 }
@@ -179,7 +174,8 @@ func Encode(value any, old string) ([]byte, error) {
 	if err := encoder.Encode(value); err != nil {
 		return nil, err
 	}
-	if err := (Source{Text: text.String()}).checkLimits(); err != nil {
+	written := Source{Text: text.String()}
+	if err := cmp.Or(written.checkLimits(), written.checkWindowsPaths()); err != nil {
 		return nil, errors.Unwrap(err)
 	}
 	// Go strings may hold bytes that TOML cannot, and such a file would never load again.
