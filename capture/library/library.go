@@ -34,12 +34,14 @@ CREATE INDEX IF NOT EXISTS by_time ON captures (taken_ns);
 PRAGMA user_version = %d;
 COMMIT;`
 	// Version 1 holds commands with their secrets. Its entries stay, and a date that no file has makes Sync read them again.
+	// VACUUM removes the commands of entries that were deleted before.
 	fromVersion1 = `
 PRAGMA secure_delete = ON;
 BEGIN IMMEDIATE;
 UPDATE captures SET command = '', folded_text = folded_name, modified_ns = 0;
 PRAGMA user_version = %d;
-COMMIT;`
+COMMIT;
+VACUUM;`
 )
 
 var errOtherSchema = errors.New("the catalogue is from another release")

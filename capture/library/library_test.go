@@ -337,7 +337,8 @@ func TestTheFirstCatalogueLosesItsSecrets(t *testing.T) {
 	s := newShelf(t)
 	s.mark(s.capture(s.captures, "a.tdk", "x", 1), Marks{Tags: []string{"t"}})
 	s.must(s.read(t.Context(), func(db *sql.DB) error {
-		_, err := db.Exec("UPDATE captures SET command = 'x --token swordfish', folded_text = 'swordfish'; PRAGMA user_version = 1")
+		_, err := db.Exec(`UPDATE captures SET command = 'x --token swordfish', folded_text = 'swordfish'; PRAGMA user_version = 1;
+			CREATE TABLE deleted AS SELECT replace(hex(zeroblob(9000)), '00', 'swordfish'); DROP TABLE deleted`)
 		return err
 	}))
 	s.expect(Query{Search: "x"}, "a.tdk[t]")
