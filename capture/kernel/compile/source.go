@@ -9,11 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"tracedeck/capture/kernel/includes"
 	"tracedeck/capture/kernel/spirv"
+	"tracedeck/internal/textfile"
 	"tracedeck/internal/units"
 )
 
@@ -123,11 +121,12 @@ func NewSource(name string, language Language, data []byte) (*Source, error) {
 		}
 		s.Binary, data = data, []byte(module.Source)
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	if s.Text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)); strings.Contains(s.Text, "\x00") {
+	text := strings.ToValidUTF8(textfile.Decode(data), "\ufffd")
+	s.Text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	if strings.Contains(s.Text, "\x00") {
 		return nil, fmt.Errorf("%s is not text, so it is no %s source", name, language.Title())
 	}
-	return s, err
+	return s, nil
 }
 
 // HasKernels is false for SPIR-V without a compute shader. Of other sources only compiling tells.

@@ -21,7 +21,7 @@ var (
 // ParseCounters reads names that commas or white space divide, as in CodeXL's counter lists and rocprof's "pmc:"
 // lines. A # starts a comment, and a repeated name counts once.
 func ParseCounters(text string) (names []string, err error) {
-	for line := range strings.Lines(strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r", "\n")) {
+	for line := range strings.Lines(strings.ReplaceAll(text, "\r", "\n")) {
 		line, _, _ = strings.Cut(line, "#")
 		if separatorHint.MatchString(line) {
 			continue
