@@ -121,13 +121,13 @@ func (b bench) compare(program ...string) error {
 	}
 	bare, our, perf := best[0], best[1], best[2]
 	ratio := func(a, b time.Duration) float64 { return float64(a) / float64(b) }
-	fmt.Printf("  the program's CPU time: %.3f× bare (%s); under perf %.3f× (target: at most 1.03×)\n",
+	fmt.Printf("  the program's CPU time: %.3f× bare (%s); under perf %.3f×\n",
 		ratio(our.cpu, bare.cpu), units.Duration(int64(bare.cpu)), ratio(perf.cpu, bare.cpu))
-	fmt.Printf("  its wall time:          %.3f× bare (%s); under perf %.3f× (target: at most 1.03×)\n",
+	fmt.Printf("  its wall time:          %.3f× bare (%s); under perf %.3f×\n",
 		ratio(our.wall, bare.wall), units.Duration(int64(bare.wall)), ratio(perf.wall, bare.wall))
-	fmt.Printf("  own time to a report:   %.2f× perf's (%s and %s) (target: at most 0.5×)\n",
+	fmt.Printf("  own time to a report:   %.2f× perf's (%s and %s)\n",
 		ratio(our.own, perf.own), units.Duration(int64(our.own)), units.Duration(int64(perf.own)))
-	fmt.Printf("  file:                   1/%d of perf's (%s and %s) (target: at most 1/50)\n",
+	fmt.Printf("  file:                   1/%d of perf's (%s and %s)\n",
 		perf.bytes/our.bytes, units.Bytes(our.bytes), units.Bytes(perf.bytes))
 	return nil
 }

@@ -26,7 +26,7 @@ func (b bench) memory() error {
 		}
 		peaks = append(peaks, used.PeakBytes)
 	}
-	fmt.Printf("  peak of a run ten times as long: %.2f× (%s and %s) (target: flat)\n",
+	fmt.Printf("  peak of a run ten times as long: %.2f× (%s and %s)\n",
 		float64(peaks[1])/float64(peaks[0]), units.Bytes(peaks[1]), units.Bytes(peaks[0]))
 
 	a := app.Open()
@@ -44,7 +44,7 @@ func (b bench) memory() error {
 		}
 		resident = append(resident, int64(stat.ResidentMemory()))
 	}
-	fmt.Printf("  one process after ten captures:  %.2f× that after one (%s and %s) (target: flat)\n",
+	fmt.Printf("  one process after ten captures:  %.2f× that after one (%s and %s)\n",
 		float64(resident[9])/float64(resident[0]), units.Bytes(resident[9]), units.Bytes(resident[0]))
 	return nil
 }

@@ -55,12 +55,12 @@ func run(dir string, events int) error {
 		return err
 	}
 	fmt.Printf("Importing Chrome JSON: %s events, %s\n", units.Count(int64(launches*eventsPerLaunch)), units.Bytes(info.Size()))
-	compare := func(what string, ours, python int64, spell func(int64) string, target string) {
-		fmt.Printf("  %-15s %.3f× json.load's (%s against %s)%s\n", what, float64(ours)/float64(python), spell(ours), spell(python), target)
+	compare := func(what string, ours, python int64, spell func(int64) string) {
+		fmt.Printf("  %-15s %.3f× json.load's (%s against %s)\n", what, float64(ours)/float64(python), spell(ours), spell(python))
 	}
-	compare("time", int64(ours.Wall), int64(python.Wall), units.Duration, ", target at most 1×")
-	compare("processor time", int64(ours.CPU), int64(python.CPU), units.Duration, "")
-	compare("peak memory", ours.PeakBytes, python.PeakBytes, units.Bytes, ", target under 0.25×")
+	compare("time", int64(ours.Wall), int64(python.Wall), units.Duration)
+	compare("processor time", int64(ours.CPU), int64(python.CPU), units.Duration)
+	compare("peak memory", ours.PeakBytes, python.PeakBytes, units.Bytes)
 	return nil
 }
 

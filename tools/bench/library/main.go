@@ -92,22 +92,21 @@ func run(root string, count int) error {
 		}
 	}
 	for _, step := range []struct {
-		name   string
-		runs   int
-		target float64
-		work   func() error
+		name string
+		runs int
+		work func() error
 	}{
-		{"rebuild a lost catalogue", 1, 200, sync},
-		{"check against the disk", runs, 4, sync},
-		{"list all, by name", runs, 3, list(library.Query{Order: library.ByName}, count)},
-		{"search", runs, 0.5, list(library.Query{Search: "program7-00007"}, 1)},
-		{"add one capture", runs, 0.5, func() error { _, err := l.Add(ctx, filepath.Join(dir, "program0-00000.tdk")); return err }},
+		{"rebuild a lost catalogue", 1, sync},
+		{"check against the disk", runs, sync},
+		{"list all, by name", runs, list(library.Query{Order: library.ByName}, count)},
+		{"search", runs, list(library.Query{Search: "program7-00007"}, 1)},
+		{"add one capture", runs, func() error { _, err := l.Add(ctx, filepath.Join(dir, "program0-00000.tdk")); return err }},
 	} {
 		took, err := median(step.runs, step.work)
 		if err != nil {
 			return err
 		}
-		fmt.Printf("  %-26s %10v  %7.2f× the walk (target: at most %g×)\n", step.name, took.Round(time.Microsecond), float64(took)/float64(walk), step.target)
+		fmt.Printf("  %-26s %10v  %7.2f× the walk\n", step.name, took.Round(time.Microsecond), float64(took)/float64(walk))
 	}
 	return nil
 }

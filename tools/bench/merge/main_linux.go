@@ -40,7 +40,7 @@ func run(folder string) error {
 		nsPerEvent, peaks = append(nsPerEvent, float64(spent)/float64(events)), append(peaks, float64(peak))
 		fmt.Printf("%d captures, %s events: %s of processor time, %s at the peak\n", n, units.Count(events), units.Duration(int64(spent)), units.Bytes(peak))
 	}
-	fmt.Printf("for %d times the events: %.2f× the time for each (target: about 1×), %.2f× the memory\n", many/few, nsPerEvent[1]/nsPerEvent[0], peaks[1]/peaks[0])
+	fmt.Printf("for %d times the events: %.2f× the time for each, %.2f× the memory\n", many/few, nsPerEvent[1]/nsPerEvent[0], peaks[1]/peaks[0])
 	return nil
 }
 

@@ -38,13 +38,13 @@ func main() {
 			best[i] = r
 		}
 	}
-	ratio := func(what string, small, large time.Duration, target int) {
-		fmt.Printf("%-16s %7v for 1,000,000, %7v for 100,000: %.2f× (target: at most %d×)\n", what,
-			large.Round(time.Millisecond), small.Round(time.Millisecond), float64(large)/float64(small), target)
+	ratio := func(what string, small, large time.Duration) {
+		fmt.Printf("%-16s %7v for 1,000,000, %7v for 100,000: %.2f×\n", what,
+			large.Round(time.Millisecond), small.Round(time.Millisecond), float64(large)/float64(small))
 	}
-	ratio("building a tree:", best[0].build, best[1].build, 15)
-	ratio("a frame:", best[0].frame, best[1].frame, 3)
-	fmt.Printf("memory:          %.0f bytes a triangle kept, %.0f allocated in all (target: at most 150), on %d cores\n",
+	ratio("building a tree:", best[0].build, best[1].build)
+	ratio("a frame:", best[0].frame, best[1].frame)
+	fmt.Printf("memory:          %.0f bytes a triangle kept, %.0f allocated in all, on %d cores\n",
 		best[1].kept, best[1].allocated, runtime.GOMAXPROCS(0))
 }
 

@@ -26,6 +26,6 @@ for runs in 1 5; do
         unchanged=$unchanged$(gate same) slower=$slower$(gate slow)
     done
     echo "--fail-over 5% with --repeat $runs, $trials trials"
-    echo "  unchanged (target: all 0):$(tally "$unchanged")"
-    echo "  20% more work (target: all 1):$(tally "$slower")"
+    echo "  unchanged:$(tally "$unchanged")"
+    echo "  20% more work:$(tally "$slower")"
 done

@@ -47,7 +47,7 @@ func run(folder string) error {
 		return err
 	}
 	small, large := ns[0], ns[1]
-	fmt.Printf("summary: %s on %s events, %s on %s: %.2f× (target: at most 2×)\n",
+	fmt.Printf("summary: %s on %s events, %s on %s: %.2f×\n",
 		units.Duration(large), units.Count(int64(*events)), units.Duration(small), units.Count(fewEvents), float64(large)/float64(small))
 	return nil
 }

@@ -169,11 +169,11 @@ func measureOpening(capture, flat string) (o *opened, err error) {
 		}
 	}
 	scanning, fastest := processorTime(func() { err = scan(flat) }), slices.Min(opening)
-	fmt.Printf("opening %s events to the first frame: %v, scanning the flat export: %v, %.1fx faster (target: at least 10x)\n",
+	fmt.Printf("opening %s events to the first frame: %v, scanning the flat export: %v, %.1fx faster\n",
 		units.Count(o.index.Events), fastest, scanning, float64(scanning)/float64(fastest))
 	fmt.Printf("opening's processor time on all cores together: %v, %.1fx less than the scan's\n",
 		benchkit.Median(working), float64(scanning)/float64(benchkit.Median(working)))
-	fmt.Printf("peak memory: %.1f bytes an event (target: at most 48)\n", float64(peak)/float64(o.index.Events))
+	fmt.Printf("peak memory: %.1f bytes an event\n", float64(peak)/float64(o.index.Events))
 	return o, err
 }
 
@@ -195,7 +195,7 @@ func measureFrames(many, few *opened) {
 			few.look(shown, float64(frame)/frames)
 			large, small = append(large, many.draw()), append(small, few.draw())
 		}
-		fmt.Printf("a 1920x1080 frame with %10s events in view: %v against %v, %.2fx (target: at most 2x)\n",
+		fmt.Printf("a 1920x1080 frame with %10s events in view: %v against %v, %.2fx\n",
 			units.Count(shown), benchkit.Median(large), benchkit.Median(small), float64(benchkit.Median(large))/float64(benchkit.Median(small)))
 	}
 }

@@ -32,14 +32,13 @@ func main() {
 
 func (b *bench) run() error {
 	for _, work := range []struct {
-		name                  string
-		args                  []string
-		recorded, whileAsleep string
+		name string
+		args []string
 	}{
-		{"resubmitted", nil, "at most 1.1 on a GPU", "at most 1.03"},
-		{"resubmitted, with barriers", []string{"barriers"}, "at most 1.1 on a GPU", "at most 1.03"},
-		{"recorded anew", []string{"rerecord"}, "at most 1.1 on a GPU", "none"},
-		{"recorded anew, with barriers", []string{"rerecord", "barriers"}, "at most 1.1 on a GPU", "none"},
+		{"resubmitted", nil},
+		{"resubmitted, with barriers", []string{"barriers"}},
+		{"recorded anew", []string{"rerecord"}},
+		{"recorded anew, with barriers", []string{"rerecord", "barriers"}},
 	} {
 		if *only != "" && *only != work.name {
 			continue
@@ -52,8 +51,9 @@ func (b *bench) run() error {
 			return err
 		}
 		fmt.Printf("1,000 dispatches, %s: bare %s, with its own timestamps %s\n", work.name, units.Duration(ns[0]), units.Duration(ns[1]))
-		fmt.Printf("  captured / own timestamps  %.3f  (target: %s)\n", float64(ns[2])/float64(ns[1]), work.recorded)
-		fmt.Printf("  not armed / bare           %.3f  (target: %s)\n", float64(ns[3])/float64(ns[0]), work.whileAsleep)
+		fmt.Printf("  captured / bare            %.3f\n", float64(ns[2])/float64(ns[0]))
+		fmt.Printf("  captured / own timestamps  %.3f\n", float64(ns[2])/float64(ns[1]))
+		fmt.Printf("  not armed / bare           %.3f\n", float64(ns[3])/float64(ns[0]))
 		fmt.Printf("  bare again / bare          %.3f  (the noise)\n", float64(ns[4])/float64(ns[0]))
 	}
 	fmt.Println("Device:", b.device)

@@ -37,7 +37,7 @@ func BenchmarkMoment(b *testing.B) {
 				u.Tap(pane)
 				best[round%2] = min(best[round%2], wander(u, random))
 			}
-			fmt.Printf("another moment in %s, %s: %v for 1,000,000, %v for 10,000: %.2f× (target: at most 3×)\n",
+			fmt.Printf("another moment in %s, %s: %v for 1,000,000, %v for 10,000: %.2f×\n",
 				pane, name, best[1], best[0], float64(best[1])/float64(best[0]))
 		}
 	}

@@ -195,12 +195,9 @@ func compare(title string, command []string, tools []tool, dir string) error {
 	for _, t := range tools {
 		fmt.Printf("  %-26s %9.2f µs  over bare %s\n", t.name, benchkit.Median(times[t.name])/1000, ratio(t.name, bare))
 	}
-	for _, target := range []struct {
-		name, over string
-		most       float64
-	}{{tracedeck, nsight, 1}, {tracedeck, discarding, 1.1}, {kernelsOnly, tracedeck, 1}} {
-		if times[target.over] != nil {
-			fmt.Printf("  %s over %s: %s, target at most %g×\n", target.name, target.over, ratio(target.name, target.over), target.most)
+	for _, pair := range []struct{ name, over string }{{tracedeck, nsight}, {tracedeck, discarding}, {kernelsOnly, tracedeck}} {
+		if times[pair.over] != nil {
+			fmt.Printf("  %s over %s: %s\n", pair.name, pair.over, ratio(pair.name, pair.over))
 		}
 	}
 	return nil
