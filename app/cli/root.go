@@ -37,8 +37,8 @@ func register(constructors ...func() *cobra.Command) {
 	commands = append(commands, constructors...)
 }
 
-// Main runs the command that the process's arguments name and returns its exit status.
-func Main() int {
+// Root returns the tree of all commands.
+func Root() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "tracedeck",
 		Short:         "Profile GPU and CPU programs",
@@ -50,7 +50,12 @@ func Main() int {
 	for _, newCommand := range commands {
 		root.AddCommand(newCommand())
 	}
-	err := root.Execute()
+	return root
+}
+
+// Main runs the command that the process's arguments name and returns its exit status.
+func Main() int {
+	err := Root().Execute()
 	if err == nil {
 		return 0
 	}
