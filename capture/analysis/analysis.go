@@ -22,43 +22,19 @@ type Summary struct {
 	Findings []Finding
 }
 
-// Totals describes the events as a whole.
-type Totals struct {
-	// FirstNS and LastNS bound the calls, dispatches, transfers and markers. They are Null when none has a time.
-	FirstNS int64 `col:"first_ns"`
-	LastNS  int64 `col:"last_ns"`
-	// WallNS is the length of the recording or, where that is not known, of the events.
-	WallNS int64 `col:"wall_ns"`
-	// Unfinished counts the calls, dispatches and transfers that never finished.
-	Unfinished int64 `col:"unfinished"`
-	// Unrecorded counts the dispatches that ran between recorded ones but were left out, as a kernel filter does.
-	Unrecorded int64 `col:"unrecorded"`
-	// Unchecked has a sentence on each rule that the capture lacks the evidence for.
-	Unchecked string `col:"unchecked"`
-	// Allocations counts those that the rules examined.
-	Allocations int64 `col:"allocations"`
-}
-
-// Unfinished is an event that had begun, or was waiting to, when the recording ended.
-type Unfinished struct {
-	Table   string   `col:"event_table"`
-	Event   trace.ID `col:"event_id"`
-	Process trace.ID `col:"process_id"`
-	Name    string   `col:"name"`
-	// SinceNS is when it was called or queued.
-	SinceNS int64 `col:"since_ns"`
-}
+// The rows in which a summary is stored.
+type (
+	Totals     = trace.Totals
+	Unfinished = trace.Unfinished
+	Stat       = trace.Stat
+	Device     = trace.Device
+)
 
 // Finding is a finding with the events that it links to.
 type Finding struct {
 	trace.Finding
 	Events []trace.FindingEvent
 }
-
-var (
-	totalsTable   = trace.NewPrivateTable[Totals]("totals")
-	inFlightTable = trace.NewPrivateTable[Unfinished]("in_flight")
-)
 
 // Annotate analyses what has been written and stores the result. Call it just before Publish, when the meta table
 // and the processes are final. It replaces what an earlier call stored, and keeps findings of rules not its own.
@@ -71,10 +47,10 @@ func Annotate(w *trace.Writer) error {
 	if err != nil {
 		return err
 	}
-	replace(w, totalsTable, []Totals{s.Totals})
-	replace(w, inFlightTable, s.InFlight)
-	replace(w, deviceTable, s.Devices)
-	replace(w, statTable, slices.Concat(s.Kernels, s.Calls, s.Transfers, s.Markers))
+	replace(w, trace.SummaryTotals, []Totals{s.Totals})
+	replace(w, trace.InFlight, s.InFlight)
+	replace(w, trace.DeviceUsage, s.Devices)
+	replace(w, trace.Statistics, slices.Concat(s.Kernels, s.Calls, s.Transfers, s.Markers))
 	trace.Findings.Clear(w)
 	trace.FindingEvents.Clear(w)
 	for _, finding := range s.Findings {
@@ -95,7 +71,7 @@ func replace[T any](w *trace.Writer, table trace.Table[T], rows []T) {
 
 // Summarize returns the capture's summary. One that was saved without Annotate is analysed on the spot.
 func Summarize(t *trace.Trace) (*Summary, error) {
-	totals, err := totalsTable.All(t)
+	totals, err := trace.SummaryTotals.All(t)
 	if err != nil {
 		return nil, err
 	}
@@ -103,13 +79,13 @@ func Summarize(t *trace.Trace) (*Summary, error) {
 		return analyse(t)
 	}
 	s := &Summary{Totals: totals[0]}
-	if s.InFlight, err = inFlightTable.All(t); err != nil {
+	if s.InFlight, err = trace.InFlight.All(t); err != nil {
 		return nil, err
 	}
-	if s.Devices, err = deviceTable.All(t); err != nil {
+	if s.Devices, err = trace.DeviceUsage.All(t); err != nil {
 		return nil, err
 	}
-	stats, err := statTable.All(t)
+	stats, err := trace.Statistics.All(t)
 	if err != nil {
 		return nil, err
 	}

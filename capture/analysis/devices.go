@@ -3,42 +3,11 @@ package analysis
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
 	"tracedeck/capture/trace"
 )
-
-// Device says how busy a device was from the start of its first work to the end of its last. The time between two
-// runs, or between two merged captures, is in none of the sums.
-type Device struct {
-	Name string `col:"device"`
-	Host string `col:"host"`
-	// BusyNS is the time during which at least one dispatch or transfer ran.
-	BusyNS int64 `col:"busy_ns"`
-	// IdleNS adds up the gaps in which nothing ran.
-	IdleNS  int64  `col:"idle_ns"`
-	FirstNS int64  `col:"first_ns"`
-	LastNS  int64  `col:"last_ns"`
-	ID      string `col:"device_id"`
-	// Owner is a rank or a merged file, where the capture cannot tell whether others mean the same device by this ID.
-	Owner string `col:"owner"`
-	// UnknownNS adds up the gaps that hold dispatches which were not recorded or not timed.
-	UnknownNS int64 `col:"unknown_ns"`
-}
-
-var deviceTable = trace.NewTable[Device]("device_usage")
-
-// Utilization is the fraction of its time that the device was busy. It is NaN where too much of that time is unknown.
-func (d Device) Utilization() float64 {
-	const negligible = 0.01
-	knownNS := float64(d.BusyNS + d.IdleNS)
-	if float64(d.UnknownNS) > negligible*knownNS {
-		return math.NaN()
-	}
-	return float64(d.BusyNS) / knownNS
-}
 
 // DeviceTime adds up the busy and idle time of all devices. Both are Null when no device was given timed work.
 func (s *Summary) DeviceTime() (busyNS, idleNS int64) {

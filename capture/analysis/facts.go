@@ -93,7 +93,7 @@ func (s *Summary) DescribeUnrecorded() string {
 func (s *Summary) DescribeInFlight() []string {
 	var texts []string
 	for _, event := range s.InFlight {
-		texts = append(texts, event.describe())
+		texts = append(texts, describeUnfinished(event))
 	}
 	if more := s.Unfinished - int64(len(s.InFlight)); more > 0 {
 		texts = append(texts, "and "+units.Count(more)+" more")
@@ -101,7 +101,7 @@ func (s *Summary) DescribeInFlight() []string {
 	return texts
 }
 
-func (u Unfinished) describe() string {
+func describeUnfinished(u Unfinished) string {
 	noun, verb := "dispatch", "queued"
 	switch Source(u.Table) {
 	case Calls:

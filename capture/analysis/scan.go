@@ -240,6 +240,8 @@ func (s *scan) readCalls() error {
 func (s *scan) unfinished(source Source, id, process trace.ID, name trace.Str, sinceNS int64) {
 	s.Unfinished++
 	if s.inFlight[source]++; s.inFlight[source] <= inFlightKept {
-		s.InFlight = append(s.InFlight, Unfinished{string(source), id, process, s.t.Text(name), sinceNS})
+		s.InFlight = append(s.InFlight, Unfinished{
+			Table: string(source), Event: id, Process: process, Name: s.t.Text(name), SinceNS: sinceNS,
+		})
 	}
 }

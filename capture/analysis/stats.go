@@ -23,34 +23,6 @@ const (
 	Markers   Source = "markers"
 )
 
-// Stat describes the events of one name, or the transfers of one kind. Its times are Null when none was timed.
-// Measured, replayed and simulated dispatches of a kernel each have their own.
-type Stat struct {
-	Table  string `col:"event_table"`
-	API    string `col:"api"`
-	Kind   string `col:"kind"`
-	Name   string `col:"name"`
-	Timing string `col:"timing"`
-	Count  int64  `col:"count"`
-	// Timed counts the events that have a duration.
-	Timed   int64 `col:"timed"`
-	Failed  int64 `col:"failed"`
-	TotalNS int64 `col:"total_ns"`
-	// Share is TotalNS as a fraction of that of all the table's events with the same Timing.
-	Share    float64 `col:"share"`
-	MinNS    int64   `col:"min_ns"`
-	MedianNS int64   `col:"median_ns"`
-	P95NS    int64   `col:"p95_ns"`
-	MaxNS    int64   `col:"max_ns"`
-	Bytes    int64   `col:"bytes"`
-	// Rate is the bytes a second of the transfers that were timed. Maps have none, as they need not move anything.
-	Rate float64 `col:"bytes_per_second"`
-	// Slowest is the id of the event that took MaxNS, or of the first when none was timed.
-	Slowest trace.ID `col:"slowest_id"`
-}
-
-var statTable = trace.NewTable[Stat]("statistics")
-
 // The columns that a tally reads.
 var (
 	dispatchColumns = []string{"id", "api", "kind", "name", "timing", "status", "start_ns", "end_ns"}
@@ -132,7 +104,7 @@ func (y *tally) stats(source Source) []Stat {
 	}
 	var stats []Stat
 	for _, g := range y.groups {
-		s := statTable.Blank()
+		s := trace.Statistics.Blank()
 		s.Table, s.API, s.Kind, s.Name, s.Timing = string(source), y.t.Text(g.api), y.t.Text(g.kind), y.t.Text(g.name), y.t.Text(g.timing)
 		s.Count, s.Timed, s.Failed, s.Slowest = g.count, g.n, g.failed, g.slowest
 		s.Bytes, s.Rate = g.bytes, units.Bandwidth(g.timedBytes, g.busNS)
@@ -150,14 +122,14 @@ func (y *tally) stats(source Source) []Stat {
 
 // Stats returns the statistics of the whole capture, the greatest total time first.
 func Stats(t *trace.Trace, source Source) ([]Stat, error) {
-	totals, err := totalsTable.All(t)
+	totals, err := trace.SummaryTotals.All(t)
 	if err != nil {
 		return nil, err
 	}
 	if len(totals) == 0 {
 		return StatsBetween(context.Background(), t, source, trace.Null, math.MaxInt64)
 	}
-	return statTable.Find(t, "event_table", string(source))
+	return trace.Statistics.Find(t, "event_table", string(source))
 }
 
 // StatsBetween returns the statistics of the events that touch a span of time. Each counts in full.
@@ -226,6 +198,3 @@ func Sum(stats []Stat) (count, totalNS, bytes int64) {
 	}
 	return count, totalNS, bytes
 }
-
-// Measured reports whether the times are those of the program's own run.
-func (s *Stat) Measured() bool { return s.Timing == "" || s.Timing == "measured" }

@@ -13,17 +13,16 @@ import (
 // AccelStruct is a ray-tracing acceleration structure. Its counts are those of its last build, with inactive
 // primitives included.
 type AccelStruct struct {
-	ID        ID     `col:"id,key"`
-	Process   ID     `col:"process_id"`
-	Level     string `col:"level"`
-	Name      string `col:"name"`
-	Triangles int64  `col:"triangles"`
-	Instances int64  `col:"instances"`
-	Bytes     int64  `col:"bytes"`
-	Boxes     int64  `col:"boxes"`
-	// Address is what instances refer to it by. It is Null if the program never asked for it.
-	Address     int64 `col:"address"`
-	DestroyedNS int64 `col:"destroyed_ns"`
+	ID          ID     `col:"id,key"`
+	Process     ID     `col:"process_id,ref=processes"`
+	Level       string `col:"level" doc:"top or bottom"`
+	Name        string `col:"name"`
+	Triangles   int64  `col:"triangles" doc:"Like the other counts, it includes inactive primitives"`
+	Instances   int64  `col:"instances"`
+	Bytes       int64  `col:"bytes"`
+	Boxes       int64  `col:"boxes"`
+	Address     int64  `col:"address" doc:"What instances refer to it by. NULL if the program never asked for it"`
+	DestroyedNS int64  `col:"destroyed_ns,moment"`
 }
 
 // The levels of an AccelStruct.
@@ -35,25 +34,22 @@ const (
 // AccelBuild is one structure being built, updated or copied into. A command may build several, which then all have
 // its times. One that ran outside the trigger has neither a command nor a frame.
 type AccelBuild struct {
-	Process ID `col:"process_id"`
-	// Index counts the process's builds from 0, in the order of their submission.
-	Index  int64 `col:"idx,delta"`
-	Struct ID    `col:"struct_id"`
-	Source ID    `col:"source_id"`
-	Mode   Str   `col:"mode"`
-	Flags  Str   `col:"flags"`
-	// Inputs is the Index that its geometries have: its own or, for a copy, that of the original's build.
-	Inputs     int64 `col:"inputs_idx,from=idx"`
-	Geometries int64 `col:"geometries"`
-	Primitives int64 `col:"primitives"`
-	// NeededBytes is the size that the driver asks for, without compaction.
-	NeededBytes  int64 `col:"needed_bytes"`
+	Process      ID    `col:"process_id,ref=processes"`
+	Index        int64 `col:"idx,delta" doc:"Counts its process's builds from 0, in the order of their submission"`
+	Struct       ID    `col:"struct_id,ref=accel_structs"`
+	Source       ID    `col:"source_id,ref=accel_structs"`
+	Mode         Str   `col:"mode" doc:"build, update, clone, compact or deserialize"`
+	Flags        Str   `col:"flags"`
+	Inputs       int64 `col:"inputs_idx,from=idx" doc:"Its own idx or, for a copy, that of the original's build"`
+	Geometries   int64 `col:"geometries"`
+	Primitives   int64 `col:"primitives"`
+	NeededBytes  int64 `col:"needed_bytes" doc:"The size that the driver asks for, without compaction"`
 	ScratchBytes int64 `col:"scratch_bytes"`
-	Dispatch     ID    `col:"dispatch_id,delta"`
-	Transfer     ID    `col:"transfer_id"`
+	Dispatch     ID    `col:"dispatch_id,ref=dispatches,delta"`
+	Transfer     ID    `col:"transfer_id,ref=transfers"`
 	Frame        int64 `col:"frame,delta"`
-	StartNS      int64 `col:"start_ns,delta"`
-	EndNS        int64 `col:"end_ns,from=start_ns"`
+	StartNS      int64 `col:"start_ns,moment,delta"`
+	EndNS        int64 `col:"end_ns,moment,from=start_ns"`
 }
 
 // The modes of an AccelBuild.
@@ -67,23 +63,20 @@ const (
 
 // AccelGeometry is one input of a build. Its arrays are named by the hashes that Array takes.
 type AccelGeometry struct {
-	Process    ID    `col:"process_id"`
+	Process    ID    `col:"process_id,ref=processes"`
 	Inputs     int64 `col:"inputs_idx,delta"`
 	Index      int64 `col:"idx"`
-	Kind       Str   `col:"kind"`
+	Kind       Str   `col:"kind" doc:"triangles, boxes or instances"`
 	Primitives int64 `col:"primitives"`
 	Flags      Str   `col:"flags"`
-	// Format is that of the vertices, such as "r32g32b32_sfloat".
-	Format     Str   `col:"vertex_format"`
+	Format     Str   `col:"vertex_format" doc:"Such as r32g32b32_sfloat"`
 	IndexBytes int64 `col:"index_bytes"`
-	// FirstIndex is the index that stands for the first element.
-	FirstIndex int64 `col:"first_index"`
+	FirstIndex int64 `col:"first_index" doc:"The index that stands for the first element"`
 	// Elements are positions without a fourth component, boxes or instances, back to back in Vulkan's layout.
 	Elements  int64 `col:"elements_hash"`
 	Indices   int64 `col:"indices_hash"`
 	Transform int64 `col:"transform_hash"`
-	// Missing says why it has no arrays.
-	Missing Str `col:"missing"`
+	Missing   Str   `col:"missing" doc:"Why the capture lacks its data"`
 }
 
 // The kinds of AccelGeometry.
@@ -102,9 +95,9 @@ type arrayPiece struct {
 
 // The tables of the raytracing module.
 var (
-	AccelStructs    = NewTable[AccelStruct]("accel_structs")
-	AccelBuilds     = NewEvents[AccelBuild]("accel_builds")
-	AccelGeometries = NewEvents[AccelGeometry]("accel_geometries")
+	AccelStructs    = NewTable[AccelStruct]("accel_structs", "A ray-tracing acceleration structure, with the counts of its last build")
+	AccelBuilds     = NewEvents[AccelBuild]("accel_builds", "A structure being built, updated or copied into")
+	AccelGeometries = NewEvents[AccelGeometry]("accel_geometries", "One input of a build. The two join on `process_id` and `inputs_idx`")
 	arrayPieces     = NewPrivateTable[arrayPiece]("array_pieces")
 )
 

@@ -18,13 +18,12 @@ var ErrNoRow = errors.New("the capture has no such event")
 // times are sorted from one block to the next.
 type Events[T any] struct {
 	*schema
-	slot  int
 	blank T
 }
 
-// NewEvents declares a table of events that Query offers. Call it from a package-level variable.
-func NewEvents[T any](name string) *Events[T] {
-	e := &Events[T]{slot: len(schemas), schema: declare[T](schema{name: name, events: true})}
+// NewEvents is NewTable for rows that may be numerous.
+func NewEvents[T any](name, row string) *Events[T] {
+	e := &Events[T]{schema: declare[T](schema{name: name, row: row, events: true})}
 	for i := range e.fields {
 		e.cells(&e.blank, 1)[i] = e.fields[i].null()
 	}
@@ -40,10 +39,10 @@ func (e *Events[T]) Blank() T { return e.blank }
 
 // Add stores a row. In a table with ids, a zero id is given the next free one; the id is returned and the row is
 // left as it was. A call with arguments goes through Writer.AddCall.
-func (e *Events[T]) Add(w *Writer, row *T) ID { return w.buffers[e.slot].add(w, e.cells(row, 1)) }
+func (e *Events[T]) Add(w *Writer, row *T) ID { return w.buffer(e.schema).add(w, e.cells(row, 1)) }
 
 // NextID reserves an id for a row that will be added later.
-func (e *Events[T]) NextID(w *Writer) ID { return w.buffers[e.slot].nextID() }
+func (e *Events[T]) NextID(w *Writer) ID { return w.buffer(e.schema).nextID() }
 
 // Count returns the number of rows without reading them.
 func (e *Events[T]) Count(t *Trace) (int64, error) {

@@ -4,17 +4,12 @@ package trace
 type Finding struct {
 	ID       ID     `col:"id,key"`
 	Rule     string `col:"rule"`
-	Severity string `col:"severity"`
-	// Message says in one sentence what is wrong.
-	Message string `col:"message"`
-	// Evidence gives the measurements behind the message, and what StakeNS adds up.
-	Evidence string `col:"evidence"`
+	Severity string `col:"severity" doc:"error, warning or info"`
+	Message  string `col:"message" doc:"What is wrong, in one sentence"`
+	Evidence string `col:"evidence" doc:"The measurements behind the message, and what stake_ns adds up"`
 	Remedy   string `col:"remedy"`
-	// StakeNS is the measured time that the fault touches: the most that mending it can save. It is Null for a fault
-	// that does not cost time.
-	StakeNS int64 `col:"stake_ns"`
-	// Count is the number of times the fault occurred.
-	Count int64 `col:"count"`
+	StakeNS  int64  `col:"stake_ns,duration" doc:"The most time that mending it can save. NULL for a fault that costs no time"`
+	Count    int64  `col:"count" doc:"How many times the fault occurred"`
 }
 
 // The severities of a finding.
@@ -26,17 +21,16 @@ const (
 
 // FindingEvent links a finding to an event that shows it. A finding links to its first or worst few.
 type FindingEvent struct {
-	Finding ID `col:"finding_id"`
-	// Table is the name of the table that holds the event.
-	Table   string `col:"event_table"`
-	Event   ID     `col:"event_id"`
+	Finding ID     `col:"finding_id,ref=findings"`
+	Table   string `col:"event_table" doc:"The table that holds the event"`
+	Event   ID     `col:"event_id,ref=*" doc:"Its id there"`
 	Name    string `col:"name"`
-	StartNS int64  `col:"start_ns"`
-	EndNS   int64  `col:"end_ns"`
+	StartNS int64  `col:"start_ns,moment"`
+	EndNS   int64  `col:"end_ns,moment"`
 }
 
 // The tables of findings.
 var (
-	Findings      = NewTable[Finding]("findings")
-	FindingEvents = NewTable[FindingEvent]("finding_events")
+	Findings      = NewTable[Finding]("findings", "A finding, the gravest first")
+	FindingEvents = NewTable[FindingEvent]("finding_events", "An event that shows a finding")
 )

@@ -3,24 +3,20 @@ package trace
 // QueueEvent is a node in the tree of what a queue was given: a submit, a label, a pass or a command. Ids follow the
 // order of execution, and a submit's are consecutive, parents first.
 type QueueEvent struct {
-	ID      ID    `col:"id,delta"`
-	Process ID    `col:"process_id"`
-	Parent  ID    `col:"parent_id,delta"`
-	Frame   int64 `col:"frame,delta"`
-	Queue   ID    `col:"queue_id"`
-	// Kind is one of the Event constants, or the kind of a dispatch or transfer.
-	Kind Str `col:"kind"`
-	Name Str `col:"name"`
-	// Command is the function that recorded it, and Detail its size or the like.
-	Command Str `col:"command"`
-	Detail  Str `col:"detail"`
-	// Row is the same event in dispatches, transfers, barriers or, for one that holds others, markers.
-	Row      ID    `col:"row_id,delta"`
+	ID       ID    `col:"id,delta"`
+	Process  ID    `col:"process_id,ref=processes"`
+	Parent   ID    `col:"parent_id,ref=queue_events,delta"`
+	Frame    int64 `col:"frame,delta"`
+	Queue    ID    `col:"queue_id,ref=queues"`
+	Kind     Str   `col:"kind" doc:"submit, label, pass, barrier, or the kind of a dispatch or a transfer"`
+	Name     Str   `col:"name"`
+	Command  Str   `col:"command" doc:"The function that recorded it"`
+	Detail   Str   `col:"detail" doc:"Its size or the like"`
+	Row      ID    `col:"row_id,ref=*,delta" doc:"Its id in dispatches, transfers, barriers or, if it holds others, markers"`
 	Pipeline Str   `col:"pipeline_hash"`
-	StartNS  int64 `col:"start_ns,delta"`
-	EndNS    int64 `col:"end_ns,from=start_ns"`
-	// Progress is one of the Progress constants, or NULL on a queue that could not be followed.
-	Progress Str `col:"progress"`
+	StartNS  int64 `col:"start_ns,moment,delta"`
+	EndNS    int64 `col:"end_ns,moment,from=start_ns"`
+	Progress Str   `col:"progress" doc:"finished, in_flight, not_begun or refused. NULL on a queue that could not be followed"`
 }
 
 // The kinds of QueueEvent that are neither dispatches nor transfers.
@@ -39,11 +35,11 @@ const (
 	ProgressRefused  = "refused"
 )
 
-// Pipeline is a set of shaders. Its hash covers their code, entry points and specialization, not fixed-function state.
+// Pipeline is a set of shaders.
 type Pipeline struct {
-	Hash string `col:"hash,key"`
+	Hash string `col:"hash,key" doc:"Covers its shaders and their specialization, not its fixed-function state"`
 	Name string `col:"name,key"`
-	Kind string `col:"kind"` // "graphics", "compute" or "ray tracing"
+	Kind string `col:"kind" doc:"graphics, compute or ray tracing"`
 }
 
 // PipelineStage is one shader of a pipeline. Its SPIR-V is the binary of its Code.
@@ -52,9 +48,7 @@ type PipelineStage struct {
 	Stage      string `col:"stage,key"`
 	EntryPoint string `col:"entry_point,key"`
 	CodeHash   string `col:"code_hash,key"`
-	// Constants are the specialization constants that the program set, as in "0=32 3=1": each one's id, and its
-	// bits as an unsigned number.
-	Constants string `col:"constants"`
+	Constants  string `col:"constants" doc:"Each specialization constant's id and its bits as an unsigned number, as in 0=32 3=1"`
 }
 
 // PipelineFact is what a driver says of a compiled part of a pipeline: a figure, or a listing such as its ISA.
@@ -70,8 +64,8 @@ type PipelineFact struct {
 
 // The tables of APIs that have command buffers and pipelines.
 var (
-	QueueEvents    = NewEvents[QueueEvent]("queue_events")
-	Pipelines      = NewTable[Pipeline]("pipelines")
-	PipelineStages = NewTable[PipelineStage]("pipeline_stages")
-	PipelineFacts  = NewTable[PipelineFact]("pipeline_facts")
+	QueueEvents    = NewEvents[QueueEvent]("queue_events", "A submit, a label, a pass or a command, in the order of execution")
+	Pipelines      = NewTable[Pipeline]("pipelines", "A set of shaders")
+	PipelineStages = NewTable[PipelineStage]("pipeline_stages", "One shader of a pipeline")
+	PipelineFacts  = NewTable[PipelineFact]("pipeline_facts", "A figure or a listing that the driver gave for a compiled pipeline")
 )

@@ -3,14 +3,11 @@ package trace
 // CodeInclude is an #include directive of a program, with the file that it meant when the program was built.
 type CodeInclude struct {
 	CodeHash string `col:"code_hash,key"`
-	// Includer is the path of the file that has the directive, or "" for the program's own source.
-	Includer string `col:"includer,key"`
+	Includer string `col:"includer,key" doc:"The path of the file that has the directive. It is empty for the program's own source"`
 	Name     string `col:"name,key"`
-	// Path is the name again for a header that the program gave from memory.
-	Path string `col:"path"`
-	// Source is the file's text. Only one of the rows with a path has it.
-	Source string `col:"source"`
+	Path     string `col:"path" doc:"The name again, for a header that the program gave from memory"`
+	Source   string `col:"source" doc:"The file's text. Only one row of each path has it"`
 }
 
 // CodeIncludes is the table of them.
-var CodeIncludes = NewTable[CodeInclude]("code_includes")
+var CodeIncludes = NewTable[CodeInclude]("code_includes", "An `#include` directive of a program, with the file that it meant")

@@ -17,19 +17,15 @@ const (
 
 // MergedCapture is one of the files that a capture was merged from. One that was itself merged follows its own files.
 type MergedCapture struct {
-	File string `col:"file"`
-	Host string `col:"host"`
-	Rank int64  `col:"rank"`
-	// StartNS is where its time 0 lies in the merged capture.
-	StartNS int64 `col:"start_ns"`
-	// AlignedBy is one of the constants below. UncertaintyNS bounds its times against the earliest capture's.
-	AlignedBy     string `col:"aligned_by"`
-	UncertaintyNS int64  `col:"uncertainty_ns"`
-	// EndNS is where its recording ended.
-	EndNS int64 `col:"end_ns"`
-	// FirstProcess and LastProcess bound the ids of its processes.
-	FirstProcess ID `col:"first_process_id"`
-	LastProcess  ID `col:"last_process_id"`
+	File          string `col:"file"`
+	Host          string `col:"host"`
+	Rank          int64  `col:"rank"`
+	StartNS       int64  `col:"start_ns,moment" doc:"Where its time 0 lies in the merged capture"`
+	AlignedBy     string `col:"aligned_by" doc:"shared_clock, wall_clock or start"`
+	UncertaintyNS int64  `col:"uncertainty_ns,duration" doc:"Bounds the error of its times against the earliest capture's"`
+	EndNS         int64  `col:"end_ns,moment" doc:"Where its recording ended"`
+	FirstProcess  ID     `col:"first_process_id,ref=processes" doc:"With last_process_id, it bounds the ids of its processes"`
+	LastProcess   ID     `col:"last_process_id,ref=processes"`
 }
 
 // Holds reports whether a process came from this file.
@@ -45,4 +41,4 @@ const (
 )
 
 // MergedCaptures is empty unless the capture was made by merging others.
-var MergedCaptures = NewTable[MergedCapture]("merged_captures")
+var MergedCaptures = NewTable[MergedCapture]("merged_captures", "A file that the capture was merged from")

@@ -13,8 +13,11 @@ import (
 // A zero ID, Null, NaN, "" and nil are NULL.
 type Table[T any] struct{ *schema }
 
-// NewTable declares a plain table that Query offers. Call it from a package-level variable.
-func NewTable[T any](name string) Table[T] { return Table[T]{declare[T](schema{name: name})} }
+// NewTable declares a plain table that Query offers. The text completes "A row is" in the manual.
+// Captures have the table once it is listed in builtIn, or given to UseTables.
+func NewTable[T any](name, row string) Table[T] {
+	return Table[T]{declare[T](schema{name: name, row: row})}
+}
 
 // NewPrivateTable declares a plain table that is no part of the public contract.
 func NewPrivateTable[T any](name string) Table[T] {
@@ -38,6 +41,9 @@ func (tb Table[T]) Blank() T {
 
 // Put stores a row, in place of one with the same key. A zero id is given the next free one, which is returned.
 func (tb Table[T]) Put(w *Writer, row T) ID {
+	if !slices.Contains(w.tables, tb.schema) {
+		w.refuse(tb.schema)
+	}
 	value := reflect.ValueOf(row)
 	args := make([]any, len(tb.fields))
 	for i, f := range tb.fields {
@@ -81,7 +87,7 @@ func (tb Table[T]) read(s *store, where string, args ...any) ([]T, error) {
 	cells := make([]any, len(tb.fields))
 	for i, f := range tb.fields {
 		cells[i] = [...]sql.Scanner{
-			intField: new(sql.NullInt64), idField: new(sql.NullInt64), strField: new(sql.NullInt64),
+			intField: new(sql.NullInt64), idField: new(sql.NullInt64),
 			floatField: new(sql.NullFloat64), textField: new(sql.NullString), blobField: new(sql.Null[[]byte]),
 		}[f.typ]
 	}

@@ -164,7 +164,7 @@ func (t *Trace) offerTables(conn *sqlite3.SQLiteConn) error {
 		return err
 	}
 	var setup strings.Builder
-	for _, table := range schemas {
+	for _, table := range allTables() {
 		if table.events {
 			fmt.Fprintf(&setup, "CREATE VIRTUAL TABLE temp.%s USING events;", table.name)
 			continue

@@ -14,7 +14,7 @@ const Simulator = "Oclgrind Simulator"
 
 // SavedDispatch is a dispatch whose arguments and buffers were saved.
 type SavedDispatch struct {
-	Dispatch     ID     `col:"dispatch_id,key"`
+	Dispatch     ID     `col:"dispatch_id,ref=dispatches,key"`
 	Dimensions   int64  `col:"dimensions"`
 	GlobalOffset string `col:"global_offset"`
 }
@@ -30,20 +30,17 @@ const (
 
 // SavedArgument is one argument of a saved dispatch.
 type SavedArgument struct {
-	Dispatch ID     `col:"dispatch_id,key"`
+	Dispatch ID     `col:"dispatch_id,ref=dispatches,key"`
 	Index    int64  `col:"idx,key"`
 	Name     string `col:"name"`
 	Type     string `col:"type"`
-	Kind     string `col:"kind"`
+	Kind     string `col:"kind" doc:"value, local, buffer, image or sampler"`
 	Bytes    int64  `col:"bytes"`
-	// Before and After name contents, and are equal when those are. After is NULL if the dispatch did not finish.
-	Before string `col:"before"`
-	After  string `col:"after"`
-	// Storage is the index of the first argument that is a view of the same memory, and Origin the offset in that.
-	Storage int64 `col:"storage"`
-	Origin  int64 `col:"origin"`
-	// Flags are those that the memory object was created with.
-	Flags int64 `col:"flags"`
+	Before   string `col:"before" doc:"Names the contents. It equals after when the contents do"`
+	After    string `col:"after" doc:"NULL if the dispatch did not finish"`
+	Storage  int64  `col:"storage" doc:"The idx of the first argument that is a view of the same memory"`
+	Origin   int64  `col:"origin" doc:"Its offset in that memory"`
+	Flags    int64  `col:"flags" doc:"Those that the memory object was created with"`
 	// Shape is a JSON array, in OpenCL's numbers: an image's object type, channel order, channel type, width, height and
 	// depth or layers, or a sampler's normalisation, addressing mode and filter.
 	Shape string `col:"shape"`
@@ -60,22 +57,19 @@ type KernelFault struct {
 	Rule     string `col:"rule"`
 	Kernel   string `col:"kernel"`
 	CodeHash string `col:"code_hash"`
-	// File is NULL for the program's own source, and else names an included file.
-	File   string `col:"file"`
-	Line   int64  `col:"line"`
-	Column int64  `col:"col"`
-	// WorkItem is the global id of one that shows the fault in Dispatch, as "X,Y,Z".
-	WorkItem string `col:"work_item"`
-	Dispatch ID     `col:"dispatch_id"`
-	// Message is that of the finding.
-	Message string `col:"message"`
+	File     string `col:"file" doc:"NULL unless it is an included file"`
+	Line     int64  `col:"line"`
+	Column   int64  `col:"col"`
+	WorkItem string `col:"work_item" doc:"The global id of one that shows the fault in that dispatch, as X,Y,Z"`
+	Dispatch ID     `col:"dispatch_id,ref=dispatches"`
+	Message  string `col:"message" doc:"That of the finding"`
 }
 
 // The tables of checked and saved kernels.
 var (
-	SavedDispatches = NewTable[SavedDispatch]("saved_dispatches")
-	SavedArguments  = NewTable[SavedArgument]("saved_arguments")
-	KernelFaults    = NewTable[KernelFault]("kernel_faults")
+	SavedDispatches = NewTable[SavedDispatch]("saved_dispatches", "A dispatch whose arguments and buffers were saved")
+	SavedArguments  = NewTable[SavedArgument]("saved_arguments", "One argument of a saved dispatch")
+	KernelFaults    = NewTable[KernelFault]("kernel_faults", "Where in the source a finding of the Check workflow is")
 	savedPieces     = NewPrivateTable[savedPiece]("saved_pieces")
 )
 

@@ -5,15 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 )
 
 func offered(table string) (*schema, error) {
-	at := slices.IndexFunc(schemas, func(s *schema) bool { return !s.private && s.name == table })
-	if at < 0 {
+	found := findTable(allTables(), table)
+	if found == nil || found.private {
 		return nil, fmt.Errorf("no such table: %s", table)
 	}
-	return schemas[at], nil
+	return found, nil
 }
 
 // Definition returns the statement that creates a table of Tables as an ordinary SQLite table.

@@ -2,7 +2,7 @@ package trace
 
 // MetaEntry is one fact about the whole capture.
 type MetaEntry struct {
-	Key   string `col:"key,key"`
+	Key   string `col:"key,key" doc:"Such as command, workflow, start_unix_ns, duration_ns, ending, dropped_events or empty_reason"`
 	Value string `col:"value"`
 }
 
@@ -25,60 +25,56 @@ const (
 	MetaImportedAs  = "imported_from" // the other tool's format
 )
 
-// Process is one process image. ExitCode and Signal are Null when its end was not seen.
+// Process is one process image.
 type Process struct {
-	ID       ID     `col:"id,key"`
+	ID       ID     `col:"id,gapless,key"`
 	PID      int64  `col:"pid"`
 	Name     string `col:"name"`
 	Host     string `col:"host"`
 	Rank     int64  `col:"rank"`
-	ExitCode int64  `col:"exit_code"`
+	ExitCode int64  `col:"exit_code" doc:"NULL if a signal ended it, or its end was not seen"`
 	Signal   int64  `col:"signal"`
-	// Run tells the runs of a repeated capture apart, from 0.
-	Run int64 `col:"run"`
+	Run      int64  `col:"run" doc:"Counts the runs of a repeated capture from 0"`
 }
 
 // Thread names a host thread.
 type Thread struct {
-	Process ID     `col:"process_id,key"`
+	Process ID     `col:"process_id,ref=processes,key"`
 	TID     int64  `col:"tid,key"`
 	Name    string `col:"name"`
 }
 
 // Queue is a command queue or stream of a device.
 type Queue struct {
-	ID      ID     `col:"id,key"`
-	Process ID     `col:"process_id"`
-	API     string `col:"api"`
-	Device  string `col:"device"`
-	Name    string `col:"name"`
-	// DeviceType is "gpu", "cpu" or "accelerator".
-	DeviceType string `col:"device_type"`
-	// DeviceID tells the device from all others in its host. It is the PCI address, as in "0000:3b:00.0", followed by
+	ID         ID     `col:"id,gapless,key"`
+	Process    ID     `col:"process_id,ref=processes"`
+	API        string `col:"api"`
+	Device     string `col:"device"`
+	Name       string `col:"name"`
+	DeviceType string `col:"device_type" doc:"gpu, cpu or accelerator"`
+	// DeviceID is the PCI address, as in "0000:3b:00.0", followed by
 	// "/" and a UUID for one part of a divided card. A device with no address has its UUID, or else "#" and its place
 	// in its driver's list.
-	DeviceID string `col:"device_id"`
-	// WaveSize is how many work-items the device runs in step, or Null.
-	WaveSize int64 `col:"wave_size"`
+	DeviceID string `col:"device_id" doc:"Tells the device from all others in its host: mostly its PCI address"`
+	WaveSize int64  `col:"wave_size" doc:"How many work-items the device runs in step"`
 }
 
 // Code is a program as it was built. Dispatches refer to it by hash.
 type Code struct {
 	Hash     string `col:"hash,key"`
-	Language string `col:"language"` // "opencl-c", "spirv" or "binary"
+	Language string `col:"language" doc:"Such as opencl-c, spirv or binary"`
 	Source   string `col:"source"`
 	Options  string `col:"options"`
 	Log      string `col:"build_log"`
 	Binary   []byte `col:"binary"`
 }
 
-// KernelProperty is a fact that the driver gave about a compiled kernel, such as "preferred_group_multiple",
-// "max_group_size", "local_bytes" or "private_bytes".
+// KernelProperty is a fact that the driver gave about a compiled kernel.
 type KernelProperty struct {
 	Kernel   string `col:"kernel,key"`
 	CodeHash string `col:"code_hash,key"`
 	Device   string `col:"device,key"`
-	Name     string `col:"name,key"`
+	Name     string `col:"name,key" doc:"Such as preferred_group_multiple, max_group_size, local_bytes or private_bytes"`
 	Value    int64  `col:"value"`
 }
 
@@ -89,11 +85,11 @@ type Notice struct {
 
 // The plain tables.
 var (
-	Meta             = NewTable[MetaEntry]("meta")
-	Processes        = NewTable[Process]("processes")
-	Threads          = NewTable[Thread]("threads")
-	Queues           = NewTable[Queue]("queues")
-	Codes            = NewTable[Code]("code")
-	KernelProperties = NewTable[KernelProperty]("kernel_properties")
-	Notices          = NewTable[Notice]("notices")
+	Meta             = NewTable[MetaEntry]("meta", "A fact about the capture")
+	Processes        = NewTable[Process]("processes", "A process, until it ends or runs another program")
+	Threads          = NewTable[Thread]("threads", "A named host thread")
+	Queues           = NewTable[Queue]("queues", "A command queue or stream")
+	Codes            = NewTable[Code]("code", "A program as it was built")
+	KernelProperties = NewTable[KernelProperty]("kernel_properties", "What the driver said of a compiled kernel")
+	Notices          = NewTable[Notice]("notices", "Something that the capture lacks or that limits it")
 )

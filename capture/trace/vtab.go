@@ -21,11 +21,11 @@ func registerEvents(conn *sqlite3.SQLiteConn, t *Trace) error {
 type eventModule struct{ trace *Trace }
 
 func (m eventModule) Create(conn *sqlite3.SQLiteConn, args []string) (sqlite3.VTab, error) {
-	at := slices.IndexFunc(schemas, func(s *schema) bool { return s.events && s.name == args[2] })
-	if at < 0 {
+	table := findTable(allTables(), args[2])
+	if table == nil || !table.events {
 		return nil, fmt.Errorf("no such table: %s", args[2])
 	}
-	return eventTable{m.trace, schemas[at]}, conn.DeclareVTab("CREATE TABLE x (" + schemas[at].definition() + ")")
+	return eventTable{m.trace, table}, conn.DeclareVTab("CREATE TABLE x (" + table.definition() + ")")
 }
 
 func (m eventModule) Connect(conn *sqlite3.SQLiteConn, args []string) (sqlite3.VTab, error) {

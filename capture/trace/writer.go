@@ -13,7 +13,8 @@ type Writer struct {
 	texts
 	store      *store
 	strs       map[string]Str
-	buffers    []buffer // indexed like schemas
+	tables     []*schema
+	buffers    []buffer // one for each table of events
 	args       argLanes
 	statements map[string]*sql.Stmt
 	err        error
@@ -45,7 +46,7 @@ func Resume(partial string) (*Writer, []byte, error) {
 		return nil, nil, err
 	}
 	s.db.SetMaxOpenConns(1)
-	w := &Writer{store: s, strs: map[string]Str{}, statements: map[string]*sql.Stmt{}}
+	w := &Writer{store: s, tables: allTables(), strs: map[string]Str{}, statements: map[string]*sql.Stmt{}}
 	state, err := w.load()
 	if err != nil {
 		w.Close()
@@ -58,8 +59,10 @@ func (w *Writer) load() (state []byte, err error) {
 	// Small pages keep a capture of one dispatch small, since every table takes at least one. Drafts that are
 	// withdrawn would leave free pages.
 	setup := "PRAGMA page_size = 1024; PRAGMA auto_vacuum = FULL; BEGIN;" + blockTables
-	for _, table := range schemas {
-		if !table.events {
+	for _, table := range w.tables {
+		if table.events {
+			w.buffers = append(w.buffers, buffer{table: table, hasID: table.hasID()})
+		} else {
 			setup += "CREATE TABLE IF NOT EXISTS " + table.name + " (" + table.definition() + ");"
 		}
 	}
@@ -75,21 +78,28 @@ func (w *Writer) load() (state []byte, err error) {
 		}
 	}
 	w.strs[""] = 0
-	w.buffers = make([]buffer, len(schemas))
-	for i, table := range schemas {
-		w.buffers[i] = buffer{table: table, hasID: table.hasID()}
-	}
 	var table string
 	var lastID ID
+	stored := map[string]ID{}
 	err = w.store.each("SELECT tbl, max(hi) FROM block_columns WHERE name = 'id' GROUP BY tbl", nil,
-		[]any{&table, &lastID}, func() {
-			for i := range w.buffers {
-				if w.buffers[i].table.name == table {
-					w.buffers[i].lastID = lastID
-				}
-			}
-		})
+		[]any{&table, &lastID}, func() { stored[table] = lastID })
+	w.SkipIDs(stored)
 	return state, errors.Join(err, w.store.each("SELECT state FROM checkpoint", nil, []any{&state}, func() {}))
+}
+
+func (w *Writer) buffer(table *schema) *buffer {
+	for i := range w.buffers {
+		if w.buffers[i].table == table {
+			return &w.buffers[i]
+		}
+	}
+	w.refuse(table)
+	return &buffer{table: table}
+}
+
+// refuse fails for a table that was declared and never listed.
+func (w *Writer) refuse(table *schema) {
+	_ = w.failed(fmt.Errorf("captures have no table %s: list it in its source's Tables", table.name)) // it sticks
 }
 
 func (w *Writer) failed(cause error) error {
@@ -195,4 +205,13 @@ func (w *Writer) SkipIDs(last map[string]ID) {
 	for i := range w.buffers {
 		w.buffers[i].lastID = max(w.buffers[i].lastID, last[w.buffers[i].table.name])
 	}
+}
+
+// lastID returns the highest id that a table has given out.
+func (w *Writer) lastID(table *schema) (id ID) {
+	if table.events {
+		return w.buffer(table).lastID
+	}
+	_ = w.failed(w.store.db.QueryRow("SELECT ifnull(max(id), 0) FROM " + table.name).Scan(&id)) // it sticks
+	return id
 }
