@@ -92,7 +92,7 @@ type Capture struct {
 	sampled sampled
 	counted counted
 	// transfers is complete if seesTransfers: the capture has some, or has the calls that would make them.
-	transfers     byRun
+	transfers     moved
 	seesTransfers bool
 	trigger       string
 	onCPU, failed bool
@@ -140,7 +140,7 @@ func (c *Capture) readWork(ctx context.Context, t *trace.Trace) error {
 	if err != nil {
 		return err
 	}
-	c.seesTransfers = calls > 0 || len(c.transfers) > 0
+	c.seesTransfers = calls > 0 || len(c.transfers.times) > 0
 	c.kernels, err = readKernels(ctx, t, runs)
 	return err
 }

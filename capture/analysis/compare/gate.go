@@ -94,8 +94,9 @@ func (c *Comparison) doubt(limit float64) error {
 		case row.New.Launches == 0:
 		case row.Base.Timed > 0 && row.Timing == "", row.Base.Launches == 0 && row.New.Timed == 0:
 			return fmt.Errorf("%s has no times that compare with the base's", row.Title(nameWidth))
-		case (row.Verdict == Noisy || row.Verdict == TooFew) && row.Change > limit && c.weighs(row, limit):
-			return fmt.Errorf("%s took longer (%s), but its verdict is %q; %s", row.Title(nameWidth), units.Change(row.Change), row.Verdict, again)
+		case row.Change > limit && c.weighs(row, limit):
+			return fmt.Errorf("%s took longer (%s), but its launches do not prove that; %s",
+				row.Title(nameWidth), units.Change(row.Change), again)
 		}
 	}
 	return nil
@@ -107,7 +108,11 @@ func (c *Comparison) weighs(row Row, limit float64) bool {
 	if c.Total == nil {
 		return true
 	}
+	if c.Total.isJitter(float64(row.Base.MedianNS), float64(row.New.MedianNS)) {
+		return false
+	}
 	alone := *c.Total
+	alone.jitterNS = 0
 	alone.NewNS = alone.BaseNS + (row.New.MedianNS-row.Base.MedianNS)*int64(row.New.Timed/row.New.Runs)
 	alone.Change = change(alone.BaseNS, alone.NewNS)
 	return alone.over(max(limit, alone.noise))

@@ -55,6 +55,13 @@ func TestGate(t *testing.T) {
 		trace.Queues.Put(p.W, trace.Queue{ID: p.Queue, Process: p.Process, Device: "pthread", DeviceType: "cpu"})
 	}
 	meta := func(key, value string) func(*program) { return func(p *program) { p.W.SetMeta(key, value) } }
+	tiny := func(ns int64) func(*program) { return steady(10_000, ns) }
+	fast := func(ns int64) func(*program) {
+		return func(p *program) { p.Launch("other", analysistest.Steady(100, ns)...) }
+	}
+	upload := func(mebibytes int64) func(*program) {
+		return func(p *program) { p.Transfer(trace.KindUpload, mebibytes<<20, mebibytes*1000*us) }
+	}
 	killed := func(p *program) { trace.Processes.Put(p.W, trace.Process{ID: p.Process, Signal: 9}) }
 	for name, c := range map[string]struct {
 		base, next func(*program)
@@ -76,6 +83,12 @@ func TestGate(t *testing.T) {
 		"a disturbed CPU":          {both(onCPU, usual), both(onCPU, some(2, 2500*us)), "passes"},
 		"some launches on a CPU":   {both(onCPU, usual), both(onCPU, some(4, 3000*us)), "cannot judge"},
 		"an added kernel on a CPU": {both(onCPU, usual), both(onCPU, both(usual, once("extra", 9000*us))), total},
+		"beside many tiny ones":    {both(tiny(2000), once("main", 5000*us)), both(tiny(2000), once("main", 14_000*us)), total},
+		"more tiny launches":       {steady(100, 800), steady(190, 800), total},
+		"tiny ones, nearly twice":  {steady(100, 1000), steady(100, 1900), total},
+		"tiny ones jitter":         {tiny(2000), tiny(2600), "passes"},
+		"all but the fastest":      {both(usual, fast(1000*us)), both(both(steady(90, 2000*us), steady(10, 1040*us)), fast(us)), "cannot judge: k"},
+		"more bytes on a CPU":      {both(onCPU, both(usual, upload(1))), both(onCPU, both(usual, upload(30))), total},
 		"never finished":           {both(usual, once("main", 9*us)), both(usual, once("main", trace.Null)), "cannot judge: main has no times"},
 		"dropped":                  {usual, both(usual, meta(trace.MetaDropped, "3")), "cannot judge: events were dropped"},
 		"filtered":                 {usual, both(usual, meta(trace.MetaTrigger, "Only k.")), "cannot judge: the captures have different triggers"},

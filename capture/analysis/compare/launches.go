@@ -120,6 +120,14 @@ func (k *kernel) totalNS(timing string) (ns float64) {
 	return ns
 }
 
+// meanNS is the time of the mean launch. Timed is false for a kernel that has none, and for a nil one.
+func (k *kernel) meanNS(timing string) (ns float64, timed bool) {
+	if k == nil || len(k.timed[timing]) == 0 {
+		return 0, false
+	}
+	return k.totalNS(timing) / float64(len(k.timed[timing])), true
+}
+
 // series is launches that are compared as one.
 type series struct {
 	name string
