@@ -12,17 +12,24 @@ func (s *scan) skip(sentence string) { s.Unchecked = strings.TrimSpace(s.Uncheck
 
 // noteMissingEvidence says which rules the capture as a whole gave nothing to go by.
 func (s *scan) noteMissingEvidence() {
-	timed := len(s.Devices) > 0
+	const rules = "Idle time, needless waits and tiny launches were not looked for"
+	var untimed int64
+	for _, c := range s.censuses.values {
+		untimed += c.untimed
+	}
 	switch {
 	case len(s.Kernels)+len(s.Transfers) == 0:
 	case s.stepped():
-		s.skip("Idle time, needless waits and tiny launches were not looked for, since simulating or saving its dispatches held the program up.")
-	case !timed:
-		s.skip("Idle time and tiny launches were not looked for, since no work has a measured time.")
+		s.skip(rules + ", since simulating or saving its dispatches held the program up.")
+	case len(s.Devices) == 0:
+		s.skip(rules + ", since no work has a measured time.")
 	case !s.complete():
 		s.skip("Idle time and needless waits were not looked for, since some dispatches are missing.")
 	case s.UnknownTime() > 0:
 		s.skip("Gaps of " + units.Duration(s.UnknownTime()) + " in all were not examined, since they hold dispatches without times.")
+	case untimed > 0:
+		s.skip("The rules on idle time and tiny launches left out " + units.Counted(untimed, "dispatch", "dispatches") +
+			" without a measured time.")
 	}
 	if len(s.Calls) == 0 && len(s.Kernels)+len(s.Transfers) > 0 {
 		s.skip("The capture has no API calls, so failures, leaks, waits and the host's delays were not looked for.")

@@ -76,6 +76,9 @@ func (r *idle) work(ordered []work) {
 
 func (r *idle) findings() ([]Finding, error) {
 	idleNS := r.gaps.costNS
+	if r.tracked == hostWorkTracked {
+		r.skip("Idle time was looked for only in the first " + units.Count(hostWorkTracked) + " stretches of the host's own work.")
+	}
 	if !r.complete() || idleNS < leastIdleNS*r.runs || !r.matters(idleNS, leastIdleShare) {
 		return nil, nil
 	}

@@ -35,8 +35,9 @@ func watchImbalance(s *scan) watcher {
 	for _, p := range s.processes {
 		ranks[p.Rank] = true
 	}
-	if delete(ranks, trace.Null); len(ranks) < 2 {
-		return watcher{findings: r.findings}
+	delete(ranks, trace.Null)
+	if len(ranks) < 2 {
+		return watcher{findings: func() ([]Finding, error) { return nil, nil }}
 	}
 	return watcher{dispatches: r.dispatches, findings: r.findings}
 }
@@ -78,6 +79,10 @@ func (r *imbalance) lacksTimes() bool {
 }
 
 func (r *imbalance) findings() ([]Finding, error) {
+	if !r.complete() || r.lacksTimes() {
+		r.skip("The ranks were not compared, since some of their dispatches are missing or have no times.")
+		return nil, nil
+	}
 	var loads []*rankLoad
 	var totalNS int64
 	byName := map[trace.Str]int64{}
@@ -90,10 +95,6 @@ func (r *imbalance) findings() ([]Finding, error) {
 		}
 	}
 	if len(loads) < 2 {
-		return nil, nil
-	}
-	if r.t.MetaInt(trace.MetaDropped) > 0 || r.lacksTimes() {
-		r.skip("The ranks were not compared, since some of their dispatches are missing or have no times.")
 		return nil, nil
 	}
 	slices.SortFunc(loads, func(a, b *rankLoad) int { return cmp.Or(cmp.Compare(b.costNS, a.costNS), cmp.Compare(a.rank, b.rank)) })

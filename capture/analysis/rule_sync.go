@@ -87,7 +87,8 @@ func (r *needlessWaits) work(ordered []work) {
 }
 
 func (r *needlessWaits) findings() ([]Finding, error) {
-	if !r.complete() || r.waits.count < leastWaits*r.runs {
+	timed := len(r.Devices) > 0 && !r.stepped()
+	if !timed || !r.complete() || r.waits.count < leastWaits*r.runs {
 		return nil, nil
 	}
 	severity := trace.SeverityInfo

@@ -45,6 +45,10 @@ func vanish(p *program) {
 	trace.Processes.Put(p.W, process)
 }
 
+func rank(n int64) func(*program) {
+	return func(p *program) { trace.Processes.Put(p.W, trace.Process{ID: p.Process, Rank: n}) }
+}
+
 func waves(api trace.Str, size int64) func(*program) {
 	return func(p *program) {
 		p.API = api
@@ -108,11 +112,13 @@ func TestRules(t *testing.T) {
 			repeat(10, then(call("clEnqueueWriteBuffer", us, 0, "blocking=%u", 1), launch(100*us), finish, launch(100*us), finish)),
 			fmt.Sprintf("needless_sync|warning|10|%d", 10*gapNS),
 		},
-		"waits for results":  {repeat(20, then(launch(ms), download, finish)), ""},
-		"waits, then reads":  {repeat(20, then(launch(ms), finish, download)), ""},
-		"waits for times":    {repeat(20, then(launch(ms), finish, call("clGetEventProfilingInfo", us, 0, ""))), ""},
-		"waits with SVM":     {then(call("clSVMAlloc", us, 0, ""), repeat(20, then(launch(ms), finish))), ""},
-		"few waits each run": {repeat(10, then(nextRun, repeat(4, then(launch(ms), finish)))), ""},
+		"waits while stepped": {then(meta(trace.MetaStepped, "1"), repeat(11, then(launch(100*us), finish))), ""},
+		"waits without times": {then(func(p *program) { p.Timing = trace.TimingReplayed }, repeat(11, then(launch(ms), finish))), ""},
+		"waits for results":   {repeat(20, then(launch(ms), download, finish)), ""},
+		"waits, then reads":   {repeat(20, then(launch(ms), finish, download)), ""},
+		"waits for times":     {repeat(20, then(launch(ms), finish, call("clGetEventProfilingInfo", us, 0, ""))), ""},
+		"waits with SVM":      {then(call("clSVMAlloc", us, 0, ""), repeat(20, then(launch(ms), finish))), ""},
+		"few waits each run":  {repeat(10, then(nextRun, repeat(4, then(launch(ms), finish)))), ""},
 
 		"tiny launches":            {repeat(200, launch(3*us)), "tiny_launches|warning|200|600000"},
 		"tiny beside large":        {repeat(200, then(launch(3*us), launch(ms))), ""},
@@ -126,6 +132,11 @@ func TestRules(t *testing.T) {
 		"a whole wave":          {then(waves(trace.APIHIP, 32), local("32x1x1"), launch(ms)), ""},
 		"half a very wide wave": {then(waves(trace.APIVulkan, 128), launch(ms)), "work_group_size|warning|1|1000000"},
 		"lanes unknown":         {then(local("1x1x1"), launch(ms)), ""},
+
+		"a slow rank": {then(rank(0), launch(10*ms), nextRun, rank(1), launch(30*ms)), "rank_imbalance|warning|1|10000000"},
+		"a rank with launches left out": {
+			then(rank(0), launch(5*ms), func(p *program) { p.Index++ }, launch(5*ms), nextRun, rank(1), launch(30*ms)), "",
+		},
 
 		"rebuilds":           {repeat(3, build), "repeated_builds|warning|2|160000000"},
 		"one build each run": {repeat(3, then(nextRun, build)), ""},

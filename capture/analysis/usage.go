@@ -59,9 +59,13 @@ func (d *device) add(w *work, within span) {
 		d.FirstNS, d.LastNS = w.startNS, w.startNS
 	}
 	q := w.queue
+	nextCapture := q.recorded.startNS > d.recordedUntilNS
+	if nextCapture {
+		d.run = q.run // each capture counts its runs from 0
+	}
 	switch {
 	case w.startNS <= d.LastNS:
-	case q.run > d.run, q.recorded.startNS > d.recordedUntilNS:
+	case q.run > d.run, nextCapture:
 	case d.blindUntil(w.startNS):
 		d.UnknownNS += within.overlap(d.LastNS, w.startNS)
 	default:

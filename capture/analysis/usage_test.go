@@ -80,6 +80,25 @@ func TestOnlyAGapWithNothingInItIsIdle(t *testing.T) {
 	}
 }
 
+func TestMergedRepeatsAreNotIdleBetweenTheirRuns(t *testing.T) {
+	capture := tracetest.Build(t, func(w *trace.Writer) {
+		for _, startNS := range []int64{0, 1000} {
+			part := trace.MergedCapture{StartNS: startNS, EndNS: startNS + 300}
+			for run := range int64(3) {
+				part.LastProcess = trace.Processes.Put(w, trace.Process{Rank: trace.Null, Run: run})
+				part.FirstProcess = part.LastProcess - trace.ID(run)
+				queue := trace.Queues.Put(w, trace.Queue{Process: part.LastProcess, Device: "a"})
+				ns := startNS + 100*run
+				trace.Dispatches.Add(w, &trace.Dispatch{Process: part.LastProcess, Queue: queue, StartNS: ns, EndNS: ns + 10})
+			}
+			trace.MergedCaptures.Put(w, part)
+		}
+	})
+	if busyNS, idleNS := summarize(t, capture).DeviceTime(); busyNS != 60 || idleNS != 0 {
+		t.Errorf("busy for %d ns and idle for %d", busyNS, idleNS)
+	}
+}
+
 func TestDispatchesInAnyOrderLeaveTheSameGaps(t *testing.T) {
 	const count = 20_000
 	random := rand.New(rand.NewPCG(7, 8))
@@ -123,6 +142,9 @@ func TestWhatWasNotExaminedIsNotClean(t *testing.T) {
 		"No GPU work was examined":      analysistest.Empty,
 		"No dispatch was examined":      call("clGetPlatformIDs", us, 0, ""),
 		"no work has a measured time":   launch(trace.Null),
+		"left out 1 dispatch without a": then(launch(ms), func(p *program) { p.Timing = trace.TimingReplayed }, launch(ms)),
+		"ranks were not compared":       then(rank(0), launch(ms), nextRun, rank(1), launch(trace.Null)),
+		"only in the first 200,000":     then(launch(ms), repeat(200_001, then(pause(ms), call("clFlush", us, 0, "")))),
 		"did not reach a successful":    then(launch(ms), vanish),
 		"how many lanes":                then(local("1x1x1"), launch(ms)),
 		"Leaks were not looked for, wh": then(launch(ms), meta(trace.MetaWholeRun, "")),
