@@ -13,5 +13,6 @@ func TestACapturesProgramOpensOnTheAnalyzePage(t *testing.T) {
 		p.Code("aa", "-DN=300", "kernel void k(global int *x) { local volatile int a[N]; a[*x] = 1; }")
 	})
 	host.Analyzer(f).AnalyzeProgram(capture.Path(), "aa", "k")
+	u.Tap("Trust it and compile")
 	u.WaitForText("1,200")
 }
