@@ -23,6 +23,8 @@ type Index struct {
 	StartNS, EndNS int64
 	// Events counts what the rows hold, and Untimed the events that have no time and so no place.
 	Events, Untimed int64
+	// CutShort counts the events that are drawn shorter than they were, since their lane has MaxRows rows already.
+	CutShort int64
 	// Sensors has the samples behind the sensors' lanes.
 	Sensors readings.Set
 
@@ -54,10 +56,11 @@ type Lane struct {
 	Rows     []*Row
 	Series   *Series
 
-	Group *Group
-	Track *Track
-	owner Owner
-	order int
+	Group    *Group
+	Track    *Track
+	owner    Owner
+	order    int
+	cutShort int64
 }
 
 // Text returns a label's name.
@@ -112,6 +115,7 @@ func Build(ctx context.Context, t *trace.Trace) (*Index, error) {
 func (x *Index) measure() {
 	include := func(startNS, endNS int64) { x.StartNS, x.EndNS = min(x.StartNS, startNS), max(x.EndNS, endNS) }
 	for _, lane := range x.Lanes {
+		x.CutShort += lane.cutShort
 		for _, row := range lane.Rows {
 			include(row.At(0).StartNS, row.At(row.count-1).EndNS)
 			x.Events += int64(row.count)

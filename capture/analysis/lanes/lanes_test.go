@@ -182,8 +182,10 @@ func TestDepthIsBounded(t *testing.T) {
 	for i := range events {
 		events[i] = Event{StartNS: int64(i), EndNS: 1e6}
 	}
-	if rows := laneOf(events).Rows; len(rows) != MaxRows || rows[MaxRows-1].Len() != 2*MaxRows+1 {
-		t.Errorf("%d rows, the last with %d events", len(rows), rows[len(rows)-1].Len())
+	x := &Index{Lanes: []*Lane{laneOf(events)}}
+	x.measure()
+	if rows := x.Lanes[0].Rows; len(rows) != MaxRows || rows[MaxRows-1].Len() != 2*MaxRows+1 || x.CutShort != 2*MaxRows {
+		t.Errorf("%d rows, the last with %d events, of which %d are cut short", len(rows), rows[len(rows)-1].Len(), x.CutShort)
 	}
 }
 

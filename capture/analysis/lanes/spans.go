@@ -72,6 +72,7 @@ func (s *Spans) deal() {
 			depth--
 			row := s.lane.Rows[depth]
 			row.At(row.count - 1).EndNS = e.StartNS
+			s.lane.cutShort++
 		} else if depth == len(ends) {
 			ends, s.lane.Rows = append(ends, 0), append(s.lane.Rows, &Row{})
 		}

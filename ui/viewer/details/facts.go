@@ -63,7 +63,7 @@ func (f *Facts) Text() string {
 
 // Read gathers the facts about an event. It is too slow for the UI thread.
 func Read(t *trace.Trace, event viewer.Event) (Facts, error) {
-	r := reader{Facts{Event: event}, t}
+	r := reader{Facts: Facts{Event: event}, Trace: t}
 	r.Add("Id", strconv.FormatInt(int64(event.ID), 10))
 	var err error
 	switch event.Table {
@@ -86,6 +86,7 @@ func Read(t *trace.Trace, event viewer.Event) (Facts, error) {
 type reader struct {
 	Facts
 	*trace.Trace
+	device string // as the driver names it
 }
 
 // Result spells what a call returned, with the code's name where the capture has it.
@@ -154,7 +155,8 @@ func (r *reader) command(queue trace.ID, status trace.Str, queuedNS, submitNS, s
 	queues, err := trace.Queues.Find(r.Trace, "id", strconv.FormatInt(int64(queue), 10))
 	for _, q := range queues {
 		r.Add("Queue", lanes.QueueLabel(q))
-		r.Add("Device", q.Device)
+		r.Add("Device", analysis.DeviceName(q.Device, q.DeviceID, false))
+		r.device = q.Device
 	}
 	return err
 }
@@ -207,20 +209,11 @@ func (r *reader) properties() error {
 		if strings.HasSuffix(p.Name, "_bytes") {
 			value = units.Bytes(p.Value)
 		}
-		if p.CodeHash == r.CodeHash && (p.Device == "" || p.Device == r.value("Device")) {
+		if p.CodeHash == r.CodeHash && (p.Device == "" || p.Device == r.device) {
 			r.Add(cmp.Or(propertyTitles[p.Name], p.Name), value)
 		}
 	}
 	return err
-}
-
-func (f *Facts) value(name string) string {
-	for _, field := range f.Fields {
-		if field.Name == name {
-			return field.Value
-		}
-	}
-	return ""
 }
 
 // Bandwidth is that of a transfer. A map has none, as it need not move anything.

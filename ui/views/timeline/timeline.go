@@ -106,6 +106,9 @@ func census(index *lanes.Index) string {
 	if index.Untimed > 0 {
 		text += ", " + units.Count(index.Untimed) + " more without a time"
 	}
+	if index.CutShort > 0 {
+		text += ", " + units.Count(index.CutShort) + " drawn too short for lack of rows"
+	}
 	return text
 }
 
