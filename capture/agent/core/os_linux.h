@@ -8,6 +8,8 @@
 // The bits of an exit status that reach the parent.
 #define TD_STATUS_BITS 0xff
 #define TD_CHUNK_DOUBLINGS 5
+// /proc/self loses its executable, mappings and descriptors when the first thread ends.
+#define TD_OWN_TASK "/proc/thread-self"
 
 typedef pthread_mutex_t td_mutex;
 

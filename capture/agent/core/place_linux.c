@@ -32,7 +32,7 @@ static int search_module(struct dl_phdr_info *module, size_t size, void *wanted)
         if (part->p_type == PT_NOTE)
             read_build_id((const char *)(module->dlpi_addr + part->p_vaddr), part->p_memsz, place);
     place->base = module->dlpi_addr;
-    const char *name = module->dlpi_name[0] ? module->dlpi_name : "/proc/self/exe";
+    const char *name = module->dlpi_name[0] ? module->dlpi_name : TD_OWN_TASK "/exe";
     if (module->dlpi_name[0] == '/' || !realpath(name, place->path))
         snprintf(place->path, sizeof place->path, "%s", module->dlpi_name);
     return 1;

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "core/os.h"
 #include "overwrite.h"
 
 // Zero when the page is not found.
@@ -12,7 +13,7 @@ static int protection_of(uintptr_t page) {
     int protection = 0;
     uintptr_t start, end;
     char flags[5];
-    FILE *maps = fopen("/proc/self/maps", "re");
+    FILE *maps = fopen(TD_OWN_TASK "/maps", "re");
     while (maps && !protection &&
            fscanf(maps, "%" SCNxPTR "-%" SCNxPTR " %4s%*[^\n]", &start, &end, flags) == 3)
         if (page >= start && page < end)

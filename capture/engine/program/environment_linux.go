@@ -2,7 +2,6 @@ package program
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"slices"
@@ -14,7 +13,7 @@ import (
 // Environment returns the variables with which a process was started. They are not known for another user's, nor for
 // one that has written over them, as a process does to change its title. One that is ending has none.
 func Environment(pid int) (env []string, known bool) {
-	content, err := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))
+	content, err := os.ReadFile(procPath(pid, "environ"))
 	if len(content) > 0 {
 		env = strings.Split(strings.TrimSuffix(string(content), "\x00"), "\x00")
 	}
@@ -23,7 +22,7 @@ func Environment(pid int) (env []string, known bool) {
 
 // Lacks reports whether a process sees no file at an absolute path, as in a container.
 func Lacks(pid int, path string) bool {
-	_, err := os.Stat(fmt.Sprintf("/proc/%d/root%s", pid, path))
+	_, err := os.Stat(procPath(pid, "root"+path))
 	return errors.Is(err, fs.ErrNotExist)
 }
 

@@ -11,6 +11,23 @@ import (
 	"github.com/prometheus/procfs"
 )
 
+// liveThread returns the id under which /proc describes a process. That is its pid, unless its first thread has ended:
+// the program, mappings, environment and owner are then known only of the others.
+func liveThread(pid int) int {
+	if _, err := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid)); err == nil {
+		return pid
+	}
+	threads, _ := procfs.AllThreads(pid) // it may have ended
+	for _, thread := range threads {
+		if stat, err := thread.Stat(); err == nil && stat.State != "Z" {
+			return thread.PID
+		}
+	}
+	return pid
+}
+
+func procPath(pid int, name string) string { return fmt.Sprintf("/proc/%d/%s", liveThread(pid), name) }
+
 // Describe reads one process. A zombie counts as ended.
 func Describe(pid int) (Running, error) {
 	proc, err := procfs.NewProc(pid)
@@ -22,6 +39,9 @@ func Describe(pid int) (Running, error) {
 		return Running{}, fmt.Errorf("process %d has ended", pid)
 	}
 	r := Running{PID: pid, Parent: stat.PPID, Name: stat.Comm}
+	if live, err := procfs.NewProc(liveThread(pid)); err == nil {
+		proc = live
+	}
 	r.Args, _ = proc.CmdLine()    // a kernel thread has none
 	r.Path, _ = proc.Executable() // another user's is hidden
 	r.Path = strings.TrimSuffix(r.Path, " (deleted)")
@@ -29,7 +49,7 @@ func Describe(pid int) (Running, error) {
 	if len(r.Args) > 0 && strings.HasPrefix(filepath.Base(r.Args[0]), r.Name) && len(r.Name) == 15 {
 		r.Name = filepath.Base(r.Args[0])
 	}
-	if info, err := os.Stat(fmt.Sprintf("/proc/%d", pid)); err == nil {
+	if info, err := os.Stat(fmt.Sprintf("/proc/%d", proc.PID)); err == nil {
 		r.Ours = int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid()
 	}
 	return r, nil
@@ -68,7 +88,7 @@ func Family(pid int) []int {
 
 // Loaded returns the names of the files that a process has mapped.
 func Loaded(pid int) []string {
-	maps, _ := os.ReadFile(fmt.Sprintf("/proc/%d/maps", pid)) // it may have ended, or be another user's
+	maps, _ := os.ReadFile(procPath(pid, "maps")) // it may have ended, or be another user's
 	var names []string
 	for line := range strings.Lines(string(maps)) {
 		if at := strings.LastIndexByte(line, '/'); at >= 0 {
@@ -84,4 +104,4 @@ func BootID() string {
 	return strings.TrimSpace(string(id))
 }
 
-func workingDir(pid int) (string, error) { return os.Readlink(fmt.Sprintf("/proc/%d/cwd", pid)) }
+func workingDir(pid int) (string, error) { return os.Readlink(procPath(pid, "cwd")) }
