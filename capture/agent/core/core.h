@@ -310,6 +310,8 @@ void td_complete(struct td_ticket *ticket, struct td_completion *completion);
 
 // Ranges
 
+#define TD_LONGEST_MARKER 4096
+
 // What tracedeck.h calls.
 TD_EXPORT void tracedeck_agent_start(void);
 TD_EXPORT void tracedeck_agent_stop(void);

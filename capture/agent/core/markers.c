@@ -5,7 +5,6 @@
 #include "late.h"
 
 #define DEEPEST 64
-#define LONGEST_NAME 4096
 
 static struct td_module module = {.api = TD_API_MARKERS};
 
@@ -58,7 +57,7 @@ static void close_trigger(struct td_recording *opened) {
 // A name is cut between two characters.
 static struct td_text kept_name(const char *name) {
     static struct td_recording *told;
-    size_t length = strnlen(name, LONGEST_NAME);
+    size_t length = strnlen(name, TD_LONGEST_MARKER);
     if (td_unlikely(name[length])) {
         td_notice_once(&told,
                        "The names of some marker ranges are longer than 4,096 bytes, and are cut there.");

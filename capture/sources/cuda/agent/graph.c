@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "core/exit.h"
+#include "core/tracker.h"
 #include "module.h"
 
 static struct td_map graphs;
@@ -32,6 +33,13 @@ static bool add_kernel(struct td_cuda_graph *known, void *node) {
     return add(known, member);
 }
 
+static void tell_of_allocations(void) {
+    static struct td_recording *told;
+    if (td_memory_recorded())
+        td_notice_once(&told, "Memory that a CUDA graph allocates is missing, so the peak is too low. That "
+                              "includes cudaMallocAsync in a stream that is recording a graph.");
+}
+
 static bool add_graph(struct td_cuda_graph *known, void *graph) {
     size_t count = 0;
     if (td_cuda.cuGraphGetNodes(graph, NULL, &count))
@@ -48,6 +56,8 @@ static bool add_graph(struct td_cuda_graph *known, void *graph) {
             whole = add(known, (struct td_cuda_member){.kind = type == NV_NODE_COPY ? TD_COPY : TD_FILL});
         else if (type == NV_NODE_CONDITIONAL)
             known->has_bodies = true;
+        else if (type == NV_NODE_ALLOCATION)
+            tell_of_allocations();
         else if (type == NV_NODE_HOST)
             td_add(td_loans, 1);
         else if (type == NV_NODE_GRAPH)

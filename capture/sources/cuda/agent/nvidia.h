@@ -40,6 +40,7 @@ enum {
     NV_NODE_FILL = 2,
     NV_NODE_HOST = 3,
     NV_NODE_GRAPH = 4,
+    NV_NODE_ALLOCATION = 10,
     NV_NODE_CONDITIONAL = 13,
 
     NV_WARP_THREADS = 10,

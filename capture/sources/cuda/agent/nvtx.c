@@ -5,7 +5,8 @@
 
 #include "module.h"
 
-#define WIDE_NAME_BYTES 1024
+// More than the core keeps, so that it is the core that cuts a name, and says so.
+#define WIDE_NAME_BYTES (TD_LONGEST_MARKER + 2 * MB_LEN_MAX)
 
 // Spells a wide string in UTF-8, whatever the program's locale is. The result lasts until the thread's next.
 static const char *narrow(const wchar_t *wide) {
