@@ -1,5 +1,6 @@
 // A layer that makes PoCL's devices answer as the cards of $TEST_CARDS do: "khronos", "nvidia" or "amd". A
 // card's bus is 0x3b plus its place. With "faulty", every command ends in an error, as all do after a fault.
+// With "variables", every program has global variables.
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
 #include <stdlib.h>
@@ -66,6 +67,13 @@ static cl_int fail(cl_event event, cl_uint param, size_t size, void *value, size
     return status;
 }
 
+static cl_int claim_variables(cl_program program, cl_device_id device, cl_uint param, size_t size,
+                              void *value, size_t *size_ret) {
+    if (param == CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE)
+        return ANSWER(size_t, 4);
+    return next->clGetProgramBuildInfo(program, device, param, size, value, size_ret);
+}
+
 static void *find_extension(cl_platform_id platform, const char *name) {
     if (is("amd") && strstr(name, "AMD"))
         return fail; // it is never called
@@ -83,6 +91,8 @@ cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_uint *entr
     table.clGetExtensionFunctionAddressForPlatform = find_extension;
     if (is("faulty"))
         table.clGetEventInfo = fail;
+    else if (is("variables"))
+        table.clGetProgramBuildInfo = claim_variables;
     else
         table.clGetDeviceInfo = describe;
     *entries_ret = entries;

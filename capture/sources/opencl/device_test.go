@@ -1,6 +1,7 @@
 package opencl_test
 
 import (
+	"slices"
 	"testing"
 
 	"tracedeck/capture/trace"
@@ -12,10 +13,14 @@ const identities = "SELECT device_id, wave_size FROM queues ORDER BY id"
 
 // recordOnCards puts a stand-in for a vendor's answers between the agent and two of PoCL's devices.
 func recordOnCards(t *testing.T, kind string, command ...string) *trace.Trace {
+	return recordOnCardsWith(t, nil, kind, command)
+}
+
+func recordOnCardsWith(t *testing.T, flags []string, kind string, command []string) *trace.Trace {
 	u := testkit.NewUser(t)
 	u.Setenv("TEST_CARDS="+kind, "POCL_DEVICES=pthread pthread")
 	layer := testkit.Compile(t, "testdata/opencl/cards_layer.c", "-shared", "-fPIC")
-	return u.Record(append([]string{"sh", "-c", `OPENCL_LAYERS=$0:$OPENCL_LAYERS exec "$@"`, layer}, command...)...)
+	return u.Record(slices.Concat(flags, []string{"sh", "-c", `OPENCL_LAYERS=$0:$OPENCL_LAYERS exec "$@"`, layer}, command)...)
 }
 
 func TestTwinDevicesAndPartsAreToldApart(t *testing.T) {
@@ -35,6 +40,17 @@ func TestCardsHaveTheirAddressesAndWaveSizes(t *testing.T) {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
 			tracetest.Expect(t, recordOnCards(t, kind, compile(t, "devices")), identities, want)
+		})
+	}
+}
+
+func TestUnsavedVariablesAreNamed(t *testing.T) {
+	const told = "SELECT count(*) FROM notices WHERE message LIKE '%global variables%'"
+	for kind, want := range map[string]string{"variables": "1", "khronos": "0"} {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			capture := recordOnCardsWith(t, []string{"--save-buffers"}, kind, puppet(t, "2 launch finish"))
+			tracetest.Expect(t, capture, told, want)
 		})
 	}
 }

@@ -6,9 +6,9 @@
 #include <CL/cl_icd.h>
 
 #include "core/core.h"
-#include "hook/overwrite.h"
 #include "core/exit.h"
 #include "core/tracker.h"
+#include "hook/overwrite.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -222,7 +222,7 @@ static inline struct td_key td_cl_pointer(const void *shared) {
 }
 
 void td_cl_object_created(const cl_icd_dispatch *next, cl_mem memory, const char *kind);
-// For an object that lives in the program's own memory.
+// For an object that lives in the program's own memory, or whose end runs the program's code.
 void td_cl_object_borrows(const cl_icd_dispatch *next, cl_mem memory);
 // For a pointer that a kernel is given. Any later launch may follow it, wherever it leads by then.
 void td_cl_pointer_shared(void);

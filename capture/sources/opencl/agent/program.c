@@ -17,6 +17,8 @@ struct program {
 };
 
 static struct td_map programs, kernels;
+// A build's callback can have another thread launch a kernel before the build has returned.
+static td_mutex includes_lock;
 // For each kernel name in each program, the recording that has its properties. Some programs make a kernel
 // per launch.
 static struct td_map described;
@@ -77,6 +79,7 @@ static void define(const cl_icd_dispatch *next, cl_program handle, struct progra
     cl_device_id device = built_device(next, handle);
     char *source = program->linked_source ? NULL : fetch_text(next, handle, NULL);
     char *log = device ? fetch_text(next, handle, device) : NULL;
+    td_lock(&includes_lock);
     struct td_text texts[TD_DEFINITION_TEXTS] = {
         td_text(program->language),
         td_text(source ? source : program->linked_source),
@@ -86,6 +89,7 @@ static void define(const cl_icd_dispatch *next, cl_program handle, struct progra
     };
     if (td_define(TD_CODE, program->code, (uint64_t[4]){program->digest}, texts))
         td_store(program->defined, recording);
+    td_unlock(&includes_lock);
     free(source);
     free(log);
 }
@@ -105,8 +109,12 @@ void td_cl_program_read(const cl_icd_dispatch *next, cl_program handle, const ch
     for (; embedded.texts && embedded.count < headers; embedded.count++)
         embedded.texts[embedded.count] = fetch_text(next, header_list[embedded.count], NULL);
     char *source = fetch_text(next, handle, NULL);
-    program->includes.length = 0;
-    td_cl_find_includes(&program->includes, source, options, embedded);
+    struct td_cl_includes found = {0};
+    td_cl_find_includes(&found, source, options, embedded);
+    td_lock(&includes_lock);
+    free(program->includes.bytes);
+    program->includes = found;
+    td_unlock(&includes_lock);
     free(source);
     while (embedded.count)
         free(embedded.texts[--embedded.count]);

@@ -254,6 +254,22 @@ static const char *save_inputs(struct td_cl_saving *saving, const struct td_cl_a
     return NULL;
 }
 
+// Only OpenCL 2.0 and later have such variables, or know the question.
+static void tell_of_variables(const struct td_cl_kernel *kernel, const struct td_cl_queue *queue) {
+    static struct td_recording *told_of_variables;
+    char version[256] = "";
+    size_t bytes = 0;
+    queue->next->clGetDeviceInfo(queue->device, CL_DEVICE_VERSION, sizeof version, version, NULL);
+    if (strcmp(version, "OpenCL 2") >= 0)
+        queue->next->clGetProgramBuildInfo(kernel->program, queue->device,
+                                           CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, sizeof bytes, &bytes,
+                                           NULL);
+    if (bytes)
+        td_notice_once(&told_of_variables,
+                       "OpenCL gives no way to read a program's global variables, so they are not saved with "
+                       "its buffers. A replay starts them afresh, and its results may differ.");
+}
+
 struct td_cl_saving *td_cl_save_begin(const struct td_cl_command *command, cl_uint waits,
                                       const cl_event *wait_list, cl_uint dimensions, const size_t *offset) {
     struct td_recording *recording = command->ticket.recording;
@@ -289,6 +305,7 @@ struct td_cl_saving *td_cl_save_begin(const struct td_cl_command *command, cl_ui
             discard(saving);
         return NULL;
     }
+    tell_of_variables(command->kernel, queue);
     struct td_saved_launch launch = {.dimensions = dimensions};
     for (cl_uint i = 0; offset && i < dimensions; i++)
         launch.offset[i] = offset[i];
