@@ -112,6 +112,11 @@ static void CL_CALLBACK touch_at_end(cl_event event, cl_int status, void *memory
     touch(&memory);
 }
 
+static void CL_CALLBACK touch_when_destroyed(cl_mem buffer, void *memory) {
+    (void)buffer;
+    touch(&memory);
+}
+
 // Queues work on a page in some way, and takes the page away. Only "and-wait" first waits for the work.
 static void lend(const char *way) {
     int *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -124,6 +129,12 @@ static void lend(const char *way) {
         cl_mem lent = MAKE(clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 4096, page, &status));
         CHECK(clEnqueueCopyBuffer(queue, counter, lent, 0, 0, sizeof *page, 0, NULL, NULL));
         CHECK(clReleaseMemObject(lent));
+    }
+    if (!strcmp(way, "destructor")) {
+        cl_mem brief = MAKE(clCreateBuffer(context, 0, 4096, NULL, &status));
+        CHECK(clSetMemObjectDestructorCallback(brief, touch_when_destroyed, page));
+        CHECK(clEnqueueCopyBuffer(queue, counter, brief, 0, 0, sizeof *page, 0, NULL, NULL));
+        CHECK(clReleaseMemObject(brief));
     }
     if (!strcmp(way, "pointer")) {
         CHECK(clSetKernelArgSVMPointer(add_ten, 0, page));
@@ -141,6 +152,30 @@ static void lend(const char *way) {
 static void *exit_here(void *unused) {
     (void)unused;
     exit(0);
+}
+
+static void exit_on_signal(int number) {
+    (void)number;
+    exit(0);
+}
+
+static void raise_exit(void) {
+    signal(SIGUSR1, exit_on_signal);
+    raise(SIGUSR1);
+}
+
+// A handler calls exit after `count` microseconds, wherever this thread is then.
+static void work_until_signal(void) {
+    signal(SIGALRM, exit_on_signal);
+    timer_t timer;
+    struct sigevent to_here = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGALRM};
+    to_here._sigev_un._tid = gettid();
+    timer_create(CLOCK_MONOTONIC, &to_here, &timer);
+    timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = count * 1000}, NULL);
+    for (;;) {
+        launch(20);
+        CHECK(clFinish(queue));
+    }
 }
 
 static void make_invalid_calls(void) {
@@ -184,6 +219,10 @@ static void obey_lifetime(const char *word) {
         atexit(launch_blocked);
     else if (!strcmp(word, "thread-exit"))
         run_threads(exit_here, 1, 1);
+    else if (!strcmp(word, "handler-exit"))
+        work_until_signal();
+    else if (!strcmp(word, "signal-exit"))
+        raise_exit();
     else if (!strcmp(word, "exec"))
         execl(arguments[0], arguments[0], "2", "launch", "print", NULL);
     else if (!strncmp(word, "fork-", 5))

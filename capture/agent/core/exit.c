@@ -5,6 +5,8 @@
 #include "internal.h"
 
 #define LONGEST_WAIT_NS (30000 * TD_MS)
+// Time for the agent's thread to collect a few times.
+#define INTERRUPTED_WAIT_NS (200 * TD_MS)
 
 #define UNTIMED "Work that was in flight when the program exited has no times, because "
 #define REMEDY " Wait for the work before the program ends."
@@ -23,6 +25,26 @@ static const char *explanation = UNTIMED
 static uint64_t in_flight(void) {
     struct td_recording *recording = td_recording();
     return recording && td_started_here() ? td_load(recording->process->in_flight) : 0;
+}
+
+// Exit may come from a signal handler or a driver's callback. The thread may then hold locks of the driver or
+// of the agent, so it must call neither.
+static bool is_interrupted(void) {
+    return (td_thread_stream && td_thread_stream->depth) || td_os_in_signal_handler();
+}
+
+static bool can_write(void) {
+    if (!td_lock_within(&td_core_lock, is_interrupted() ? INTERRUPTED_WAIT_NS : LONGEST_WAIT_NS))
+        return false;
+    td_unlock(&td_core_lock);
+    return true;
+}
+
+static const char *leave_to_service(void) {
+    uint64_t start = td_os_now();
+    while (in_flight() && !td_load(td_loans) && td_os_now() - start < INTERRUPTED_WAIT_NS)
+        td_os_sleep(TD_MS);
+    return UNTIMED "it called exit from a signal handler or a callback, where waiting could hang it." REMEDY;
 }
 
 // Returns the explanation for whatever is in flight afterwards. The wait ends if the count grows: other
@@ -55,7 +77,7 @@ static const char *wait_while_safe(void) {
 
 static void wait_for_work(void *unused) {
     (void)unused;
-    td_store(explanation, wait_while_safe());
+    td_store(explanation, is_interrupted() ? leave_to_service() : wait_while_safe());
 }
 
 // Where exit handlers run after `finish`, they may still launch work or wait for it.
@@ -64,7 +86,7 @@ __attribute__((destructor))
 #endif
 static void
 explain_what_is_left(void) {
-    if (in_flight())
+    if (in_flight() && can_write())
         td_notice(td_load(explanation));
 }
 
@@ -73,7 +95,9 @@ static void finish(int status, void *unused) {
     if (!td_started_here() || td_load(td_exiting))
         return;
     td_stop_service();
-    if (in_flight())
+    if (can_write())
+        td_flush_spans();
+    if (in_flight() && !is_interrupted())
         td_poll_modules(false);
 #ifdef _WIN32
     explain_what_is_left();

@@ -63,6 +63,8 @@ void td_os_at_thread_end(void (*done)(void *), void *value);
 // Calls `run` at exit while drivers are still whole. On Linux that is before any exit handler, and only the
 // main thread can arrange it.
 void td_os_before_exit(void (*run)(void *));
+// Whether the calling thread seems to run a signal handler. It is known only after td_os_before_exit.
+bool td_os_in_signal_handler(void);
 void td_os_at_exit(void (*run)(int status, void *));
 void td_os_at_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
 

@@ -6,6 +6,7 @@
 #include <locale.h>
 #include <poll.h>
 #include <regex.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,6 +27,7 @@
 
 _Thread_local struct td_stream *td_thread_stream;
 static _Thread_local enum td_lack lack;
+static _Thread_local uint64_t usually_unblocked; // a bit for each signal
 
 extern void *__dso_handle;
 int __cxa_thread_atexit_impl(void (*run)(void *), void *value, void *library);
@@ -137,7 +139,13 @@ static int allocate(int fd, size_t size, uint64_t reserve) {
         return EFBIG;
     if (reserve && fstatvfs(fd, &disk) == 0 && (uint64_t)disk.f_bavail * disk.f_frsize < size + reserve)
         return ENOSPC;
-    return posix_fallocate(fd, 0, size);
+    // In the tmpfs of older kernels a signal makes this fail and undo its work, so another try may fail too.
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int error = posix_fallocate(fd, 0, size);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
 }
 
 void *td_os_map_new(const char *path, size_t size, uint64_t reserve, bool hold) {
@@ -209,8 +217,24 @@ void td_os_at_thread_end(void (*done)(void *), void *value) {
         pthread_setspecific(key, value);
 }
 
+static uint64_t unblocked_signals(void) {
+    uint64_t unblocked = 0;
+    sigset_t blocked;
+    pthread_sigmask(SIG_SETMASK, NULL, &blocked);
+    for (int number = 1; number < NSIG; number++)
+        if (!sigismember(&blocked, number))
+            unblocked |= 1ull << (number - 1);
+    return unblocked;
+}
+
+// A signal is blocked while its handler runs.
+bool td_os_in_signal_handler(void) {
+    return usually_unblocked & ~unblocked_signals();
+}
+
 // exit() runs the calling thread's thread-local destructors first, while a driver's compiler is still whole.
 void td_os_before_exit(void (*run)(void *)) {
+    usually_unblocked = unblocked_signals();
     if (td_os_tid() == td_os_pid())
         __cxa_thread_atexit_impl(run, NULL, &__dso_handle);
 }
@@ -248,7 +272,7 @@ uint32_t td_os_knock(const char *path, uint64_t ns) {
     if (strlen(path) < sizeof address.sun_path)
         strcpy(address.sun_path, path);
     else
-        sprintf(address.sun_path, "/proc/self/fd/%d", place = open(path, O_PATH | O_CLOEXEC));
+        sprintf(address.sun_path, TD_OWN_TASK "/fd/%d", place = open(path, O_PATH | O_CLOEXEC));
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     bool heard = fd >= 0 && connect(fd, (struct sockaddr *)&address, sizeof address) == 0 && peer_is_us(fd);
     if (place >= 0)

@@ -154,6 +154,11 @@ void td_os_before_exit(void (*run)(void *)) {
     td_store(before_exit, run);
 }
 
+// A console's handler has a thread of its own.
+bool td_os_in_signal_handler(void) {
+    return false;
+}
+
 void td_os_at_exit(void (*run)(int, void *)) {
     td_store(at_exit, run);
 }

@@ -124,7 +124,6 @@ static void *serve(void *unused) {
 // Exit is about to take the driver apart, so the thread must be out of it and stay out.
 void td_stop_service(void) {
     td_store(td_exiting, true);
-    td_flush_spans();
     if (td_lock_within(&poll_lock, 1000 * TD_MS))
         td_unlock(&poll_lock);
     if (beacon)

@@ -1,6 +1,7 @@
 package opencl_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -9,7 +10,7 @@ import (
 
 // Each borrower would crash if it ran. It is queued behind a launch that takes seconds.
 func TestExitRunsNothingOnFreedMemory(t *testing.T) {
-	for _, borrower := range []string{"upload", "download", "buffer", "pointer", "native", "callback"} {
+	for _, borrower := range []string{"upload", "download", "buffer", "pointer", "native", "callback", "destructor"} {
 		for _, flags := range []string{"", "--dispatches 0:1"} {
 			t.Run(borrower+" "+flags, func(t *testing.T) {
 				t.Parallel()
@@ -24,6 +25,16 @@ func TestExitRunsNothingOnFreedMemory(t *testing.T) {
 	}
 }
 
+// The signal comes at any place in the driver or the agent, often one that holds a lock.
+func TestExitFromASignalHandlerEnds(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	for try := range 12 {
+		capture := u.Record(puppet(t, fmt.Sprint("launch finish ", 3000+37*try, " handler-exit"))...)
+		tracetest.Expect(t, capture, "SELECT status FROM dispatches WHERE idx = 0", "done")
+	}
+}
+
 func TestExitWaitsOnceLoansHaveEnded(t *testing.T) {
 	t.Parallel()
 	capture := newUser(t).Record(puppet(t, "lend-and-wait launch")...)
@@ -35,6 +46,7 @@ func TestWorkLeftAtExitHasItsReason(t *testing.T) {
 	for words, reason := range map[string]string{
 		"launch finish blocked thread-exit": "only in the program's first thread",
 		"launch finish blocked":             "nobody was left to signal",
+		"launch finish blocked signal-exit": "from a signal handler",
 		"block-at-exit launch finish":       "after exit had begun",
 	} {
 		t.Run(words, func(t *testing.T) {
