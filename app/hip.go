@@ -102,6 +102,11 @@ func (c *hipCollector) Open(target engine.Target) error {
 	return nil
 }
 
+func (c *hipCollector) Enable(on bool) error {
+	c.Session.Enable(on)
+	return nil
+}
+
 func (c *hipCollector) Close(out engine.Output, progress func(what string, done, total int)) error {
 	const steps = 1000
 	_, gone := program.Describe(c.pid)

@@ -27,7 +27,8 @@ func ParseCounters(text string) (names []string, err error) {
 			continue
 		}
 		if rocprofFilter.MatchString(line) {
-			return nil, fmt.Errorf("%.60q is a filter of rocprof's; remove the line, and choose dispatches with --kernel or --dispatches", strings.TrimSpace(line))
+			return nil, fmt.Errorf("%.60q is a filter of rocprof's; remove the line, and choose dispatches with --kernel or --dispatches",
+				strings.TrimSpace(line))
 		}
 		if label, rest, ok := strings.Cut(line, ":"); ok && strings.EqualFold(strings.TrimSpace(label), "pmc") {
 			line = rest

@@ -14,17 +14,19 @@ import (
 	"tracedeck/internal/testkit"
 )
 
+const testdata = "capture/sources/hip/testdata"
+
 // setUp returns a user who has the stand-in for rocprofv3, and a program that links the stand-in for the runtime.
 func setUp(t *testing.T) (u *testkit.User, program string) {
 	t.Parallel()
-	runtime := testkit.Compile(t, "testdata/hip/runtime.c", "-shared", "-fPIC", "-Wl,-soname,libamdhip64.so.6")
+	runtime := testkit.Compile(t, testdata+"/runtime.c", "-shared", "-fPIC", "-Wl,-soname,libamdhip64.so.6")
 	folder := t.TempDir()
 	if err := os.Symlink(runtime, filepath.Join(folder, "libamdhip64.so.6")); err != nil {
 		t.Fatal(err)
 	}
 	u = testkit.NewUser(t)
-	u.Setenv("PATH="+testkit.Path("testdata/hip")+":/usr/bin:/bin", "ROCM_PATH="+folder)
-	return u, testkit.Compile(t, "testdata/hip/launches.c", runtime, "-Wl,-rpath,"+folder)
+	u.Setenv("PATH="+testkit.Path(testdata)+":/usr/bin:/bin", "ROCM_PATH="+folder)
+	return u, testkit.Compile(t, testdata+"/launches.c", runtime, "-Wl,-rpath,"+folder)
 }
 
 func write(t *testing.T, u *testkit.User, name, text string) {
@@ -76,6 +78,47 @@ func TestTriggersAndCounters(t *testing.T) {
 	if outcome := u.Run("record", "--duration", "1s", "--", program); outcome.Status != 125 || !strings.Contains(outcome.Stderr, "Remove --duration") {
 		t.Errorf("record gave %+v", outcome)
 	}
+}
+
+func TestTriggersMeanTheSameLiveAndImported(t *testing.T) {
+	u, imported := setUp(t)
+	// Both programs launch one kernel, and then two others by turns. The last of each round is reduce, or add_ten.
+	live := []string{testkit.Compile(t, "testdata/opencl/puppet.c", "-lOpenCL", "-ldl")}
+	live = append(live, strings.Fields("launch launch ten launch ten launch ten finish")...)
+	for flags, indexes := range map[string]string{
+		"--dispatches 2:5":                                     "2,3,4",
+		"--dispatches 5:":                                      "5,6",
+		"--dispatches 7:9":                                     "NULL",
+		"--skip 5":                                             "5,6",
+		"--skip 1 --count 2":                                   "1,2",
+		"--dispatches 2:6 --skip 3 --count 2":                  "5",
+		"--kernel ^reduce|_ten$":                               "2,4,6",
+		"--kernel REDUCE|TEN":                                  "NULL",
+		"--kernel duc|[[:punct:]]t --count 2":                  "2,4",
+		"--kernel duc|ten --dispatches 3:7 --skip 1":           "6",
+		"--kernel duc|ten --dispatches 0:6 --skip 1 --count 9": "4",
+	} {
+		for _, command := range [][]string{live, {imported}} {
+			capture := u.Record(slices.Concat(strings.Fields(flags), []string{"--"}, command)...)
+			tracetest.Expect(t, capture, "SELECT '"+flags+"', group_concat(idx) FROM (SELECT idx FROM dispatches ORDER BY idx)", flags+"|"+indexes)
+		}
+	}
+}
+
+func TestAPauseLeavesDispatchesOut(t *testing.T) {
+	u, program := setUp(t)
+	// The sleep lets the recorder see the change.
+	write(t, u, "thrice", "#!/bin/sh\n'"+program+"'\nfor i in 1 2; do read line; sleep 1; '"+program+"'; done\n")
+	recording := u.Start(testkit.Binary(t), "record", "--hip", "on", "-o", "paused.tdk", "--", "./thrice")
+	for i, command := range []string{"pause", "resume"} {
+		recording.Await("launched", i+1)
+		testkit.Eventually(t, command, func() bool { return u.Run("ctl", command).Status == 0 })
+		recording.Send("")
+	}
+	recording.Wait()
+	capture := tracetest.Open(t, filepath.Join(u.Dir, "paused.tdk"))
+	tracetest.Expect(t, capture, "SELECT count(*) FROM dispatches", "14")
+	tracetest.Expect(t, capture, "SELECT count(*) FROM notices WHERE message LIKE 'Pausing left out 7 HIP dispatches.%'", "1")
 }
 
 func TestCountersThatSayNothing(t *testing.T) {

@@ -31,21 +31,19 @@ type Session struct {
 	// Parent is the folder in which the tool's output gets one of its own.
 	Parent string
 
-	dir string
+	dir    string
+	pauses []pause
 	// spansHosts is set for a launcher that starts ranks on other machines.
 	spansHosts bool
 }
 
 // Wrap changes a program so that it runs under the tool, which replaces itself with it: the pid, the signals and the
 // exit status stay the program's.
-func (s *Session) Wrap(p *program.Program) (err error) {
+func (s *Session) Wrap(p *program.Program) error {
 	if len(s.Counters) > 0 && s.lacksCounters(p.Env) {
 		return fmt.Errorf("%s is too old to be given counters. %s", s.Tool, InstallAdvice)
 	}
-	if err = os.MkdirAll(s.Parent, 0o700); err == nil {
-		s.dir, err = os.MkdirTemp(s.Parent, "run-")
-	}
-	if err != nil {
+	if err := s.makeFolder(); err != nil {
 		return fmt.Errorf("cannot make a folder for rocprofv3's output: %w", err)
 	}
 	// CSV is the one format that every release writes.
@@ -58,7 +56,8 @@ func (s *Session) Wrap(p *program.Program) (err error) {
 		if portablePattern.MatchString(s.Kernel) {
 			args = append(args, "--kernel-include-regex", "("+s.Kernel+")") // or a leading - would make it a flag
 		}
-		args = append(append(args, "--pmc"), s.Counters...)
+		args = append(args, "--pmc")
+		args = append(args, s.Counters...)
 	}
 	if env := source.Env(p.Env); env.Get(scratchVariable) == "" {
 		env.Set(scratchVariable, filepath.Join(s.dir, ".scratch"))
@@ -67,6 +66,14 @@ func (s *Session) Wrap(p *program.Program) (err error) {
 	s.spansHosts = spansHosts(*p)
 	p.Path, p.Args = s.Tool, slices.Concat(args, []string{"--", p.Path}, p.Args[1:])
 	return nil
+}
+
+func (s *Session) makeFolder() (err error) {
+	if err := os.MkdirAll(s.Parent, 0o700); err != nil {
+		return err
+	}
+	s.dir, err = os.MkdirTemp(s.Parent, "run-")
+	return err
 }
 
 // lacksCounters reports whether the tool is that of ROCm 6.2, which would refuse --pmc and not run the program.
