@@ -1,11 +1,5 @@
 package chip
 
-import (
-	"tracedeck/capture/engine/spool"
-	"tracedeck/capture/sources/cuda"
-	"tracedeck/capture/trace"
-)
-
 // MaxGroupSize is the largest work-group of any chip.
 const MaxGroupSize = 1024
 
@@ -87,20 +81,6 @@ func (c *Chip) fitAMD(n Needs) Occupancy {
 		ofUnit(LocalMemory, unit.unitBytes/localStep/divideUp(n.LocalBytes, localStep))
 	}
 	return o
-}
-
-var cudaLimits = map[string]string{
-	trace.LimitThreads: GroupSize, trace.LimitGroups: GroupCount, trace.LimitRegisters: Registers, trace.LimitSharedMemory: LocalMemory,
-}
-
-func (c *Chip) fitNVIDIA(n Needs) Occupancy {
-	var row trace.Resources
-	cuda.Source.Fit(&spool.Resources{
-		Local: [3]uint32{uint32(n.GroupSize), 1, 1}, Registers: uint32(n.Registers), StaticBytes: uint32(min(n.LocalBytes, c.unitBytes)),
-		Generation: c.generation, UnitThreads: uint32(c.unitWaves * 32), UnitGroups: uint32(c.unitGroups),
-		UnitRegisters: 64 * kib, UnitBytes: uint32(c.unitBytes), ReservedBytes: uint32(c.reservedBytes()),
-	}, &row)
-	return Occupancy{Groups: row.GroupsPerUnit, MostWaves: c.unitWaves, LimitedBy: cudaLimits[row.LimitedBy], WavesPerSIMD: trace.Null}
 }
 
 // reservedBytes is the shared memory that CUDA keeps for itself in each block.
