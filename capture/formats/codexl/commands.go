@@ -3,11 +3,10 @@ package codexl
 import (
 	"regexp"
 	"strings"
-	"sync"
 
 	"tracedeck/capture/formats/ingest"
-	"tracedeck/capture/sources/opencl"
 	"tracedeck/capture/trace"
+	"tracedeck/internal/clresult"
 )
 
 var (
@@ -94,22 +93,10 @@ func (r *atp) hsaCopy(times []string) {
 	r.b.AddTransfer(&t)
 }
 
-// resultCodes holds the number of each result of core OpenCL, by name.
-var resultCodes = sync.OnceValue(func() map[string]int64 {
-	const lowest = -100
-	codes := map[string]int64{}
-	for code := int64(lowest); code <= 0; code++ {
-		if name := opencl.Source.ResultName("", code); name != "" {
-			codes[name] = code
-		}
-	}
-	return codes
-})
-
 // resultOf finds a call's result, which is the last argument of a function that returns an object.
 func resultOf(returned, args string) (code int64, name string) {
 	for _, name := range []string{returned, strings.Trim(args[strings.LastIndexByte(args, ';')+1:], "[]")} {
-		if code, known := resultCodes()[name]; known {
+		if code, known := clresult.Code(name); known {
 			return code, name
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unsafe"
 
-	"tracedeck/capture/sources/opencl"
+	"tracedeck/internal/clresult"
 )
 
 // Values of the OpenCL API.
@@ -45,7 +45,7 @@ type device struct {
 
 func (d *device) check(function string, status int32) {
 	if status != 0 && d.err == nil {
-		d.err = fmt.Errorf("%s failed with %s", function, cmp.Or(opencl.Source.ResultName(function, int64(status)), strconv.Itoa(int(status))))
+		d.err = fmt.Errorf("%s failed with %s", function, cmp.Or(clresult.Name(int64(status)), strconv.Itoa(int(status))))
 	}
 }
 
