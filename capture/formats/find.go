@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"tracedeck/capture/formats/ingest"
-	"tracedeck/capture/library"
+	"tracedeck/capture/formats/radeon"
 )
 
 // The limits on looking through a folder. TensorFlow goes deepest, with RUN/train/plugins/profile/TIME/FILE.
@@ -152,10 +152,6 @@ func readable() string {
 	return "it reads " + strings.Join(titles, "; ")
 }
 
-var amdFiles = map[string]string{
-	"rgp": "an AMD GPU profile", "rmv": "an AMD memory trace", "rra": "an AMD ray-tracing scene", "rgd": "an AMD crash dump",
-}
-
 // whatElse says what a file that cannot be imported seems to be.
 func whatElse(s *ingest.Source) string {
 	if len(bytes.TrimSpace(s.Head())) == 0 {
@@ -176,8 +172,8 @@ func advice(s *ingest.Source) string {
 		return "it is a flat export, meant for other SQLite clients; open the capture that it was made from"
 	case starts("NVIDIA Tegra Profiler Report"):
 		return `it is an Nsight Systems report; convert it with "nsys export --type sqlite" and open the result`
-	case library.IsAMD(s.Path):
-		return fmt.Sprintf(`it is %s; "tracedeck open" shows it in AMD's viewer`, amdFiles[library.TypeOf(s.Path)])
+	case radeon.Describe(s.Path) != "":
+		return fmt.Sprintf(`it is %s; "tracedeck open" shows it in AMD's viewer`, radeon.Describe(s.Path))
 	case bytes.Contains(s.Head(), []byte("TotalDurationNs")):
 		return "it holds only rocprof's totals; use the run's folder, or its file with a row for each dispatch"
 	case bytes.Contains(s.Head(), []byte("Start_Timestamp")), bytes.Contains(s.Head(), []byte("BeginNs")):

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"tracedeck/capture/formats/radeon"
 	"tracedeck/capture/trace"
 	"tracedeck/internal/units"
 )
@@ -105,7 +106,7 @@ func describe(path string) (Entry, error) {
 		return Entry{}, fmt.Errorf("%s is not a file", path)
 	}
 	e := Entry{
-		Path: path, Type: amdType(path), Taken: info.ModTime(), DurationNS: trace.Null, Dispatches: trace.Null,
+		Path: path, Type: radeon.Detect(path), Taken: info.ModTime(), DurationNS: trace.Null, Dispatches: trace.Null,
 		Bytes: info.Size(), modifiedNS: info.ModTime().UnixNano(),
 	}
 	var startNS string
