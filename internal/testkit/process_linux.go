@@ -11,9 +11,9 @@ import (
 	"time"
 )
 
-// Tests that were started by nohup, or in a shell's background, would pass on ignored signals. A handled one is reset
-// in a child.
-func init() {
+// stopIgnoringSignals is for tests that were started by nohup, or in a shell's background, which would pass on ignored
+// signals. A handled one is reset in a child.
+func stopIgnoringSignals() {
 	for _, s := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
 		if signal.Ignored(s) {
 			signal.Notify(make(chan os.Signal, 1), s)
@@ -40,6 +40,7 @@ func (u *User) Start(program string, args ...string) *Process {
 // StartCommand starts a prepared command. Its output goes to files, so a child that outlives it holds nothing up.
 func (u *User) StartCommand(cmd *exec.Cmd) *Process {
 	u.t.Helper()
+	stopIgnoringSignals()
 	must := func(err error) {
 		u.t.Helper()
 		if err != nil {
