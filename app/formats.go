@@ -75,6 +75,7 @@ func (a *App) Export(ctx context.Context, path string, export formats.Export, ou
 		return err
 	}
 	defer t.Close()
+	export.Notice = a.notice
 	return export.ToFile(ctx, t, output)
 }
 

@@ -58,5 +58,6 @@ func exportToStdout(cmd *cobra.Command, path string, export formats.Export) erro
 		return err
 	}
 	defer t.Close()
+	export.Notice = func(text string) { note(cmd, "%s", text) }
 	return export.ToStream(cmd.Context(), t, cmd.OutOrStdout())
 }

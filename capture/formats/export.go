@@ -25,6 +25,8 @@ type Export struct {
 	Options
 	// Progress, if not nil, is told the share that is done, from 0 to 1.
 	Progress func(share float64)
+	// Notice, if not nil, is told of anything that the format cannot hold.
+	Notice func(text string)
 }
 
 // FindExporter returns the format with a name or, given no name, the first one that files like output have.
@@ -110,7 +112,8 @@ func (e Export) run(ctx context.Context, t *trace.Trace, out io.Writer, path str
 		return fmt.Errorf("the %s format has no table to choose", e.Format.Name)
 	}
 	job := &emit.Job{
-		Options: e.Options, Context: ctx, Trace: t, Out: bufio.NewWriterSize(out, 1<<16), Path: path, Progress: orIgnore(e.Progress),
+		Options: e.Options, Context: ctx, Trace: t, Out: bufio.NewWriterSize(out, 1<<16), Path: path,
+		Progress: orIgnore(e.Progress), Notice: orIgnore(e.Notice),
 	}
 	err := e.Format.write(job)
 	if cancelled := ctx.Err(); cancelled != nil {
@@ -123,11 +126,11 @@ func (e Export) run(ctx context.Context, t *trace.Trace, out io.Writer, path str
 	return job.Out.Flush()
 }
 
-func orIgnore(progress func(float64)) func(float64) {
-	if progress == nil {
-		return func(float64) {}
+func orIgnore[T any](tell func(T)) func(T) {
+	if tell == nil {
+		return func(T) {}
 	}
-	return progress
+	return tell
 }
 
 // RefuseOverwrite returns an error if output is one of the inputs, under any name.

@@ -8,8 +8,11 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
+	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -208,6 +211,28 @@ func TestFailedExportLosesNothing(t *testing.T) {
 	} {
 		if err := exporter(t, "chrome").ToFile(t.Context(), capture, output); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %q", output, err, want)
+		}
+	}
+}
+
+func TestAnExportSaysWhatItsFormatCannotHold(t *testing.T) {
+	capture := tracetest.Build(t, func(w *trace.Writer) {
+		trace.Dispatches.Add(w, new(trace.Dispatches.Blank()))
+		for i, value := range []float64{1, math.NaN(), 2, math.NaN()} { // the last is the end of the series, and no gap
+			trace.Sensors.Add(w, &trace.Sensor{Name: w.Str("power"), TimeNS: int64(i), Value: value})
+		}
+	})
+	const gap = "the sensors have 1 gap, which this format cannot show: viewers hold the last value there"
+	for format, want := range map[string][]string{
+		"chrome":   {gap},
+		"perfetto": {"this format leaves out 1 event that has no time; chrome and csv keep them", gap},
+		"csv":      nil,
+	} {
+		var notices []string
+		export := exporter(t, format)
+		export.Notice = func(text string) { notices = append(notices, text) }
+		if err := export.ToStream(t.Context(), capture, io.Discard); err != nil || !slices.Equal(notices, want) {
+			t.Errorf("%s says %q, %v", format, notices, err)
 		}
 	}
 }

@@ -184,10 +184,7 @@ const sensorProcess = 1<<31 - 1
 // beside them.
 func (w *writer) sensors() error {
 	t, named := w.job.Trace, false
-	return emit.Each(w.job, trace.Sensors, func(s *trace.Sensor) {
-		if !emit.Finite(s.Value) || s.TimeNS == trace.Null {
-			return
-		}
+	return emit.Readings(w.job, func(s *trace.Sensor) {
 		if !named {
 			w.put(w.event("M", "process_name").number("pid", sensorProcess).open("args").text("name", "Sensors").close())
 			named = true

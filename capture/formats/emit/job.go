@@ -25,6 +25,8 @@ type Job struct {
 	// Path names the empty file behind Out, for an exporter that cannot write to a stream.
 	Path     string
 	Progress func(share float64)
+	// Notice tells the user of something that the format cannot hold.
+	Notice func(text string)
 
 	total, done int64
 }

@@ -1,10 +1,6 @@
 package emit
 
 import (
-	"math"
-	"slices"
-	"strings"
-
 	"tracedeck/capture/analysis"
 	"tracedeck/capture/trace"
 )
@@ -174,16 +170,4 @@ func (s *slicer) transfer(t *trace.Transfer) {
 	s.str("kind", t.Kind)
 	s.number("bytes", t.Bytes)
 	s.command(t.Call, t.QueuedNS, t.SubmitNS, t.Status)
-}
-
-// Finite reports whether a value is a number that every format can spell.
-func Finite(value float64) bool { return !math.IsNaN(value) && !math.IsInf(value, 0) }
-
-// SensorName names the series of a reading.
-func SensorName(t *trace.Trace, s *trace.Sensor) string {
-	parts := []string{t.Text(s.Host), t.Text(s.Device), t.Text(s.Name)}
-	if s.Unit != 0 {
-		parts = append(parts, "("+t.Text(s.Unit)+")")
-	}
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " ")
 }

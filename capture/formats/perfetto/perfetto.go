@@ -11,6 +11,7 @@ import (
 
 	"tracedeck/capture/formats/emit"
 	"tracedeck/capture/trace"
+	"tracedeck/internal/units"
 )
 
 // The field numbers, from perfetto_trace.proto, each named for its message and field.
@@ -68,6 +69,7 @@ type writer struct {
 	// zeroNS is the capture's time at the trace's 0, since Perfetto has no times before that.
 	zeroNS   int64
 	lastUUID int64
+	untimed  int64
 	iids     map[internKey]int64
 	// interned holds the strings that the next packet must introduce. The others are buffers to use again.
 	interned, event, annotation, packet message
@@ -91,6 +93,9 @@ func Export(j *emit.Job) error {
 	uuids := w.describe(layout)
 	if err := layout.Slices(func(s *emit.Slice) { w.slice(s, uuids[s.Track.Index]) }); err != nil {
 		return err
+	}
+	if w.untimed > 0 {
+		j.Notice("this format leaves out " + units.Counted(w.untimed, "event that has", "events that have") + " no time; chrome and csv keep them")
 	}
 	return w.sensors()
 }
@@ -144,6 +149,7 @@ func (w *writer) putEvent(ns int64, event message) {
 
 func (w *writer) slice(s *emit.Slice, uuid int64) {
 	if s.StartNS == trace.Null {
+		w.untimed++
 		return
 	}
 	event := w.event[:0].varint(eventType, sliceBegin).varint(eventTrackUUID, uuid).
@@ -167,18 +173,16 @@ func (w *writer) slice(s *emit.Slice, uuid int64) {
 	if s.FlowIn != 0 {
 		event = event.fixed(eventTerminatingFlowIDs, uint64(s.FlowIn))
 	}
-	if w.putEvent(s.StartNS, event); s.EndNS != trace.Null {
+	w.putEvent(s.StartNS, event)
+	if s.EndNS != trace.Null {
 		w.putEvent(max(s.EndNS, s.StartNS), w.event[:0].varint(eventType, sliceEnd).varint(eventTrackUUID, uuid))
 	}
 }
 
 func (w *writer) sensors() error {
-	t, uuids := w.job.Trace, map[[4]trace.Str]int64{}
-	return emit.Each(w.job, trace.Sensors, func(s *trace.Sensor) {
-		if !emit.Finite(s.Value) || s.TimeNS == trace.Null {
-			return
-		}
-		series := [4]trace.Str{s.Host, s.Device, s.Name, s.Unit}
+	t, uuids := w.job.Trace, map[emit.Series]int64{}
+	return emit.Readings(w.job, func(s *trace.Sensor) {
+		series := emit.SeriesOf(s)
 		if uuids[series] == 0 {
 			uuids[series] = w.track(message{}.text(trackName, emit.SensorName(t, s)).
 				nested(trackCounter, message{}.text(counterUnitName, t.Text(s.Unit))))
