@@ -15,6 +15,10 @@ import (
 // any capture sees a secret.
 const Redacted = "REDACTED"
 
+// userName is what precedes a password. A drive, a folder or a number is none: "python -u" takes a script, and
+// "docker -u" a user and a group.
+const userName = `[\pL_][^\s:/]+:`
+
 var (
 	camelHump = regexp.MustCompile(`([a-z])([A-Z])`)
 	// The names are in lower case. "max_tokens" and "key_size" are no secrets, and neither is "password_file".
@@ -27,17 +31,22 @@ var (
 	namedWord = regexp.MustCompile(`(?s)^([-/]*[\w.+-]+)([=:]\s*)(.*)$`)
 	// A name, and then a value in quotes or up to a delimiter, as in a script, a URL, a header or JSON.
 	nameInText  = regexp.MustCompile(`[\w.-]+\\?["']?\s*[=:]\s*|(?:^|[\s"'])--?[\w.-]+[ \t]+`)
-	valueInText = regexp.MustCompile(`^(?:(\\?")(?:[^"\\]|\\[^"])*|(')[^']*|()(?:(?i:bearer|basic|token) +)?(?:\\ |[^\s"'&;,}])*)`)
-	login       = regexp.MustCompile(`(://[^\s/:@]*:)[^\s/]+(@)|(://)[^\s/:@]{20,}(@)|((?:^|\s)(?:-u|--user)[ =][^\s:]+:)\S+`)
-	knownToken  = regexp.MustCompile(`\b(?:hf_[A-Za-z0-9]{20,}|(?:sk|pk|rk)[-_][\w-]{20,}|gh[opsur]_\w{20,}|github_pat_\w{20,}|` +
+	valueInText = regexp.MustCompile(`^(?:(\\?")(?:[^"\\]|\\[^"])*|(')[^']*|` +
+		`(?:(?i:bearer|basic|token) +)?(?:\\ |,*[^\s"'&;,}])*)`)
+	wordInText = regexp.MustCompile(`[^\s"'=]+`)
+	// A password or a token in a URL, and curl's USER:PASSWORD.
+	login           = regexp.MustCompile(`(://[^\s/:@]*:)[^\s/]+(@)|(://)[^\s/:@]{20,}(@)|((?:^|\s)(?:-u|--user)[ =]` + userName + `)\S+`)
+	userAndPassword = regexp.MustCompile(`(?s)^(` + userName + `).+`)
+	knownToken      = regexp.MustCompile(`\b(?:hf_[A-Za-z0-9]{20,}|(?:sk|pk|rk)[-_][\w-]{20,}|gh[opsur]_\w{20,}|github_pat_\w{20,}|` +
 		`(?:glpat|nvapi|xox[a-z])-[\w-]{10,}|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|eyJ[\w-]{8,}\.[\w-]+\.[\w-]*)|` +
 		`(?s:-----BEGIN [A-Z ]*PRIVATE KEY.*)`)
 	longWord           = regexp.MustCompile(`^[A-Za-z0-9+]{24,}={0,2}$`)
 	digitsAmongLetters = regexp.MustCompile(`\d[A-Za-z].*\d[A-Za-z]`)
 
 	// The variables of drivers, runtimes and the system, which explain a run's speed.
-	tuningName = regexp.MustCompile(`^(CUDA|CUBLAS|CUDNN|NCCL|RCCL|NVIDIA|__NV|__GL|HIP|HSA|ROCR?|ROCM|AMD|GPU|MIOPEN|RADV|ACO|MESA|LIBGL|` +
-		`GALLIUM|DRI|LP|VK|DXVK|OCL|OPENCL|PYOPENCL|POCL|RUSTICL|OCLGRIND|SYCL|ONEAPI|ZE|OMP|KMP|GOMP|MKL|OPENBLAS|OMPI|MPICH|UCX|` +
+	tuningName = regexp.MustCompile(`^(CUDA|CUBLAS|CUDNN|NCCL|RCCL|NVIDIA|__NV|__GL|HIP|HSA|ROCR?|ROCM|AMD|GPU|MIOPEN|` +
+		`RADV|ACO|MESA|LIBGL|GALLIUM|DRI|LP|VK|DXVK|OCL|OPENCL|PYOPENCL|POCL|RUSTICL|OCLGRIND|SYCL|ONEAPI|ZE|` +
+		`OMP|KMP|GOMP|MKL|OPENBLAS|OMPI|MPICH|UCX|` +
 		`PYTORCH|TORCH|TRITON|XLA|JAX|TF|LD|LC|MALLOC|ASAN|TRACEDECK)_|^(LANG|DISPLAY|TZ|TERM)$|PATH$`)
 	// A short list of numbers, a size, a short word, or a path.
 	plainValue = regexp.MustCompile(`^(-?\d{1,7}([,.:x-]\d{1,7})*([eE]-?\d+|[A-Za-z]{1,3})?|[a-z]{0,8}|[A-Z][a-z]{0,7}|[A-Z]{0,8}|` +
@@ -58,6 +67,12 @@ func looksRandom(word string) bool {
 // RedactText replaces the secrets in free text, such as a line of a log or a shell script.
 func RedactText(text string) string {
 	text = knownToken.ReplaceAllString(text, Redacted)
+	text = wordInText.ReplaceAllStringFunc(text, func(word string) string {
+		if looksRandom(word) {
+			return Redacted
+		}
+		return word
+	})
 	text = login.ReplaceAllString(text, "${1}${3}${5}"+Redacted+"${2}${4}")
 	var clean strings.Builder
 	for {
@@ -87,8 +102,10 @@ func redactArgument(previous, word string) string {
 		return Redacted
 	case looksRandom(word):
 		return Redacted
+	case (previous == "-u" || previous == "--user") && userAndPassword.MatchString(word):
+		return userAndPassword.ReplaceAllString(word, "${1}"+Redacted)
 	case named == nil:
-	case isSecret(named[1], named[3]), looksRandom(named[3]), previous == "-u", previous == "--user":
+	case isSecret(named[1], named[3]), looksRandom(named[3]):
 		return named[1] + named[2] + Redacted
 	}
 	return RedactText(word)
@@ -98,12 +115,18 @@ func redactArgument(previous, word string) string {
 // variables in env, wherever a shell has put them.
 func RedactCommand(command, env []string) string {
 	const shortest = 8 // a shorter value could be part of any word
-	var pairs []string
+	var secrets []string
 	for _, variable := range env {
 		name, value, _ := strings.Cut(variable, "=")
 		if isSecret(name, value) && len(value) >= shortest && name != "PWD" {
-			pairs = append(pairs, value, Redacted)
+			secrets = append(secrets, value)
 		}
+	}
+	// The longest go first, or one that begins with another would keep its end.
+	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
+	var pairs []string
+	for _, secret := range secrets {
+		pairs = append(pairs, secret, Redacted)
 	}
 	values := strings.NewReplacer(pairs...)
 	clean := slices.Clone(command)

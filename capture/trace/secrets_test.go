@@ -45,11 +45,15 @@ func TestSecretArguments(t *testing.T) {
 		`sh -c 'python t.py --token «abcd» --steps 3' sh`,
 		`sh -c 'cd lab; HF_TOKEN="«a b»" python t.py'`,
 		`p «hf_`+strings.Repeat("aB", 17)+`» --id=«`+strings.Repeat("q7Wx9Zk", 5)+`»`,
+		`sh -c 'python t.py «`+strings.Repeat("q7Wx9Zk", 5)+`» --steps 3'`,
+		`sh -c 'p --password «ab,cd» --steps 3' '{"use_auth":true,"n":1}'`,
+		`curl -u 'me@lab.org:«a b»'`, `sh -c 'curl --user me:«abcd» https://h'`,
+		`python -u 'C:\lab\train.py'`, `sh -c 'python -u runs/12:30/train.py'`, `docker run -u 1000:1000 lab`,
 		`p --max-tokens 4096 --tokenizer gpt2 --key-size 2048 --num_key_value_heads=8 --pass 2 --use-auth true --author me`,
 		`p --password-file /run/pw --kernel _Z6matmulPfS_S_i https://h/x ssh://git@h/x 0123456789abcdef0123456789abcdef01234567`,
 	)
-	env := []string{"HF_TOKEN=letmein-please", "PWD=/home/me/lab", "HOME=/home/me"}
-	if got := trace.RedactCommand([]string{"p", "letmein-please", "/home/me/lab/x"}, env); got != "p REDACTED /home/me/lab/x" {
+	env := []string{"HF_TOKEN=letmein-please", "PWD=/home/me/lab", "HOME=/home/me", "PASSWORD=letmein-please-now"}
+	if got := trace.RedactCommand([]string{"p", "letmein-please-now", "/home/me/lab/x"}, env); got != "p REDACTED /home/me/lab/x" {
 		t.Error(got)
 	}
 	if got := trace.RedactMeta(trace.MetaCommand, `C:\lab\p.exe "a b" --token abcd`); got != `C:\lab\p.exe "a b" --token REDACTED` {
@@ -61,6 +65,7 @@ func TestOnlyHarmlessVariablesAreKept(t *testing.T) {
 	expectRedacted(t, trace.MetaEnvironment,
 		`HF_TOKEN=«abcd» DB=«hunter2x9» NCCL_SECRET=«abcd» PIN_CODE=«12345678» URL=«https://me:pw@h» 'NOTE=«a b»' KEY=«/abc/def»`,
 		`CUDA_VISIBLE_DEVICES=0,1 PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True HSA_OVERRIDE_GFX_VERSION=10.3.0 A= MODE=fast`,
+		`NCCL_LICENCE=«`+strings.Repeat("q7Wx9Zk", 5)+`»`,
 		`N=4096 LR=1e-4 CAP=2GB DATA=/data/set-1 'OUT=C:\my lab' LD_LIBRARY_PATH=a:b TOKENIZERS_PARALLELISM=false`,
 	)
 }
