@@ -68,3 +68,11 @@ func TestAReplacedCaptureIsNotMixedWithItsSuccessor(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestAMovedCaptureIsNotCalledDamaged(t *testing.T) {
+	capture := tracetest.Build(t, launches(10))
+	must(t, os.Rename(capture.Path(), capture.Path()+".old"))
+	if _, err := capture.Query(t.Context(), "SELECT 1"); err == nil || !strings.Contains(err.Error(), "moved or deleted") {
+		t.Error(err)
+	}
+}

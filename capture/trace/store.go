@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -29,6 +30,7 @@ CREATE TABLE IF NOT EXISTS checkpoint (id INTEGER PRIMARY KEY, state BLOB);`
 var (
 	errStringGap = errors.New("some of its strings are missing")
 	errReplaced  = errors.New("it has been replaced since it was opened; open it again")
+	errGone      = errors.New("it has been moved or deleted")
 )
 
 // store is the SQLite file under a Trace or a Writer.
@@ -63,7 +65,11 @@ type connector struct {
 
 // Connect refuses a file that has taken the first one's name, whose rows would be mixed with those already read.
 func (c connector) Connect(context.Context) (driver.Conn, error) {
-	if now, err := os.Stat(c.path); err == nil && !os.SameFile(now, c.file) {
+	now, err := os.Stat(c.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, errGone
+	}
+	if err == nil && !os.SameFile(now, c.file) {
 		return nil, errReplaced
 	}
 	return c.Driver().Open(c.uri)
@@ -76,7 +82,7 @@ func (connector) Driver() driver.Driver {
 }
 
 func (s *store) damaged(cause error) error {
-	if errors.Is(cause, errReplaced) {
+	if errors.Is(cause, errReplaced) || errors.Is(cause, errGone) {
 		return fmt.Errorf("cannot read %s: %w", s.path, cause)
 	}
 	return fmt.Errorf("%s is damaged: %w", s.path, cause)
