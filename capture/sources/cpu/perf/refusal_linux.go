@@ -20,8 +20,19 @@ const (
 func filtered() bool {
 	const unknownFlag = 1 << 30
 	_, hasPerf := setting("perf_event_paranoid")
-	_, err := unix.PerfEventOpen(new(baseAttr()), 0, -1, -1, unknownFlag)
-	return !errors.Is(err, unix.EINVAL) && (hasPerf || !errors.Is(err, unix.ENOSYS))
+	err := openWithFlags(unknownFlag)
+	return !errors.Is(err, unix.EINVAL) && (hasPerf || !meansNoPerf(err))
+}
+
+// openWithFlags is a variable so that tests can play a sandbox.
+var openWithFlags = func(flags int) error {
+	_, err := unix.PerfEventOpen(new(baseAttr()), 0, -1, -1, flags)
+	return err
+}
+
+// meansNoPerf reports whether an error is that of a kernel without perf events, or of a sandbox such as gVisor.
+func meansNoPerf(err error) bool {
+	return errors.Is(err, unix.ENOSYS) || errors.Is(err, unix.ENODEV) || errors.Is(err, unix.ENOENT)
 }
 
 // explain turns the kernel's error number into its cause and remedy. The pid is 0 if the target was this process.
@@ -46,7 +57,7 @@ func explain(err error, pid int) error {
 			"CPU sampling needs two open files for each thread and processor, which is over the limit",
 			"raise it with: sudo prlimit --pid $$ --nofile=1048576",
 		}
-	case errors.Is(err, unix.ENOSYS), errors.Is(err, unix.ENODEV), errors.Is(err, unix.ENOENT):
+	case meansNoPerf(err):
 		return &Refusal{"this kernel or sandbox has no perf events", "use a kernel built with CONFIG_PERF_EVENTS=y"}
 	}
 	return fmt.Errorf("the kernel refused CPU sampling: perf_event_open: %w", err)

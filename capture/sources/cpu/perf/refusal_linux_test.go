@@ -52,6 +52,18 @@ func TestRefusalsNameTheRemedy(t *testing.T) {
 	}
 }
 
+// gVisor answers every call with ENODEV, and has none of the kernel's settings for perf events.
+func TestASandboxIsNotTakenForAFilter(t *testing.T) {
+	play(t, 0, func(*unix.PerfEventAttr, int) error { return unix.ENODEV })
+	realOpen := openWithFlags
+	t.Cleanup(func() { openWithFlags = realOpen })
+	openWithFlags = func(int) error { return unix.ENODEV }
+	setting = func(string) (int, bool) { return 0, false }
+	if _, err := Probe(Config{Frequency: 1000}); err == nil || !strings.Contains(err.Error(), "sandbox has no perf events") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestWhatIsRefusedIsLeftOut(t *testing.T) {
 	play(t, 2, func(attr *unix.PerfEventAttr, _ int) error {
 		if attr.Type == unix.PERF_TYPE_HARDWARE {
