@@ -196,6 +196,22 @@ func TestRecoveryKeepsLiveObjectsAndSnapshots(t *testing.T) {
 	tracetest.Expect(t, capture, "SELECT function FROM allocation_frames WHERE stack_id = 3 AND depth = 0", "leak")
 }
 
+func TestRecoveryEndsALeakWithItsProcess(t *testing.T) {
+	t.Parallel()
+	u := testkit.NewUser(t)
+	path := filepath.Join(u.Dir, "twice.tdk")
+	command := []string{testkit.Binary(t), "record", "-w", workflow, "-o", path, "--", "sh", "-c",
+		`echo ready; read line; "$@"; "$@"; echo ready; read line`, "sh"}
+	l := startLive(u, append(command, opencl(t, "leak")...)...)
+	l.Signal(syscall.SIGSTOP)
+	l.do("")
+	l.SignalGroup(syscall.SIGKILL)
+	l.Wait()
+	expectText(t, u.Run("recover"), path)
+	tracetest.Expect(t, tracetest.Open(t, path), `SELECT min(first.reclaimed_ns < second.created_ns)
+		FROM allocations first JOIN allocations second ON first.process_id < second.process_id`, "1")
+}
+
 // attach records the rest of a live program, which drops what it kept.
 func attach(t *testing.T, u *testkit.User, l *live, pid int) (*trace.Trace, testkit.Outcome) {
 	path := filepath.Join(u.Dir, "attached.tdk")

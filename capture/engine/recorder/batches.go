@@ -33,7 +33,7 @@ var eventKinds = map[spool.CommandKind]string{
 func (p *process) readBatch(s *stream, record spool.Record) bool {
 	r, raw := p.r, record.Batch()
 	calledNS := r.Clock.ns(raw.Ticks)
-	ready, keep := r.admit(calledNS)
+	ready, keep := p.admit(calledNS)
 	if !ready {
 		return false
 	}

@@ -28,7 +28,7 @@ func isTransfer(kind spool.CommandKind) bool { return kind >= spool.Upload && ki
 func (p *process) readCommand(s *stream, record spool.Record) bool {
 	r := p.r
 	raw := record.Command()
-	ready, keep := r.admit(r.Clock.ns(raw.After))
+	ready, keep := p.admit(r.Clock.ns(raw.After))
 	if !ready {
 		return false
 	}
@@ -145,6 +145,7 @@ func (p *process) store(c *command, t times, status trace.Str) {
 	if c.Simulated && !isDispatch(c.Kind) { // only a dispatch's time can be marked as simulated
 		t = noTimes
 	}
+	p.LastNS = max(p.LastNS, t.ended)
 	p.r.LastNS = max(p.r.LastNS, t.ended)
 	switch {
 	case isDispatch(c.Kind):

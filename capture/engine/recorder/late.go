@@ -64,7 +64,7 @@ func (p *process) readSpan(record spool.Record) bool {
 		lastNS = p.r.Clock.ns(end)
 		row.EndNS, row.Status = lastNS, trace.StatusDone
 	}
-	ready, keep := p.r.admit(lastNS)
+	ready, keep := p.admit(lastNS)
 	if keep {
 		row.Name = p.r.w.Str(name)
 		trace.Markers.Add(p.r.w, &row)

@@ -82,7 +82,7 @@ func (p *process) refresh() {
 	if !p.dead {
 		return
 	}
-	if p.Memory.EndedNS == 0 {
+	if p.Memory.EndedNS == 0 && !p.r.recovering {
 		p.Memory.EndedNS = spool.Now() - p.r.options.OriginNS
 	}
 	for _, s := range p.Streams {

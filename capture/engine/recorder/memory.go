@@ -14,7 +14,8 @@ type memory struct {
 	Live   map[uint64]*object
 	Stacks map[uint32]*stack
 	LastNS int64
-	// EndedNS is when the process was seen to be gone. Cut says that it went on after its last record was taken.
+	// EndedNS is when the process was seen to be gone, or 0 if no recorder was there to see it.
+	// Cut says that it went on after its last record was taken.
 	EndedNS int64
 	Cut     bool
 	// Forgot and Older say that their notices have been given.
@@ -42,7 +43,7 @@ func (p *process) readMemory(record spool.Record) bool {
 		// Times keep the order of the records, so that the sum at any moment is one that the program had.
 		ns = max(r.Clock.ns(ticks), m.LastNS+1)
 		var ready bool
-		if ready, keep = r.admit(ns); !ready {
+		if ready, keep = p.admit(ns); !ready {
 			return false
 		}
 		m.LastNS = ns
@@ -150,7 +151,7 @@ func (p *process) finishMemory() {
 	if len(m.Live) > 0 && p.progress.Dropped > 0 {
 		p.r.w.Notice("Events were dropped, so some memory may be missing or seem live after it was freed, and none is called leaked.")
 	}
-	pooled, reclaimedNS := p.pooledStacks(), max(m.EndedNS, m.LastNS+1)
+	pooled, reclaimedNS := p.pooledStacks(), max(m.EndedNS, p.LastNS+1, m.LastNS+1)
 	held := map[*object]bool{}
 	for _, o := range m.Live {
 		for at := o; !o.Released && at != nil && !held[at]; at = m.Live[at.ParentNumber] {

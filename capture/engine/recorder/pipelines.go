@@ -55,7 +55,7 @@ func (p *process) storeFact(of pipeline, d spool.Definition) {
 func (p *process) readFrame(record spool.Record) bool {
 	index, ticks, durationNS := record.Frame()
 	endNS := p.r.Clock.ns(ticks)
-	ready, keep := p.r.admit(endNS)
+	ready, keep := p.admit(endNS)
 	frame := trace.Frame{Process: p.ID, Index: index, StartNS: endNS - durationNS, EndNS: endNS}
 	if last := p.LastFrame; last.EndNS > 0 && last.Index == index-1 { // the duration is from another reading of the clock
 		frame.StartNS = min(last.EndNS, endNS)

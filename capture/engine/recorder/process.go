@@ -31,7 +31,9 @@ type process struct {
 	// Dispatches counts those read, stored or not. With Counted, that is from the first.
 	Dispatches       int64
 	Counted, Damaged bool
-	Retired          *Agent
+	// LastNS is the latest time of its rows.
+	LastNS  int64
+	Retired *Agent
 
 	r        *Recorder
 	number   int // in the recording

@@ -76,7 +76,8 @@ func (p *process) readRecord(s *stream, record spool.Record) bool {
 }
 
 // admit decides about a record at a time: whether it can be dealt with now, and if so whether it is stored.
-func (r *Recorder) admit(ns int64) (ready, keep bool) {
+func (p *process) admit(ns int64) (ready, keep bool) {
+	r := p.r
 	if ns > r.holdNS {
 		return false, false
 	}
@@ -84,6 +85,7 @@ func (r *Recorder) admit(ns int64) (ready, keep bool) {
 		return true, false
 	}
 	r.room--
+	p.LastNS = max(p.LastNS, ns)
 	r.LastNS = max(r.LastNS, ns)
 	return true, true
 }
@@ -108,7 +110,7 @@ func (p *process) readCall(s *stream, record spool.Record) bool {
 	} else if p.lastSeenNS() < r.cutoffNS {
 		last = r.Clock.ns(start)
 	}
-	ready, keep := r.admit(last)
+	ready, keep := p.admit(last)
 	depth := record.Depth() % callDepths
 	s.LastCalls[depth], s.passed[depth] = 0, s.passed[depth][:0]
 	if keep {
@@ -152,7 +154,7 @@ func (p *process) storeCall(tid int64, record spool.Record) trace.ID {
 func (p *process) readMarker(s *stream, record spool.Record) bool {
 	ticks, name := record.Marker()
 	ns := p.r.Clock.ns(ticks)
-	ready, keep := p.r.admit(ns)
+	ready, keep := p.admit(ns)
 	switch last := len(s.Ranges) - 1; {
 	case !ready:
 	case record.Kind() == spool.KindMarkerBegin:
