@@ -1,4 +1,4 @@
-// Package accel knows Vulkan's flags and vertex formats for acceleration structures. The recorder names them with it,
+// Package accel knows Vulkan's flags and vertex formats for acceleration structures. Its source names them with it,
 // and readers of a capture decode positions.
 package accel
 
@@ -42,13 +42,12 @@ type Format struct {
 	kind             string
 }
 
-var (
-	formatNames = map[uint32]string{}
-	formats     = map[string]Format{}
-)
+// formatNames is by VkFormat, and formats by those names.
+var formatNames, formats = listFormats()
 
-// Vulkan numbers the formats of one layout consecutively.
-func init() {
+// listFormats relies on Vulkan numbering the formats of one layout consecutively.
+func listFormats() (names map[uint32]string, byName map[string]Format) {
+	names, byName = map[uint32]string{}, map[string]Format{}
 	narrow := []string{"unorm", "snorm", "uscaled", "sscaled", "uint", "sint", "sfloat"}
 	for _, run := range []struct {
 		first            uint32
@@ -64,9 +63,11 @@ func init() {
 	} {
 		for i, kind := range run.kinds {
 			name := run.layout + "_" + kind
-			formatNames[run.first+uint32(i)], formats[name] = name, Format{run.components, run.bits, kind}
+			names[run.first+uint32(i)] = name
+			byName[name] = Format{run.components, run.bits, kind}
 		}
 	}
+	return names, byName
 }
 
 // FormatName names a VkFormat, as in "r32g32b32_sfloat", or else gives its number.
