@@ -57,23 +57,3 @@ func (s *Session) Collect(target Target) (Result, error) {
 	}
 	return result, os.RemoveAll(s.dir)
 }
-
-func (s *Session) merge(t *trace.Trace, target Target) (Result, error) {
-	chosen, err := s.choose(t)
-	if err != nil {
-		return Result{}, err
-	}
-	m := newMerger(t, target, chosen.ids)
-	if err := m.run(); err != nil {
-		return Result{}, err
-	}
-	if m.Dispatches == 0 {
-		m.EmptyReason = chosen.explainEmpty(m.Calls)
-		return m.Result, nil
-	}
-	chosen.remark(target.Writer)
-	if len(s.Counters) > 0 {
-		remarkOnCounters(target.Writer, s.Counters, m.counted)
-	}
-	return m.Result, nil
-}

@@ -50,14 +50,14 @@ func (s *Session) wasPaused(ns int64) bool {
 
 // choice is what became of a run's dispatches.
 type choice struct {
-	// ids has a key for each that is recorded.
-	ids map[trace.ID]trace.ID
+	// ids holds those that are recorded.
+	ids map[trace.ID]bool
 	// paused counts those that started during a pause, and judged the others.
 	paused, judged int64
 }
 
 func (s *Session) choose(t *trace.Trace) (choice, error) {
-	chosen := choice{ids: map[trace.ID]trace.ID{}}
+	chosen := choice{ids: map[trace.ID]bool{}}
 	pattern, err := regexp.CompilePOSIX(s.Kernel)
 	if err != nil {
 		return chosen, err
@@ -85,7 +85,7 @@ func (s *Session) choose(t *trace.Trace) (choice, error) {
 	before := map[trace.ID]uint64{} // by process
 	for _, c := range candidates {
 		if s.takes(before[c.process]) {
-			chosen.ids[c.id] = 0
+			chosen.ids[c.id] = true
 		}
 		before[c.process]++
 	}
