@@ -21,7 +21,7 @@ func SummaryBetween(out io.Writer, s *analysis.Summary) error {
 	lines.addFigures(s)
 	var text bytes.Buffer
 	writeLines(&text, lines)
-	for _, view := range views {
+	for _, view := range Views() {
 		if view.Source == "" {
 			continue
 		}

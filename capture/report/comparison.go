@@ -39,20 +39,30 @@ func (c Comparison) Rows() []compare.Row {
 	return rows
 }
 
+// ComparedKernelFields lists the columns that people are shown of compared kernels, with names of a greatest length.
+func ComparedKernelFields(nameWidth int) []Field[compare.Row] {
+	type row = compare.Row
+	const median = "The median time of one launch"
+	return []Field[row]{
+		textField("kernel", "Kernel", tabular.Plain, func(r *row) string { return r.Title(nameWidth) }),
+		textField("size", "Size", tabular.Plain, (*row).Size).sparse().explained("Global size, in work-groups of the local size"),
+		intField("base", "Base", tabular.Duration, func(r *row) int64 { return r.Base.MedianNS }).explained(median),
+		intField("new", "New", tabular.Duration, func(r *row) int64 { return r.New.MedianNS }).explained(median),
+		floatField("change", "Change", tabular.Change, func(r *row) float64 { return r.Change }),
+		textField("range", "Range", tabular.Plain, (*row).Range).
+			explained("Where the true change lies, from both medians' confidence intervals"),
+		textField("samples", "Samples", tabular.Plain, (*row).Samples),
+		textField("verdict", "Verdict", tabular.Plain, (*row).Outcome),
+	}
+}
+
 // Write writes the comparison.
 func (c Comparison) Write(out io.Writer, format tabular.Format) error {
 	rows := c.Rows()
 	if format == tabular.CSV || format == tabular.JSON {
 		return withCounters(withFunctions(comparisonData(rows), c.Functions), rows).Write(out, format)
 	}
-	table := tabular.Table{Columns: []tabular.Column{
-		{Key: "Kernel"}, {Key: "Size", Sparse: true}, {Key: "Base", Kind: tabular.Duration}, {Key: "New", Kind: tabular.Duration},
-		{Key: "Change", Kind: tabular.Change}, {Key: "Range"}, {Key: "Samples"}, {Key: "Verdict"},
-	}}
-	for _, r := range rows {
-		table.Add(tabular.String(r.Title(pairedNameWidth)), tabular.String(r.Size()), tabular.Int(r.Base.MedianNS), tabular.Int(r.New.MedianNS),
-			tabular.Float(r.Change), tabular.String(r.Range()), tabular.String(r.Samples()), tabular.String(r.Outcome()))
-	}
+	table := tabulate(ComparedKernelFields(pairedNameWidth), rows)
 	var text bytes.Buffer
 	if len(rows) > 0 {
 		if err := table.Write(&text, tabular.Text); err != nil {

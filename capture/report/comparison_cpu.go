@@ -9,29 +9,37 @@ import (
 	"tracedeck/internal/units"
 )
 
-// FunctionCost spells one side of a compared function: "1.50 s (75.0%)".
-func FunctionCost(side compare.FunctionSide, unit string) string {
+// functionCost spells one side of a compared function: "1.50 s (75.0%)".
+func functionCost(side compare.FunctionSide, unit string) string {
 	if side.Samples == 0 {
 		return units.Missing
 	}
 	return profile.Amount(side.Weight, unit) + " (" + units.Percent(side.Share) + ")"
 }
 
+// ComparedFunctionFields is ComparedKernelFields for functions.
+func ComparedFunctionFields(nameWidth int) []Field[compare.FunctionRow] {
+	type row = compare.FunctionRow
+	const cost = "The cost of its own code in one run, with all that was inlined into it, and its share of the samples"
+	return []Field[row]{
+		textField("function", "Function", tabular.Plain, func(r *row) string { return r.Title(nameWidth) }),
+		textField("base", "Base", tabular.Plain, func(r *row) string { return functionCost(r.Base, r.Unit) }).explained(cost),
+		textField("new", "New", tabular.Plain, func(r *row) string { return functionCost(r.New, r.Unit) }).explained(cost),
+		floatField("change", "Change", tabular.Change, func(r *row) float64 { return r.Change }),
+		textField("range", "Range", tabular.Plain, (*row).Range).explained("Where the true change lies, given the chance in sampling"),
+		textField("samples", "Samples", tabular.Plain, (*row).Samples),
+		textField("verdict", "Verdict", tabular.Plain, (*row).Outcome),
+	}
+}
+
 func writeFunctions(text *bytes.Buffer, rows []compare.FunctionRow) error {
 	if len(rows) == 0 {
 		return nil
 	}
-	table := tabular.Table{Columns: []tabular.Column{
-		{Key: "Function"}, {Key: "Base"}, {Key: "New"}, {Key: "Change", Kind: tabular.Change}, {Key: "Range"}, {Key: "Samples"}, {Key: "Verdict"},
-	}}
-	for _, r := range rows {
-		table.Add(tabular.String(r.Title(pairedNameWidth)), tabular.String(FunctionCost(r.Base, r.Unit)), tabular.String(FunctionCost(r.New, r.Unit)),
-			tabular.Float(r.Change), tabular.String(r.Range()), tabular.String(r.Samples()), tabular.String(r.Outcome()))
-	}
 	if text.Len() > 0 {
 		text.WriteString("\n")
 	}
-	err := table.Write(text, tabular.Text)
+	err := tabulate(ComparedFunctionFields(pairedNameWidth), rows).Write(text, tabular.Text)
 	text.WriteString("\nA function's cost is that of its own code in one run, with all that was inlined into it.\n")
 	return err
 }

@@ -8,13 +8,6 @@ import (
 	"tracedeck/internal/tabular"
 )
 
-func init() {
-	register(View{Name: "functions", About: "CPU samples by function", Table: functionsTable, InSummary: 10, Order: 50})
-	register(View{Name: "symbols", About: "the same, with inlined functions folded into their callers", Table: symbolsTable, Order: 51})
-	register(View{Name: "modules", About: "CPU samples by program and library", Table: modulesTable, Order: 52})
-	register(View{Name: "threads", About: "CPU samples and time on and off the processor by thread", Table: threadsTable, Order: 53})
-}
-
 // weightColumn shows weights as what they are: times, sizes or counts.
 func weightColumn(key, title string, event trace.CPUEvent) tabular.Column {
 	kind, ok := map[string]tabular.Kind{trace.UnitNanoseconds: tabular.Duration, "bytes": tabular.Bytes}[event.Unit]
@@ -91,18 +84,27 @@ func threadsTable(t *trace.Trace) (*tabular.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	table := &tabular.Table{Columns: []tabular.Column{
-		{Key: "name", Title: "Thread", Kind: tabular.Name}, {Key: "tid", Title: "TID"},
-		{Key: "process", Title: "Process", Kind: tabular.Name}, {Key: "pid", Title: "PID"},
-		{Key: "samples", Title: "Samples", Kind: tabular.Count}, {Key: "share", Title: "Share", Kind: tabular.Percent},
-		{Key: "running_ns", Title: "Running", Kind: tabular.Duration}, {Key: "blocked_ns", Title: "Blocked", Kind: tabular.Duration},
-		{Key: "preempted_ns", Title: "Preempted", Kind: tabular.Duration}, {Key: "switches", Title: "Switches", Kind: tabular.Count},
-	}}
 	threads, err := tally.Threads(context.Background())
-	for _, th := range threads {
-		table.Add(tabular.String(th.Name), tabular.Int(th.TID), tabular.String(th.ProcessName), tabular.Int(th.PID),
-			tabular.Int(th.Cost.Samples), tabular.Float(th.Cost.Share(tally.Total)),
-			tabular.Int(th.RunningNS), tabular.Int(th.BlockedNS), tabular.Int(th.PreemptedNS), tabular.Int(th.Switches))
+	return tabulate(ThreadFields(func() profile.Cost { return tally.Total }), threads), err
+}
+
+// ThreadFields lists the columns of a table of threads, whose shares are of a whole. The first two name the thread.
+func ThreadFields(whole func() profile.Cost) []Field[profile.Thread] {
+	type thread = profile.Thread
+	return []Field[thread]{
+		textField("name", "Thread", tabular.Name, func(t *thread) string { return t.Name }),
+		intField("tid", "TID", tabular.Plain, func(t *thread) int64 { return t.TID }),
+		textField("process", "Process", tabular.Name, func(t *thread) string { return t.ProcessName }),
+		intField("pid", "PID", tabular.Plain, func(t *thread) int64 { return t.PID }),
+		intField("samples", "Samples", tabular.Count, func(t *thread) int64 { return t.Cost.Samples }),
+		floatField("share", "Share", tabular.Percent, func(t *thread) float64 { return t.Cost.Share(whole()) }),
+		intField("running_ns", "Running", tabular.Duration, func(t *thread) int64 { return t.RunningNS }).
+			explained("Time on a processor"),
+		intField("blocked_ns", "Blocked", tabular.Duration, func(t *thread) int64 { return t.BlockedNS }).
+			explained("Time spent waiting for a lock, a device, input or a timer"),
+		intField("preempted_ns", "Preempted", tabular.Duration, func(t *thread) int64 { return t.PreemptedNS }).
+			explained("Time spent ready to run, while others had the processor"),
+		intField("switches", "Switches", tabular.Count, func(t *thread) int64 { return t.Switches }).
+			explained("How often it left its processor"),
 	}
-	return table, err
 }

@@ -14,10 +14,6 @@ import (
 
 const severityWidth = len("warning  ")
 
-func init() {
-	register(View{Name: "findings", About: "what to fix, with evidence and remedies", Table: findingsTable, Text: writeFindings, Order: 5})
-}
-
 func findingsTable(t *trace.Trace) (*tabular.Table, error) {
 	s, err := analysis.Summarize(t)
 	if err != nil {

@@ -15,30 +15,24 @@ import (
 // MostExpensive is how many commands the list of the most expensive holds.
 const MostExpensive = 100
 
-func init() {
-	register(View{Name: "crash", About: "how far unfinished Vulkan work had come", Table: crashTable, Text: crashText, InSummary: 15, Order: 5})
-	register(View{Name: "frame-times", About: "percentiles of the frame time", Table: frameTimesTable, InSummary: 3, Order: 8})
-	register(View{Name: "frames", About: "each frame's time and work", Table: framesTable, Order: 41})
-	register(View{Name: "events", About: "the tree of submits, labels, passes and commands", Order: 42,
-		Table: scoped(func(ctx context.Context, t *trace.Trace, s frames.Scope) ([]frames.Node, error) {
-			nodes, _, err := frames.Tree(ctx, t, s, math.MaxInt)
-			return nodes, err
-		}, treeTable)})
-	register(View{Name: "expensive", About: "the longest commands", Order: 43,
-		Table: scoped(func(ctx context.Context, t *trace.Trace, s frames.Scope) ([]trace.QueueEvent, error) {
-			return frames.Expensive(ctx, t, s, MostExpensive)
-		}, ExpensiveTable)})
-	register(View{Name: "barriers", About: "device time by the stages of barriers", Table: scoped(frames.Barriers, BarriersTable), Order: 44})
-	register(View{Name: "pipelines", About: "device time and registers by pipeline", Table: scoped(frames.Pipelines, PipelinesTable), Order: 45})
+func eventsTable(t *trace.Trace) (*tabular.Table, error) {
+	nodes, _, err := frames.Tree(context.Background(), t, frames.Scope{}, math.MaxInt)
+	return treeTable(t, nodes), err
 }
 
-func scoped[T any](
-	read func(context.Context, *trace.Trace, frames.Scope) (T, error), layOut func(*trace.Trace, T) *tabular.Table,
-) func(*trace.Trace) (*tabular.Table, error) {
-	return func(t *trace.Trace) (*tabular.Table, error) {
-		found, err := read(context.Background(), t, frames.Scope{})
-		return layOut(t, found), err
-	}
+func expensiveTable(t *trace.Trace) (*tabular.Table, error) {
+	events, err := frames.Expensive(context.Background(), t, frames.Scope{}, MostExpensive)
+	return ExpensiveTable(t, events), err
+}
+
+func barriersTable(t *trace.Trace) (*tabular.Table, error) {
+	groups, err := frames.Barriers(context.Background(), t, frames.Scope{})
+	return BarriersTable(t, groups), err
+}
+
+func pipelinesTable(t *trace.Trace) (*tabular.Table, error) {
+	pipelines, err := frames.Pipelines(context.Background(), t, frames.Scope{})
+	return PipelinesTable(t, pipelines), err
 }
 
 func durationColumn(key, title string) tabular.Column {

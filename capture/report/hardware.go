@@ -6,11 +6,6 @@ import (
 	"tracedeck/internal/tabular"
 )
 
-func init() {
-	register(View{Name: "counters", About: "the mean of each hardware counter, by kernel", Table: countersTable, InSummary: 10, Order: 45})
-	register(View{Name: "occupancy", About: "kernels' registers, shared memory and theoretical occupancy", Table: occupancyTable, Order: 46})
-}
-
 func countersTable(t *trace.Trace) (*tabular.Table, error) {
 	names, kernels, err := analysis.Counters(t)
 	table := &tabular.Table{Columns: []tabular.Column{{Key: "name", Title: "Kernel", Kind: tabular.Name}, {Key: "count", Title: "Count", Kind: tabular.Count}}}

@@ -12,11 +12,6 @@ import (
 	"tracedeck/internal/units"
 )
 
-func init() {
-	register(View{Name: "memory", About: "peak and leaked memory by heap", Table: memoryTable, InSummary: 5, Order: 45})
-	register(View{Name: "leaks", About: "leaked memory by call stack", Table: leaksTable, Text: leaksText, Order: 46})
-}
-
 // optional is NULL for the empty text.
 func optional(text string) tabular.Cell {
 	if text == "" {

@@ -5,7 +5,6 @@ package report
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"tracedeck/capture/analysis"
@@ -13,7 +12,7 @@ import (
 	"tracedeck/internal/tabular"
 )
 
-// View is one way to look at a capture. A file of this package adds one by calling register in its init.
+// View is one way to look at a capture. Views lists them.
 type View struct {
 	// Name is the value of --view, in lower case.
 	Name string
@@ -24,24 +23,14 @@ type View struct {
 	Text func(io.Writer, *trace.Trace) error
 	// Source is set for a view of statistics, which can also be about a range of time.
 	Source analysis.Source
-	// InSummary is the number of rows that the summary quotes, and Order the view's place there and in the help.
-	InSummary, Order int
+	// InSummary is the number of rows that the summary quotes.
+	InSummary int
 }
-
-var views []View
-
-func register(view View) {
-	views = append(views, view)
-	slices.SortStableFunc(views, func(a, b View) int { return a.Order - b.Order })
-}
-
-// Views lists the views, the summary first.
-func Views() []View { return views }
 
 // Find returns the view with a name, in any letter case.
 func Find(name string) (View, error) {
 	var names []string
-	for _, view := range views {
+	for _, view := range Views() {
 		if strings.EqualFold(view.Name, name) {
 			return view, nil
 		}

@@ -8,12 +8,9 @@ import (
 	"tracedeck/internal/tabular"
 )
 
-func init() {
-	register(View{Name: "roofline", About: "kernels' operations and memory traffic against the device's peaks", InSummary: 10, Order: 45,
-		Table: func(t *trace.Trace) (*tabular.Table, error) {
-			points, err := analysis.Roofline(t)
-			return RooflineTable(points), err
-		}})
+func rooflineTable(t *trace.Trace) (*tabular.Table, error) {
+	points, err := analysis.Roofline(t)
+	return RooflineTable(points), err
 }
 
 // RooflineTable has a row for each point.

@@ -16,17 +16,6 @@ import (
 	"tracedeck/internal/units"
 )
 
-func init() {
-	register(View{Name: "scene", About: "ray-tracing acceleration structures", Table: ofScene(Structures), Text: sceneText, Order: 47})
-	register(View{Name: "instances", About: "the instances of the scene", Table: ofScene(Instances), Order: 47})
-	register(View{Name: "geometries", About: "the geometries of the scene", Table: ofScene(Geometries), Order: 47})
-	register(View{Name: "builds", About: "each build, update and copy of a structure", Table: ofScene(Builds), Order: 47})
-	register(View{Name: "rays", About: "each trace-rays launch, with its rate", Order: 47, Table: func(t *trace.Trace) (*tabular.Table, error) {
-		launches, err := scene.Launches(t)
-		return Launches(t, launches).table(), err
-	}})
-}
-
 // Listing is a table whose rows are made when they are asked for.
 type Listing struct {
 	Columns []tabular.Column
@@ -218,6 +207,11 @@ func Builds(m *scene.Model, _ *scene.World) Listing {
 			tabular.Int(b.NeededBytes), tabular.Int(b.ScratchBytes), tabular.String(b.FlagNames),
 		}
 	}}
+}
+
+func raysTable(t *trace.Trace) (*tabular.Table, error) {
+	launches, err := scene.Launches(t)
+	return Launches(t, launches).table(), err
 }
 
 // Launches lists dispatches that trace rays. Each point of a size is one launch of the ray generation shader.

@@ -12,12 +12,6 @@ import (
 	"tracedeck/internal/units"
 )
 
-func init() {
-	register(View{Name: "energy", About: "the energy that each device used", Table: wholeSet(EnergyTable), InSummary: 10, Order: 47})
-	register(View{Name: "sensors", About: "the mean and extremes of each sensor", Table: wholeSet(SensorsTable), Order: 48,
-		Text: func(out io.Writer, t *trace.Trace) error { return WriteSensors(out, t, readings.All, tabular.Text) }})
-}
-
 func wholeSet(table func(readings.Set, readings.Range) *tabular.Table) func(*trace.Trace) (*tabular.Table, error) {
 	return func(t *trace.Trace) (*tabular.Table, error) {
 		set, err := readings.Read(t)
@@ -79,6 +73,10 @@ func sensorsTable(set readings.Set, within readings.Range, cell func(sensors.Sen
 		}
 	}
 	return table
+}
+
+func sensorsText(out io.Writer, t *trace.Trace) error {
+	return WriteSensors(out, t, readings.All, tabular.Text)
 }
 
 // WriteSensors writes the sensors within a range. As text their values have units, and the energy follows.

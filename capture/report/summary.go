@@ -24,10 +24,6 @@ const (
 	findingsInSummary = 8
 )
 
-func init() {
-	register(View{Name: summaryView, About: "the run at a glance", Table: summaryTable, Text: Summary})
-}
-
 // Summary writes a capture's summary as text.
 func Summary(out io.Writer, t *trace.Trace) error {
 	facts, s, err := read(t)
@@ -36,7 +32,7 @@ func Summary(out io.Writer, t *trace.Trace) error {
 	}
 	var text bytes.Buffer
 	writeLines(&text, Overview(t, facts, s))
-	for _, view := range views {
+	for _, view := range Views() {
 		table, more, err := view.Top(t)
 		if err != nil {
 			return err

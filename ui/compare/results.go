@@ -26,71 +26,11 @@ var tones = map[compare.Verdict]theme.Tone{
 	compare.Removed: theme.Accent, compare.Noisy: theme.Warning, compare.TooFew: theme.Warning, compare.Incomparable: theme.Warning,
 }
 
-type column struct {
-	grid.Column
-	text func(*compare.Row) string
-	// value orders a numeric column.
-	value  func(*compare.Row) float64
-	tinted bool
-}
-
-var (
-	sizeColumn = column{Column: grid.Column{Title: "Launch size", Tip: "Global size, in work-groups of the local size", Width: 220}, text: (*compare.Row).Size}
-	columns    = []column{
-		{Column: grid.Column{Title: "Kernel", Width: 160, Grow: true}, text: func(r *compare.Row) string { return r.Title(nameWidth) }},
-		median("Base", func(r *compare.Row) int64 { return r.Base.MedianNS }),
-		median("New", func(r *compare.Row) int64 { return r.New.MedianNS }),
-		{
-			Column: grid.Column{Title: "Change", Width: 80, Numeric: true}, tinted: true,
-			text: func(r *compare.Row) string { return units.Change(r.Change) }, value: func(r *compare.Row) float64 { return r.Change },
-		},
-		{
-			Column: grid.Column{Title: "Range", Tip: "Where the true change lies, from both medians' confidence intervals", Width: 150, Numeric: true},
-			text:   (*compare.Row).Range, value: func(r *compare.Row) float64 { return r.High - r.Low },
-		},
-		{
-			Column: grid.Column{Title: "Samples", Width: 170, Numeric: true},
-			text:   (*compare.Row).Samples, value: func(r *compare.Row) float64 { return float64(r.Base.Timed + r.New.Timed) },
-		},
-		{Column: grid.Column{Title: "Verdict", Width: 150}, text: (*compare.Row).Outcome, tinted: true},
-		{Column: grid.Column{Title: "Code", Width: 70}, text: func(r *compare.Row) string {
-			if r.Code == nil {
-				return ""
-			}
-			return "differs"
-		}},
-	}
-)
-
-func median(title string, ns func(*compare.Row) int64) column {
-	return column{
-		Column: grid.Column{Title: title, Tip: "The median time of one launch", Width: 80, Numeric: true},
-		text:   func(r *compare.Row) string { return units.Duration(ns(r)) },
-		value:  func(r *compare.Row) float64 { return float64(ns(r)) },
-	}
-}
-
-func counterColumns(names []string) (all []column) {
-	for _, name := range names {
-		change := func(r *compare.Row) float64 {
-			if c, ok := report.CounterOf(r, name); ok {
-				return c.Change()
-			}
-			return math.NaN()
-		}
-		all = append(all, column{
-			Column: grid.Column{Title: units.Shorten(name, nameWidth/2), Tip: "The change in the mean of " + units.Printable(name), Width: 90, Numeric: true},
-			text:   func(r *compare.Row) string { return units.Change(change(r)) }, value: change,
-		})
-	}
-	return all
-}
-
 // results is the table of a comparison, over the details and the diff of its selected row.
 type results struct {
 	object      fyne.CanvasObject
 	layout      report.Comparison
-	columns     []column
+	fields      []field
 	rows        []compare.Row
 	table, diff *grid.Table
 	functions   *grid.Table
@@ -117,16 +57,11 @@ func (r *results) groupBySize(on bool) {
 }
 
 func (r *results) set(c *compare.Comparison) {
-	r.layout.Comparison, r.columns = c, columns
-	if r.layout.BySize {
-		r.columns = slices.Insert(slices.Clone(columns), 1, sizeColumn)
-	}
-	if !r.layout.BySize {
-		r.columns = slices.Concat(columns, counterColumns(report.ComparedCounters(c.Kernels)))
-	}
+	r.layout.Comparison = c
+	r.fields = kernelFields(r.layout)
 	var titles []grid.Column
-	for _, column := range r.columns {
-		titles = append(titles, column.Column)
+	for _, f := range r.fields {
+		titles = append(titles, gridColumn(f))
 	}
 	r.table.SetColumns(titles...)
 	r.notes.Set(theme.Accent, strings.Join(c.Notes, "\n"))
@@ -140,15 +75,12 @@ func (r *results) set(c *compare.Comparison) {
 
 func (r *results) sort(order grid.Order) {
 	if r.rows = r.layout.Rows(); order.Column >= 0 {
-		by := r.columns[order.Column]
+		by := r.fields[order.Column]
 		slices.SortStableFunc(r.rows, func(a, b compare.Row) int {
 			if order.Descending {
 				a, b = b, a
 			}
-			if by.value != nil {
-				return cmp.Compare(by.value(&a), by.value(&b))
-			}
-			return cmp.Compare(by.text(&a), by.text(&b))
+			return compareBy(by, &a, &b)
 		})
 	}
 	r.table.SetRows(len(r.rows), r.row)
@@ -158,12 +90,8 @@ func (r *results) sort(order grid.Order) {
 
 func (r *results) row(index int) (row grid.Row) {
 	data := &r.rows[index]
-	for _, column := range r.columns {
-		cell := grid.Cell{Text: column.text(data)}
-		if column.tinted {
-			cell.Tone = tones[data.Verdict]
-		}
-		row.Cells = append(row.Cells, cell)
+	for _, f := range r.fields {
+		row.Cells = append(row.Cells, gridCell(f, data, data.Verdict))
 	}
 	row.Cells[0].Swatch, row.Cells[0].Full = cmp.Or(data.New.Name, data.Base.Name), data.Title(math.MaxInt)
 	return row
@@ -211,6 +139,9 @@ func (r *results) explain(index int) {
 	r.showDiff(row)
 }
 
+// diffTones is by the first character of a line.
+var diffTones = map[byte]theme.Tone{'+': theme.Good, '-': theme.Bad, '@': theme.Quiet}
+
 func (r *results) showDiff(row *compare.Row) {
 	const header = 3 // lines that only name the two sides
 	var lines []string
@@ -226,7 +157,7 @@ func (r *results) showDiff(row *compare.Row) {
 	r.diff.SetColumns(grid.Column{Title: title, Grow: true, Mono: true, Unsorted: true})
 	r.diff.Order.Column = -1
 	r.diff.SetRows(len(lines), func(i int) grid.Row {
-		tone := map[byte]theme.Tone{'+': theme.Good, '-': theme.Bad, '@': theme.Quiet}[lines[i][0]]
+		tone := diffTones[lines[i][0]]
 		return grid.Row{Cells: []grid.Cell{{Text: report.DiffLine(lines[i]), Tone: tone}}}
 	})
 	r.diff.ScrollTo(0)

@@ -74,29 +74,36 @@ func (x *Index) Text(label Label) string {
 // Labels is one more than the highest name of a label.
 func (x *Index) Labels() int { return x.trace.StrLimit() + len(x.extra) }
 
-// Source adds lanes to an index. It runs in the background, beside the other sources.
-type Source func(*Builder) error
+// source adds lanes to an index. It runs in the background, beside the other sources.
+type source func(*builder) error
 
-// sources are in the order that their lanes have within a track.
-var sources = []Source{frames, markers, dispatches, transfers, barriers, calls, counters, sensorLanes}
+// The sources are in the order that their lanes have within a track.
+var (
+	briefSources = []source{frames, markers, dispatches, transfers, barriers, calls, counters, sensorLanes}
+	allSources   = slices.Concat(briefSources, []source{cpuLanes, memoryLanes})
+)
 
-// Register adds a source, whose lanes go below those of the sources before it. Call it from an init function.
-func Register(source Source) { sources = append(sources, source) }
+// Build reads all of a capture that has a place in time.
+func Build(ctx context.Context, t *trace.Trace) (*Index, error) { return build(ctx, t, allSources) }
 
-// Build reads a capture's events.
-func Build(ctx context.Context, t *trace.Trace) (*Index, error) {
+// BuildBrief leaves out CPU samples, scheduling and allocations, for a picture that has little room.
+func BuildBrief(ctx context.Context, t *trace.Trace) (*Index, error) {
+	return build(ctx, t, briefSources)
+}
+
+func build(ctx context.Context, t *trace.Trace, sources []source) (*Index, error) {
 	x := &Index{trace: t, StartNS: math.MaxInt64, EndNS: math.MinInt64}
 	endNS, err := lastTime(t)
 	if err != nil {
 		return nil, err
 	}
 	names := &names{index: x, labels: map[string]Label{}}
-	builders, errs := make([]Builder, len(sources)), make([]error, len(sources))
+	builders, errs := make([]builder, len(sources)), make([]error, len(sources))
 	var running sync.WaitGroup
-	for i, source := range sources {
-		builders[i] = Builder{Context: ctx, Trace: t, endNS: endNS, names: names, spans: map[laneKey]*Spans{}, series: map[laneKey]*Series{}}
+	for i, addLanes := range sources {
+		builders[i] = builder{Context: ctx, Trace: t, endNS: endNS, names: names, spans: map[laneKey]*Spans{}, series: map[laneKey]*Series{}}
 		running.Go(func() {
-			if errs[i] = source(&builders[i]); errs[i] == nil {
+			if errs[i] = addLanes(&builders[i]); errs[i] == nil {
 				builders[i].finish()
 			}
 		})
@@ -161,8 +168,8 @@ type laneKey struct {
 	title string
 }
 
-// Builder is what one source works with.
-type Builder struct {
+// builder is what one source works with.
+type builder struct {
 	// Context ends when the index is no longer wanted.
 	Context context.Context
 	Trace   *trace.Trace
@@ -176,7 +183,7 @@ type Builder struct {
 }
 
 // Label returns the label for a name that is no string of the capture.
-func (b *Builder) Label(name string) Label {
+func (b *builder) Label(name string) Label {
 	b.names.mu.Lock()
 	defer b.names.mu.Unlock()
 	label, ok := b.names.labels[name]
@@ -188,7 +195,7 @@ func (b *Builder) Label(name string) Label {
 }
 
 // Spans returns an owner's lane of events with a title, which is made on first use.
-func (b *Builder) Spans(owner Owner, title string) *Spans {
+func (b *builder) Spans(owner Owner, title string) *Spans {
 	key := laneKey{owner, title}
 	if b.spans[key] == nil {
 		b.spans[key] = newSpans(&Lane{Title: title, owner: owner})
@@ -198,7 +205,7 @@ func (b *Builder) Spans(owner Owner, title string) *Spans {
 }
 
 // Series returns an owner's counter lane with a title, which is made on first use.
-func (b *Builder) Series(owner Owner, title, unit string) *Series {
+func (b *builder) Series(owner Owner, title, unit string) *Series {
 	key := laneKey{owner, title}
 	if b.series[key] == nil {
 		b.series[key] = &Series{Unit: unit, levels: make([][]reading, 1)}
@@ -207,7 +214,7 @@ func (b *Builder) Series(owner Owner, title, unit string) *Series {
 	return b.series[key]
 }
 
-func (b *Builder) finish() {
+func (b *builder) finish() {
 	for _, spans := range b.spans {
 		if spans.ordered.count > 0 {
 			spans.finish()
@@ -229,8 +236,8 @@ func checkIDs[T any](t *trace.Trace, table *trace.Events[T]) error {
 	return err
 }
 
-// Each visits the rows of a table, with the named columns, until the builder's context ends.
-func Each[T any](b *Builder, table *trace.Events[T], visit func(*T), columns ...string) error {
+// eachRow visits the rows of a table, with the named columns, until the builder's context ends.
+func eachRow[T any](b *builder, table *trace.Events[T], visit func(*T), columns ...string) error {
 	if err := checkIDs(b.Trace, table); err != nil {
 		return err
 	}

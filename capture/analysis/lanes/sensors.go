@@ -9,7 +9,7 @@ import (
 )
 
 // sensorLanes leaves out running totals, whose rate has a lane, and throttling and I/O that never happened.
-func sensorLanes(b *Builder) (err error) {
+func sensorLanes(b *builder) (err error) {
 	x := b.names.index
 	if x.Sensors, err = readings.Read(b.Trace); err != nil {
 		return err

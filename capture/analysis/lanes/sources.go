@@ -27,7 +27,7 @@ func lastTime(t *trace.Trace) (int64, error) {
 
 // router finds the lanes of one table's events, with a small cache in front of the builder's map.
 type router struct {
-	*Builder
+	*builder
 	title, table string
 	recent       [64]*Spans
 }
@@ -62,8 +62,8 @@ func (r *router) add(into *Spans, e Event, status trace.Str, queuedNS int64) {
 	into.Add(e)
 }
 
-// eachBlock is Each for the two tables that hold nearly all events, which are read by column to save time.
-func eachBlock[T any](b *Builder, table *trace.Events[T], visit func(columns [][]int64), names ...string) error {
+// eachBlock is eachRow for the two tables that hold nearly all events, which are read by column to save time.
+func eachBlock[T any](b *builder, table *trace.Events[T], visit func(columns [][]int64), names ...string) error {
 	if err := checkIDs(b.Trace, table); err != nil {
 		return err
 	}
@@ -79,8 +79,8 @@ func eachBlock[T any](b *Builder, table *trace.Events[T], visit func(columns [][
 // orZero gives an id or a string of a column the NULL that it has in a row.
 func orZero[T trace.ID | trace.Str](value int64) T { return T(max(value, 0)) }
 
-func calls(b *Builder) error {
-	r := &router{Builder: b, title: "Calls", table: trace.Calls.Name()}
+func calls(b *builder) error {
+	r := &router{builder: b, title: "Calls", table: trace.Calls.Name()}
 	names := []string{"id", "process_id", "tid", "name", "start_ns", "end_ns"}
 	lo, hi, err := trace.Calls.Bounds(b.Trace, "result")
 	if err != nil {
@@ -103,8 +103,8 @@ func calls(b *Builder) error {
 	}, names...)
 }
 
-func dispatches(b *Builder) error {
-	r := &router{Builder: b, title: "Kernels", table: trace.Dispatches.Name()}
+func dispatches(b *builder) error {
+	r := &router{builder: b, title: "Kernels", table: trace.Dispatches.Name()}
 	return eachBlock(b, trace.Dispatches, func(c [][]int64) {
 		process, queue, kind, name, queued, start, end, status := c[1], c[2], c[3], c[4], c[5], c[6], c[7], c[8]
 		for i, id := range c[0] {
@@ -118,20 +118,20 @@ func dispatches(b *Builder) error {
 	}, "id", "process_id", "queue_id", "kind", "name", "queued_ns", "start_ns", "end_ns", "status")
 }
 
-func transfers(b *Builder) error {
-	r := &router{Builder: b, title: "Transfers", table: trace.Transfers.Name()}
-	return Each(b, trace.Transfers, func(x *trace.Transfer) {
+func transfers(b *builder) error {
+	r := &router{builder: b, title: "Transfers", table: trace.Transfers.Name()}
+	return eachRow(b, trace.Transfers, func(x *trace.Transfer) {
 		r.add(r.lane(queueOwner, x.Process, int64(x.Queue)),
 			Event{x.StartNS, x.EndNS, uint32(x.ID), LabelOf(x.Kind)}, x.Status, x.QueuedNS)
 	}, "id", "process_id", "queue_id", "kind", "queued_ns", "start_ns", "end_ns", "status")
 }
 
-func markers(b *Builder) error  { return ranges(b, trace.Markers, "Markers") }
-func barriers(b *Builder) error { return ranges(b, trace.Barriers, "Barriers") }
+func markers(b *builder) error  { return ranges(b, trace.Markers, "Markers") }
+func barriers(b *builder) error { return ranges(b, trace.Barriers, "Barriers") }
 
-func ranges(b *Builder, table *trace.Events[trace.Range], title string) error {
-	r := &router{Builder: b, title: title, table: table.Name()}
-	return Each(b, table, func(m *trace.Range) {
+func ranges(b *builder, table *trace.Events[trace.Range], title string) error {
+	r := &router{builder: b, title: title, table: table.Name()}
+	return eachRow(b, table, func(m *trace.Range) {
 		kind, number := threadOwner, m.TID
 		if m.Queue != 0 {
 			kind, number = queueOwner, int64(m.Queue)
@@ -140,9 +140,9 @@ func ranges(b *Builder, table *trace.Events[trace.Range], title string) error {
 	}, "id", "process_id", "tid", "queue_id", "name", "queued_ns", "start_ns", "end_ns", "status")
 }
 
-func frames(b *Builder) error {
-	r, label := &router{Builder: b, title: "Frames"}, b.Label("Frame")
-	return Each(b, trace.Frames, func(f *trace.Frame) {
+func frames(b *builder) error {
+	r, label := &router{builder: b, title: "Frames"}, b.Label("Frame")
+	return eachRow(b, trace.Frames, func(f *trace.Frame) {
 		spans := r.lane(wholeOwner, f.Process, 0)
 		spans.lane.Numbered = true
 		r.add(spans, Event{f.StartNS, f.EndNS, uint32(f.Index), label}, 0, trace.Null)
@@ -150,13 +150,13 @@ func frames(b *Builder) error {
 }
 
 // counters draws each counter of a dispatch across the time that the dispatch ran.
-func counters(b *Builder) error {
+func counters(b *builder) error {
 	first, last, err := trace.Counters.Bounds(b.Trace, "dispatch_id")
 	if first == trace.Null || err != nil {
 		return err
 	}
 	var timed []Event
-	err = Each(b, trace.Dispatches, func(d *trace.Dispatch) {
+	err = eachRow(b, trace.Dispatches, func(d *trace.Dispatch) {
 		if int64(d.ID) >= first && int64(d.ID) <= last && d.StartNS != trace.Null {
 			timed = append(timed, Event{StartNS: d.StartNS, EndNS: max(d.StartNS, d.EndNS), ID: uint32(d.ID)})
 		}
@@ -165,7 +165,7 @@ func counters(b *Builder) error {
 		return err
 	}
 	slices.SortFunc(timed, func(a, b Event) int { return cmp.Compare(a.ID, b.ID) })
-	return Each(b, trace.Counters, func(c *trace.Counter) {
+	return eachRow(b, trace.Counters, func(c *trace.Counter) {
 		at, ok := slices.BinarySearchFunc(timed, c.Dispatch, func(e Event, id trace.ID) int { return cmp.Compare(trace.ID(e.ID), id) })
 		if ok {
 			b.Series(Named("Counters of dispatches"), b.Trace.Text(c.Name), "").Add(timed[at].StartNS, timed[at].EndNS, c.Value)

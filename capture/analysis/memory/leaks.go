@@ -15,11 +15,6 @@ func (m *Model) Leaks() []*Origin {
 	return m.Origins(func(it *Item) bool { return it.State == trace.StateLeaked })
 }
 
-// AllFreed reports whether there were allocations, and each was seen to be freed.
-func (m *Model) AllFreed() bool {
-	return len(m.Items) > 0 && !slices.ContainsFunc(m.Items, func(it *Item) bool { return it.State != trace.StateFreed })
-}
-
 // Verdict says in a few sentences how much leaked, or why that is not known.
 func (m *Model) Verdict() string {
 	if len(m.Items) == 0 {

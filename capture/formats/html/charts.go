@@ -62,7 +62,7 @@ type shape struct {
 }
 
 func drawTimeline(j *emit.Job, p *page, colours map[string]string) (*timeline, error) {
-	index, err := lanes.Build(j.Context, j.Trace)
+	index, err := lanes.BuildBrief(j.Context, j.Trace)
 	if err != nil || index.Events == 0 {
 		return nil, err
 	}

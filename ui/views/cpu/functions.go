@@ -7,7 +7,9 @@ import (
 	"fyne.io/fyne/v2"
 
 	"tracedeck/capture/analysis/profile"
-	"tracedeck/internal/units"
+	"tracedeck/capture/report"
+	"tracedeck/internal/tabular"
+	"tracedeck/ui/grid"
 	"tracedeck/ui/widgets"
 )
 
@@ -86,23 +88,15 @@ func newModules(v *view) pane {
 
 func newThreads(v *view, byProcess bool) pane {
 	type thread = profile.Thread
-	title, columns := "Processes", []column[thread]{
-		textColumn("Process", 140, true, func(t *thread) string { return t.ProcessName }),
-		numberColumn("PID", "", identifier, func(t *thread) int64 { return t.PID }),
+	title, fields := "Threads", report.ThreadFields(func() profile.Cost { return v.result.Total })
+	if byProcess {
+		title, fields = "Processes", fields[2:]
 	}
-	if !byProcess {
-		title, columns = "Threads", append([]column[thread]{
-			textColumn("Thread", 140, true, func(t *thread) string { return t.Name }),
-			numberColumn("TID", "", identifier, func(t *thread) int64 { return t.TID }),
-		}, columns...)
+	var columns []column[thread]
+	for _, f := range fields {
+		columns = append(columns, threadColumn(v, f))
 	}
-	t := newTable(append(columns,
-		numberColumn("Samples", "", units.Count, func(t *thread) int64 { return t.Cost.Samples }),
-		shareColumn(v, "Share", "", func(t *thread) profile.Cost { return t.Cost }),
-		numberColumn("Running", "Time on a processor", units.Duration, func(t *thread) int64 { return t.RunningNS }),
-		numberColumn("Blocked", "Time spent waiting for a lock, a device, input or a timer", units.Duration, func(t *thread) int64 { return t.BlockedNS }),
-		numberColumn("Preempted", "Time spent ready to run, while others had the processor", units.Duration, func(t *thread) int64 { return t.PreemptedNS }),
-		numberColumn("Switches", "How often it left its processor", units.Count, func(t *thread) int64 { return t.Switches }))...)
+	t := newTable(columns...)
 	t.OnActivate = t.with(func(t *thread) {
 		v.scope.SetSelectedIndex(v.offerScope(t))
 		v.showPane(functionsTitle)
@@ -114,4 +108,19 @@ func newThreads(v *view, byProcess bool) pane {
 			t.set(slices.Clone(v.result.threads))
 		}
 	}}
+}
+
+func threadColumn(v *view, f report.Field[profile.Thread]) column[profile.Thread] {
+	type thread = profile.Thread
+	switch f.Kind {
+	case tabular.Name:
+		return textColumn(f.Title, 140, true, func(t *thread) string { return f.Cell(t).Text })
+	case tabular.Percent:
+		return shareColumn(v, f.Title, f.Tip, func(t *thread) profile.Cost { return t.Cost })
+	}
+	return column[thread]{
+		grid.Column{Title: f.Title, Tip: f.Tip, Width: numberWidth, Numeric: true},
+		func(t *thread) grid.Cell { return grid.Cell{Text: f.Text(t)} },
+		f.Compare,
+	}
 }

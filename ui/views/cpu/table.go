@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	nameWidth = 110
-	noSamples = "No samples in this selection"
+	nameWidth   = 110
+	numberWidth = 78
+	noSamples   = "No samples in this selection"
 )
 
 // column is a column of rows of T. One without compare cannot be sorted by.
@@ -87,7 +88,7 @@ func textColumn[T any](title string, width float32, grow bool, text func(*T) str
 
 func numberColumn[T any](title, tip string, spell func(int64) string, value func(*T) int64) column[T] {
 	return column[T]{
-		grid.Column{Title: title, Tip: tip, Width: 78, Numeric: true},
+		grid.Column{Title: title, Tip: tip, Width: numberWidth, Numeric: true},
 		func(row *T) grid.Cell { return grid.Cell{Text: spell(value(row))} },
 		func(a, b *T) int { return cmp.Compare(value(a), value(b)) },
 	}

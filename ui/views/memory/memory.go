@@ -1,6 +1,5 @@
 // Package memory is the view of a Memory Trace: a chart of use over time that selects a moment, and below it what
 // was live then, as a table, a treemap and the inside of one block, what changed since another moment, and the leaks.
-// The package also gives the timeline its lane of memory in use.
 package memory
 
 import (
@@ -12,7 +11,6 @@ import (
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/widget"
 
-	"tracedeck/capture/analysis/lanes"
 	"tracedeck/capture/analysis/memory"
 	"tracedeck/capture/trace"
 	"tracedeck/internal/units"
@@ -28,23 +26,6 @@ var View = viewer.View{
 	Open: func(c *viewer.Capture) viewer.Pane {
 		return viewer.Load(c, "Reading the allocations…", func(context.Context) (*view, error) { return read(c) }, (*view).open)
 	},
-}
-
-func init() { lanes.Register(addLanes) }
-
-// addLanes gives each process a lane of the bytes that it has in use.
-func addLanes(b *lanes.Builder) error {
-	m, err := memory.Load(b.Trace)
-	if err != nil {
-		return err
-	}
-	for process, use := range m.ByProcess() {
-		lane := b.Series(lanes.Process(process), "Allocated", "B")
-		for i, ns := range use.Times {
-			lane.Set(ns, float64(use.Levels[i]))
-		}
-	}
-	return nil
 }
 
 // mostGroups is the number of colours that can be told apart.

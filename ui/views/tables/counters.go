@@ -7,6 +7,7 @@ import (
 
 	"tracedeck/capture/analysis"
 	"tracedeck/capture/trace"
+	"tracedeck/internal/tabular"
 	"tracedeck/internal/units"
 	"tracedeck/ui/grid"
 	"tracedeck/ui/viewer"
@@ -31,7 +32,7 @@ func (k *kind[T]) withCounters(t *trace.Trace) (*kind[T], error) {
 	wider.counters, wider.columns = counters, slices.Clone(k.columns)
 	for _, name := range counters.Names {
 		c := number("", 0, spellOrdered, func(row *T) int64 { return ordered(counters.Value(k.id(row), name)) })
-		c.Column = counterColumn(name, "")
+		c.Column = counterColumn(name)
 		wider.columns = append(wider.columns, c)
 	}
 	return &wider, nil
@@ -51,16 +52,21 @@ func (g *groups) counterFigures(counters *analysis.DispatchCounters) (all []figu
 		return nil
 	}
 	for _, name := range counters.Names {
+		column := counterColumn(name)
 		all = append(all, figure{
-			counterColumn(name, ", as the mean of one launch"), func(s *analysis.Stat) int64 { return ordered(g.means[s.Name].Mean(name)) }, spellOrdered,
+			Column: tabular.Column{Title: column.Title, Kind: tabular.Quantity},
+			Tip:    column.Tip + ", as the mean of one launch",
+			Cell:   func(s *analysis.Stat) tabular.Cell { return tabular.Float(g.means[s.Name].Mean(name)) },
 		})
 	}
 	return all
 }
 
-func counterColumn(name, remark string) grid.Column {
+const counterWidth = 116
+
+func counterColumn(name string) grid.Column {
 	const longest = 28
-	return grid.Column{Title: units.Shorten(name, longest), Tip: "The counter " + units.Printable(name) + remark, Width: 116, Numeric: true}
+	return grid.Column{Title: units.Shorten(name, longest), Tip: "The counter " + units.Printable(name), Width: counterWidth, Numeric: true}
 }
 
 // ordered packs a number into an integer that sorts as it does. NaN becomes trace.Null.

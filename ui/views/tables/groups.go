@@ -1,60 +1,37 @@
 package tables
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"tracedeck/capture/analysis"
-	"tracedeck/capture/trace"
-	"tracedeck/internal/units"
+	"tracedeck/capture/report"
+	"tracedeck/internal/tabular"
 	"tracedeck/ui/grid"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/widgets"
 )
 
 // figure is a column of statistics.
-type figure struct {
-	grid.Column
-	value  func(*analysis.Stat) int64
-	format func(int64) string
+type figure = report.Field[analysis.Stat]
+
+// summed has the keys of the figures that the row of all names shows.
+var summed = []string{"count", "total_ns", "bytes", "failed"}
+
+// figures leaves out the number of untimed events, which their own table shows.
+func figures(table analysis.Source) []figure {
+	return slices.DeleteFunc(report.StatFigures(table), func(f figure) bool { return f.Key == "untimed" })
 }
 
-// A share is sorted and spelled in millionths.
-const (
-	million     = 1e6
-	shareColumn = "Share"
-)
-
-func figures(table analysis.Source) []figure {
-	of := func(title, tip string, format func(int64) string, value func(*analysis.Stat) int64) figure {
-		return figure{grid.Column{Title: title, Tip: tip, Width: 84, Numeric: true}, value, format}
+func figureColumn(f figure) grid.Column {
+	column := grid.Column{Title: f.Title, Tip: f.Tip, Width: 84, Numeric: true}
+	switch f.Kind {
+	case tabular.Percent:
+		column.Width = 110 // leaves room for the bar
+	case tabular.Quantity:
+		column.Width = counterWidth
 	}
-	all := []figure{
-		of("Count", "", units.Count, func(s *analysis.Stat) int64 { return s.Count }),
-		of("Total", "", units.Duration, func(s *analysis.Stat) int64 { return s.TotalNS }),
-		of(shareColumn, "Of the total time of all", func(n int64) string {
-			if n == trace.Null {
-				return units.Missing
-			}
-			return units.Percent(float64(n) / million)
-		}, func(s *analysis.Stat) int64 { return whole(s.Share * million) }),
-		of("Min", "", units.Duration, func(s *analysis.Stat) int64 { return s.MinNS }),
-		of("Median", "", units.Duration, func(s *analysis.Stat) int64 { return s.MedianNS }),
-		of("P95", "95 in 100 took no longer than this", units.Duration, func(s *analysis.Stat) int64 { return s.P95NS }),
-		of("Max", "", units.Duration, func(s *analysis.Stat) int64 { return s.MaxNS }),
-	}
-	all[2].Width = 110 // leaves room for the bar
-	if table == analysis.Transfers {
-		all = append(all, of("Size", "Of all together", units.Bytes, func(s *analysis.Stat) int64 { return s.Bytes }),
-			of("Bandwidth", "The size of the timed transfers over their time", rate, func(s *analysis.Stat) int64 { return whole(s.Rate) }))
-	}
-	return append(all, of("Failed", "", func(n int64) string {
-		if n == 0 {
-			return ""
-		}
-		return units.Count(n)
-	}, func(s *analysis.Stat) int64 { return s.Failed }))
+	return column
 }
 
 // groups is the table of statistics by name. Its first row stands for all names.
@@ -73,7 +50,7 @@ func newGroups(table analysis.Source, title, allTitle string, counters *analysis
 	g.figures = append(figures(table), g.counterFigures(counters)...)
 	columns := []grid.Column{{Title: title, Width: 200, Grow: true}}
 	for _, f := range g.figures {
-		columns = append(columns, f.Column)
+		columns = append(columns, figureColumn(f))
 	}
 	g.Table = grid.New(columns...)
 	g.Order = grid.Order{Column: 2, Descending: true}
@@ -94,8 +71,7 @@ func (g *groups) arrange(search string) {
 		if g.Order.Column == 0 {
 			return strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name))
 		}
-		value := g.figures[g.Order.Column-1].value
-		return cmp.Compare(value(&a), value(&b))
+		return g.figures[g.Order.Column-1].Compare(&a, &b)
 	})
 	g.sum = analysis.Stat{}
 	g.sum.Count, g.sum.TotalNS, g.sum.Bytes = analysis.Sum(g.shown)
@@ -130,13 +106,13 @@ func (g *groups) row(index int) grid.Row {
 	}
 	row := grid.Row{Cells: []grid.Cell{title}}
 	for _, f := range g.figures {
-		cell := grid.Cell{Text: f.format(f.value(s))}
+		cell := grid.Cell{Text: f.Text(s)}
 		switch {
-		case f.Title == "Failed":
-			cell.Tone = theme.Bad
-		case index == 0 && !slices.Contains([]string{"Count", "Total", "Size"}, f.Title):
+		case index == 0 && !slices.Contains(summed, f.Key), f.Sparse && f.Cell(s).Int == 0:
 			cell.Text = ""
-		case f.Title == shareColumn:
+		case f.Key == "failed":
+			cell.Tone = theme.Bad
+		case f.Kind == tabular.Percent:
 			cell.Bar = s.Share
 		}
 		row.Cells = append(row.Cells, cell)

@@ -1,31 +1,28 @@
-package cpu
+package lanes
 
 import (
 	"cmp"
 	"slices"
 
-	"tracedeck/capture/analysis/lanes"
 	"tracedeck/capture/analysis/profile"
 	"tracedeck/capture/trace"
 	"tracedeck/internal/units"
 )
 
-func init() {
-	lanes.Register(func(b *lanes.Builder) error {
-		frequency := b.Trace.MetaInt(trace.MetaCPUFrequency)
-		if frequency <= 0 { // imported samples have no times
-			return nil
-		}
-		return cmp.Or(addSamples(b, 1e9/frequency), addRuns(b), addLosses(b))
-	})
+func cpuLanes(b *builder) error {
+	frequency := b.Trace.MetaInt(trace.MetaCPUFrequency)
+	if frequency <= 0 { // imported samples have no times
+		return nil
+	}
+	return cmp.Or(addSamples(b, 1e9/frequency), addRuns(b), addLosses(b))
 }
 
 // labelStacks names each stack by its innermost compiled function outside the system's libraries, or else by the
 // innermost outside the kernel.
-func labelStacks(b *lanes.Builder, p *profile.Profile) func(stack trace.ID) lanes.Label {
-	labels := map[trace.ID]lanes.Label{}
+func labelStacks(b *builder, p *profile.Profile) func(stack trace.ID) Label {
+	labels := map[trace.ID]Label{}
 	var locations []trace.ID
-	return func(stack trace.ID) lanes.Label {
+	return func(stack trace.ID) Label {
 		label, ok := labels[stack]
 		if ok {
 			return label
@@ -50,20 +47,20 @@ func labelStacks(b *lanes.Builder, p *profile.Profile) func(stack trace.ID) lane
 
 // addSamples gives each thread a lane in which a sample stands for the period before it, and neighbours in one
 // function are joined.
-func addSamples(b *lanes.Builder, periodNS int64) error {
+func addSamples(b *builder, periodNS int64) error {
 	p, err := profile.Load(b.Trace)
 	if err != nil {
 		return err
 	}
 	labelOf, event := labelStacks(b, p), p.Event(0).ID
-	last := map[profile.ThreadID]*lanes.Event{}
+	last := map[profile.ThreadID]*Event{}
 	var order []profile.ThreadID
-	flush := func(id profile.ThreadID) { b.Spans(lanes.Thread(id.Process, id.TID), "CPU samples").Add(*last[id]) }
-	err = lanes.Each(b, trace.CPUSamples, func(s *trace.CPUSample) {
+	flush := func(id profile.ThreadID) { b.Spans(Thread(id.Process, id.TID), "CPU samples").Add(*last[id]) }
+	err = eachRow(b, trace.CPUSamples, func(s *trace.CPUSample) {
 		if s.Event != event || s.TimeNS == trace.Null {
 			return
 		}
-		id, next := profile.ThreadID{Process: s.Process, TID: s.TID}, lanes.Event{StartNS: s.TimeNS - periodNS, EndNS: s.TimeNS, Label: labelOf(s.Stack)}
+		id, next := profile.ThreadID{Process: s.Process, TID: s.TID}, Event{StartNS: s.TimeNS - periodNS, EndNS: s.TimeNS, Label: labelOf(s.Stack)}
 		switch e := last[id]; {
 		case e == nil:
 			last[id], order = new(next), append(order, id)
@@ -81,37 +78,41 @@ func addSamples(b *lanes.Builder, periodNS int64) error {
 	return err
 }
 
+// runEdges has the starts and the ends of a process's runs.
+type runEdges struct{ starts, ends []int64 }
+
 // addRuns shows when each thread was on a processor or waiting for one, and how many of a process's ran at once.
-func addRuns(b *lanes.Builder) error {
+func addRuns(b *builder) error {
 	running, preempted := b.Label("Running"), b.Label("Ready to run")
 	preemptedAt := map[profile.ThreadID]int64{}
-	edges := map[trace.ID]*[2][]int64{} // the starts and the ends of each process's runs
+	edges := map[trace.ID]*runEdges{}
 	var order []trace.ID
-	err := lanes.Each(b, trace.CPURuns, func(r *trace.CPURun) {
+	err := eachRow(b, trace.CPURuns, func(r *trace.CPURun) {
 		id := profile.ThreadID{Process: r.Process, TID: r.TID}
-		lane := b.Spans(lanes.Thread(r.Process, r.TID), "Scheduling")
+		lane := b.Spans(Thread(r.Process, r.TID), "Scheduling")
 		if sinceNS, ok := preemptedAt[id]; ok {
-			lane.Add(lanes.Event{StartNS: sinceNS, EndNS: r.StartNS, Label: preempted})
+			lane.Add(Event{StartNS: sinceNS, EndNS: r.StartNS, Label: preempted})
 			delete(preemptedAt, id)
 		}
-		lane.Add(lanes.Event{StartNS: r.StartNS, EndNS: r.EndNS, Label: running})
+		lane.Add(Event{StartNS: r.StartNS, EndNS: r.EndNS, Label: running})
 		if b.Trace.Text(r.EndedBy) == trace.RunPreempted {
 			preemptedAt[id] = r.EndNS
 		}
 		e := edges[r.Process]
 		if e == nil {
-			e = new([2][]int64)
+			e = new(runEdges)
 			edges[r.Process], order = e, append(order, r.Process)
 		}
-		e[0], e[1] = append(e[0], r.StartNS), append(e[1], r.EndNS)
+		e.starts = append(e.starts, r.StartNS)
+		e.ends = append(e.ends, r.EndNS)
 	})
 	for _, process := range order {
-		addConcurrency(b.Series(lanes.Process(process), "Threads running", ""), edges[process][0], edges[process][1])
+		addConcurrency(b.Series(Process(process), "Threads running", ""), edges[process].starts, edges[process].ends)
 	}
 	return err
 }
 
-func addConcurrency(series *lanes.Series, starts, ends []int64) {
+func addConcurrency(series *Series, starts, ends []int64) {
 	slices.Sort(starts)
 	slices.Sort(ends)
 	for started, ended := 0, 0; ended < len(ends); {
@@ -129,9 +130,9 @@ func addConcurrency(series *lanes.Series, starts, ends []int64) {
 	}
 }
 
-func addLosses(b *lanes.Builder) error {
-	return lanes.Each(b, trace.CPULosses, func(loss *trace.CPULoss) {
-		label := b.Label(units.Counted(loss.Records, "record", "records")+" lost") | lanes.Failed
-		b.Spans(lanes.Named("CPU sampling"), "Lost").Add(lanes.Event{StartNS: loss.TimeNS, EndNS: loss.TimeNS, Label: label})
+func addLosses(b *builder) error {
+	return eachRow(b, trace.CPULosses, func(loss *trace.CPULoss) {
+		label := b.Label(units.Counted(loss.Records, "record", "records")+" lost") | Failed
+		b.Spans(Named("CPU sampling"), "Lost").Add(Event{StartNS: loss.TimeNS, EndNS: loss.TimeNS, Label: label})
 	})
 }
