@@ -79,10 +79,12 @@ func Summarize(t *trace.Trace) (*Summary, error) {
 		return analyse(t)
 	}
 	s := &Summary{Totals: totals[0]}
-	if s.InFlight, err = trace.InFlight.All(t); err != nil {
+	s.InFlight, err = trace.InFlight.All(t)
+	if err != nil {
 		return nil, err
 	}
-	if s.Devices, err = trace.DeviceUsage.All(t); err != nil {
+	s.Devices, err = trace.DeviceUsage.All(t)
+	if err != nil {
 		return nil, err
 	}
 	stats, err := trace.Statistics.All(t)
@@ -102,7 +104,17 @@ func Summarize(t *trace.Trace) (*Summary, error) {
 func (s *Summary) Stats(source Source) []Stat { return *s.stats(source) }
 
 func (s *Summary) stats(source Source) *[]Stat {
-	return map[Source]*[]Stat{Kernels: &s.Kernels, Calls: &s.Calls, Transfers: &s.Transfers, Markers: &s.Markers}[source]
+	switch source {
+	case Kernels:
+		return &s.Kernels
+	case Calls:
+		return &s.Calls
+	case Transfers:
+		return &s.Transfers
+	case Markers:
+		return &s.Markers
+	}
+	return nil
 }
 
 func storedFindings(t *trace.Trace) ([]Finding, error) {

@@ -17,8 +17,8 @@ type streak struct {
 	span
 }
 
-// census is what a first look at a process's dispatches finds.
-type census struct {
+// dispatchCount is what a first look at a process's dispatches finds.
+type dispatchCount struct {
 	// lo and hi bound the indices of the numbered ones.
 	numbered, lo, hi int64
 	streaks          []streak
@@ -28,13 +28,17 @@ type census struct {
 	queued       span
 }
 
-func (c *census) add(d *trace.Dispatch) {
+func (c *dispatchCount) add(d *trace.Dispatch) {
 	if c.all == 0 {
-		c.lo, c.hi, c.queued = math.MaxInt64, trace.Null, span{math.MaxInt64, trace.Null}
+		c.lo = math.MaxInt64
+		c.hi = trace.Null
+		c.queued = span{math.MaxInt64, trace.Null}
 	}
 	c.all++
 	if d.Index != trace.Null {
-		c.numbered, c.lo, c.hi = c.numbered+1, min(c.lo, d.Index), max(c.hi, d.Index)
+		c.numbered++
+		c.lo = min(c.lo, d.Index)
+		c.hi = max(c.hi, d.Index)
 	}
 	if !measured(d) || trace.Duration(d.StartNS, d.EndNS) < 0 {
 		c.untimed++
@@ -51,7 +55,7 @@ func (c *census) add(d *trace.Dispatch) {
 	}
 }
 
-func (c *census) extend(next streak) {
+func (c *dispatchCount) extend(next streak) {
 	last := len(c.streaks) - 1
 	if last < 0 || next.lo < c.streaks[last].lo || next.lo > c.streaks[last].hi+1 {
 		c.streaks = append(c.streaks, next)
@@ -61,7 +65,7 @@ func (c *census) extend(next streak) {
 }
 
 // join sorts the streaks and joins neighbours, which several threads store out of order.
-func (c *census) join() {
+func (c *dispatchCount) join() {
 	const slack = 1 << 10
 	all := c.streaks
 	slices.SortFunc(all, func(a, b streak) int { return cmp.Compare(a.lo, b.lo) })
@@ -73,7 +77,7 @@ func (c *census) join() {
 }
 
 // blind returns the stretches in which the dispatches without times may have run.
-func (c *census) blind() (stretches []span) {
+func (c *dispatchCount) blind() (stretches []span) {
 	c.join()
 	// A launch at the very end of a piece of work belongs to the gap that follows.
 	edges := span{c.queued.startNS, c.queued.endNS + 1}
@@ -95,9 +99,9 @@ func (c *census) blind() (stretches []span) {
 // findBlindStretches counts the dispatches that are missing, and tells each device when it may have run them.
 func (s *scan) findBlindStretches() error {
 	err := visitRows(s.ctx, trace.Dispatches.Blocks(s.t, "process_id", "idx", "timing", "queued_ns", "start_ns", "end_ns"),
-		func(d *trace.Dispatch) { s.censuses.at(d.Process).add(d) })
+		func(d *trace.Dispatch) { s.dispatchCounts.at(d.Process).add(d) })
 	blind := map[trace.ID][]span{}
-	for process, c := range s.censuses.values {
+	for process, c := range s.dispatchCounts.values {
 		if c.numbered > 0 {
 			s.Unrecorded += max(0, c.hi-c.lo+1-c.numbered)
 		}

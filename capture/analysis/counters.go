@@ -23,7 +23,8 @@ func ReadCounters(t *trace.Trace) (c *DispatchCounters, err error) {
 	c.rows, err = trace.Counters.All(t)
 	for _, row := range c.rows {
 		if name := t.Text(row.Name); name != "" && c.byText[name] == 0 {
-			c.byText[name], c.Names = row.Name, append(c.Names, name)
+			c.byText[name] = row.Name
+			c.Names = append(c.Names, name)
 		}
 	}
 	slices.SortStableFunc(c.rows, func(a, b trace.Counter) int { return cmp.Compare(a.Dispatch, b.Dispatch) })
@@ -87,7 +88,8 @@ func (c *DispatchCounters) Means(t *trace.Trace, keep func(*trace.Dispatch) bool
 		k := byName[d.Name]
 		if k == nil {
 			k = &KernelCounters{Name: t.Text(d.Name), Means: map[string]float64{}, counts: map[string]int64{}}
-			byName[d.Name], kernels = k, append(kernels, k)
+			byName[d.Name] = k
+			kernels = append(kernels, k)
 		}
 		k.Dispatches++
 		k.cases.add(dispatchLink(d), max(0, trace.Duration(d.StartNS, d.EndNS)))

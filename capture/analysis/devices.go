@@ -15,7 +15,8 @@ func (s *Summary) DeviceTime() (busyNS, idleNS int64) {
 		return trace.Null, trace.Null
 	}
 	for _, d := range s.Devices {
-		busyNS, idleNS = busyNS+d.BusyNS, idleNS+d.IdleNS
+		busyNS += d.BusyNS
+		idleNS += d.IdleNS
 	}
 	return busyNS, idleNS
 }
@@ -138,7 +139,8 @@ func (s *scan) addQueue(q trace.Queue) *queueInfo {
 // queue describes a queue, with nothing but its id if the capture does not list it.
 func (s *scan) queue(id trace.ID) *queueInfo {
 	if s.lastQueue == nil || s.lastQueue.ID != id {
-		if s.lastQueue = s.queues[id]; s.lastQueue == nil {
+		s.lastQueue = s.queues[id]
+		if s.lastQueue == nil {
 			s.lastQueue = s.addQueue(trace.Queue{ID: id})
 		}
 	}

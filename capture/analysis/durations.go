@@ -28,9 +28,12 @@ func (d *durations) add(ns int64) {
 		d.lo, d.hi = ns, ns
 	}
 	d.n++
-	d.lo, d.hi, d.totalNS = min(d.lo, ns), max(d.hi, ns), d.totalNS+ns
+	d.lo = min(d.lo, ns)
+	d.hi = max(d.hi, ns)
+	d.totalNS += ns
 	if len(d.open) > chunkBytes-binary.MaxVarintLen64 {
-		d.full, d.open = append(d.full, d.open), make([]byte, 0, chunkBytes)
+		d.full = append(d.full, d.open)
+		d.open = make([]byte, 0, chunkBytes)
 	}
 	d.open = binary.AppendUvarint(d.open, uint64(ns))
 }
@@ -44,8 +47,11 @@ func (d *durations) each(visit func([]int64)) {
 		var shift uint
 		for _, b := range chunk {
 			v |= uint64(b&0x7f) << (shift & 63)
-			if shift += 7; b < 0x80 {
-				values, v, shift = append(values, int64(v)), 0, 0
+			shift += 7
+			if b < 0x80 {
+				values = append(values, int64(v))
+				v = 0
+				shift = 0
 			}
 		}
 		visit(values)
@@ -99,7 +105,8 @@ func (d *durations) count(origins []int64, shift, buckets int) [][]int64 {
 			counts[i] = counts[i-1]
 			continue
 		}
-		counts[i], distinct = make([]int64, buckets), append(distinct, i)
+		counts[i] = make([]int64, buckets)
+		distinct = append(distinct, i)
 	}
 	d.each(func(values []int64) {
 		for _, i := range distinct {

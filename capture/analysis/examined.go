@@ -14,7 +14,7 @@ func (s *scan) skip(sentence string) { s.Unchecked = strings.TrimSpace(s.Uncheck
 func (s *scan) noteMissingEvidence() {
 	const rules = "Idle time, needless waits and tiny launches were not looked for"
 	var untimed int64
-	for _, c := range s.censuses.values {
+	for _, c := range s.dispatchCounts.values {
 		untimed += c.untimed
 	}
 	switch {

@@ -55,12 +55,14 @@ func ReadFacts(t *trace.Trace) (Facts, error) {
 	return f, err
 }
 
-// signalName uses the numbers of Linux, where the capture was made, whatever system reads it.
+// signalNames has the numbers of Linux, where the capture was made, whatever system reads it.
+var signalNames = map[int64]string{
+	1: "SIGHUP", 2: "SIGINT", 3: "SIGQUIT", 4: "SIGILL", 5: "SIGTRAP", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE",
+	9: "SIGKILL", 11: "SIGSEGV", 13: "SIGPIPE", 14: "SIGALRM", 15: "SIGTERM", 24: "SIGXCPU",
+}
+
 func signalName(number int64) string {
-	name, known := map[int64]string{
-		1: "SIGHUP", 2: "SIGINT", 3: "SIGQUIT", 4: "SIGILL", 5: "SIGTRAP", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE",
-		9: "SIGKILL", 11: "SIGSEGV", 13: "SIGPIPE", 14: "SIGALRM", 15: "SIGTERM", 24: "SIGXCPU",
-	}[number]
+	name, known := signalNames[number]
 	if !known {
 		return fmt.Sprintf("signal %d", number)
 	}
@@ -82,7 +84,8 @@ func (f Facts) DescribeDropped() string {
 func (s *Summary) DescribeUnrecorded() string {
 	switch {
 	case s.UnknownTime() > 0:
-		return "Gaps of " + units.Duration(s.UnknownTime()) + " in all hold dispatches that were not recorded or not timed, and count as neither busy nor idle."
+		return "Gaps of " + units.Duration(s.UnknownTime()) +
+			" in all hold dispatches that were not recorded or not timed, and count as neither busy nor idle."
 	case s.Unrecorded > 0 && len(s.Devices) > 0 && s.Devices[0].UnknownNS == trace.Null: // stored without that column
 		return "Idle time includes " + units.Counted(s.Unrecorded, "dispatch that was", "dispatches that were") + " not recorded."
 	}

@@ -41,25 +41,41 @@ func (p RoofPoint) Roof() (name string, share float64) {
 
 // Roofline returns the kernels that have the counters for one, the costliest first.
 func Roofline(t *trace.Trace) (points []RoofPoint, err error) {
-	const tensorPercent = 1
 	_, kernels, err := Counters(t)
 	for _, k := range kernels {
-		p := RoofPoint{
-			Name: k.Name, Bytes: k.Mean(trace.CounterBytesRead) + k.Mean(trace.CounterBytesWritten), Seconds: float64(k.cases.costNS) / float64(k.Dispatches) / 1e9,
-			PeakBytes: k.Mean(trace.CounterBytesPeak) * k.Mean(trace.CounterMemoryClock), Tensor: k.Mean(trace.CounterTensorBusy) >= tensorPercent,
-		}
-		of := func(add, mul, fma, peak string) (flops, peakFlops float64) {
-			return k.Mean(add) + k.Mean(mul) + 2*k.Mean(fma), 2 * k.Mean(peak) * k.Mean(trace.CounterComputeClock)
-		}
-		if p.Flops, p.PeakFlops = of(trace.CounterFP32Add, trace.CounterFP32Mul, trace.CounterFP32FMA, trace.CounterFP32Peak); p.Flops > 0 {
-			p.Precision = "fp32"
-		}
-		if flops, peak := of(trace.CounterFP64Add, trace.CounterFP64Mul, trace.CounterFP64FMA, trace.CounterFP64Peak); peak > 0 && flops/peak > p.Flops/p.PeakFlops {
-			p.Precision, p.Flops, p.PeakFlops = "fp64", flops, peak
-		}
-		if p.Seconds > 0 && p.PeakFlops > 0 && p.PeakBytes > 0 && p.Flops >= 0 && p.Bytes >= 0 && !math.IsInf(p.PeakFlops+p.PeakBytes+p.Flops+p.Bytes, 0) {
+		if p := roofPointOf(k); p.complete() {
 			points = append(points, p)
 		}
 	}
 	return points, err
+}
+
+func roofPointOf(k *KernelCounters) RoofPoint {
+	const tensorPercent = 1
+	p := RoofPoint{
+		Name:      k.Name,
+		Bytes:     k.Mean(trace.CounterBytesRead) + k.Mean(trace.CounterBytesWritten),
+		Seconds:   float64(k.cases.costNS) / float64(k.Dispatches) / 1e9,
+		PeakBytes: k.Mean(trace.CounterBytesPeak) * k.Mean(trace.CounterMemoryClock),
+		Tensor:    k.Mean(trace.CounterTensorBusy) >= tensorPercent,
+	}
+	of := func(add, mul, fma, peak string) (flops, peakFlops float64) {
+		return k.Mean(add) + k.Mean(mul) + 2*k.Mean(fma), 2 * k.Mean(peak) * k.Mean(trace.CounterComputeClock)
+	}
+	p.Flops, p.PeakFlops = of(trace.CounterFP32Add, trace.CounterFP32Mul, trace.CounterFP32FMA, trace.CounterFP32Peak)
+	if p.Flops > 0 {
+		p.Precision = "fp32"
+	}
+	flops, peak := of(trace.CounterFP64Add, trace.CounterFP64Mul, trace.CounterFP64FMA, trace.CounterFP64Peak)
+	if peak > 0 && flops/peak > p.Flops/p.PeakFlops {
+		p.Precision = "fp64"
+		p.Flops, p.PeakFlops = flops, peak
+	}
+	return p
+}
+
+// complete reports whether the kernel had every counter. A missing one gives NaN, which fails each comparison.
+func (p RoofPoint) complete() bool {
+	finite := !math.IsInf(p.PeakFlops+p.PeakBytes+p.Flops+p.Bytes, 0)
+	return finite && p.Seconds > 0 && p.PeakFlops > 0 && p.PeakBytes > 0 && p.Flops >= 0 && p.Bytes >= 0
 }

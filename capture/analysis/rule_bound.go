@@ -23,15 +23,20 @@ func watchBounds(s *scan) watcher {
 			if !hasCompute || !hasMemory || isCollective(k.Name) || len(found) == boundKernels {
 				continue
 			}
-			bound, remedy := "latency", "Give the device more to do at once: more blocks, a higher occupancy, or more independent loads in each thread."
+			bound := "latency"
+			remedy := "Give the device more to do at once: more blocks, a higher occupancy, or more independent loads in each thread."
 			if memory >= max(compute, busyPercent) {
-				bound, remedy = "memory", "Move fewer bytes: coalesce the accesses, reuse data through shared memory, fuse kernels, or use narrower types."
+				bound = "memory"
+				remedy = "Move fewer bytes: coalesce the accesses, reuse data through shared memory, fuse kernels, or use narrower types."
 			} else if compute >= busyPercent {
-				bound, remedy = "compute", "Execute fewer or cheaper instructions: lower the precision, use tensor cores, or remove divergent branches."
+				bound = "compute"
+				remedy = "Execute fewer or cheaper instructions: lower the precision, use tensor cores, or remove divergent branches."
 			}
 			f := s.finding(trace.SeverityInfo, &k.cases)
-			f.Message, f.Remedy = fmt.Sprintf("%s is bound by %s.", units.Shorten(k.Name, kernelChars), bound), remedy
-			f.Evidence = fmt.Sprintf("It keeps the compute units %s busy and the memory system %s.", units.Percent(compute/100), units.Percent(memory/100))
+			f.Message = fmt.Sprintf("%s is bound by %s.", units.Shorten(k.Name, kernelChars), bound)
+			f.Remedy = remedy
+			f.Evidence = fmt.Sprintf("It keeps the compute units %s busy and the memory system %s.",
+				units.Percent(compute/100), units.Percent(memory/100))
 			if k.Dispatches > 1 {
 				f.Evidence += " Those are means over " + units.Count(k.Dispatches) + " dispatches."
 			}

@@ -49,12 +49,14 @@ func (r *repeatedBuilds) calls(b *callBlock) {
 		if known {
 			r.sources[program] = code
 		}
-		if code, known = r.sources[program]; !known || f.role&builds == 0 {
+		code, known = r.sources[program]
+		if !known || f.role&builds == 0 {
 			continue
 		}
 		options, _ := b.arg(i, &f.options)
 		key := build{c.Process, f, code, options}
-		if r.built[key]++; r.built[key] > max(1, len(r.devices[c.Process])) {
+		r.built[key]++
+		if r.built[key] > max(1, len(r.devices[c.Process])) {
 			r.repeats.add(callLink(c), c.EndNS-c.StartNS)
 			r.codes[[2]int64{code, options}] = true
 		}
@@ -68,7 +70,8 @@ func (r *repeatedBuilds) findings() ([]Finding, error) {
 	f := r.finding(trace.SeverityWarning, &r.repeats)
 	f.Message = fmt.Sprintf("The program rebuilt code that it had already built, %s.", times(r.repeats.count))
 	f.Evidence = fmt.Sprintf("%s was called again for %s with the same source and options. The slowest repeat took %s.",
-		r.name(r.repeats.links[0].name), units.Counted(int64(len(r.codes)), "program", "programs"), units.Duration(r.repeats.links[0].costNS))
+		r.name(r.repeats.links[0].name), units.Counted(int64(len(r.codes)), "program", "programs"),
+		units.Duration(r.repeats.links[0].costNS))
 	f.Remedy = "Build once, and keep the program and its kernels for later launches."
 	return []Finding{f}, nil
 }

@@ -86,7 +86,8 @@ func (r *groupSizes) findings() ([]Finding, error) {
 	for _, shape := range r.shapes.keys {
 		c, size := r.shapes.at(shape), r.workItems(shape.local)
 		// A compiler may choose a kernel's width, so what is said of the kernel comes before what is said of the device.
-		lanes := cmp.Or(preferred[[3]string{r.t.Text(shape.name), r.t.Text(shape.hash), shape.device}], shape.waveSize, apiOf(shape.api).lanes)
+		lanes := cmp.Or(preferred[[3]string{r.t.Text(shape.name), r.t.Text(shape.hash), shape.device}],
+			shape.waveSize, apiOf(shape.api).lanes)
 		if size <= 0 {
 			continue
 		}
@@ -116,7 +117,9 @@ func (r *groupSizes) findings() ([]Finding, error) {
 }
 
 func (r *groupSizes) describe(shape groupShape, lanes, taken int64) Finding {
-	c, size, group := r.shapes.at(shape), r.workItems(shape.local), apiOf(shape.api).group
+	c := r.shapes.at(shape)
+	size := r.workItems(shape.local)
+	group := apiOf(shape.api).group
 	f := r.finding(trace.SeverityWarning, c)
 	f.Message = fmt.Sprintf("%s has a %s size of %s, which leaves %s of the device's lanes empty.",
 		r.name(shape.name), group, r.name(shape.local), units.Percent(1-float64(size)/float64(taken)))

@@ -70,7 +70,7 @@ func (l *rankLoad) title() string {
 // lacksTimes reports whether a rank would seem faster than it was.
 func (r *imbalance) lacksTimes() bool {
 	const negligible = 0.01
-	for process, c := range r.censuses.values {
+	for process, c := range r.dispatchCounts.values {
 		if r.process(process).Rank != trace.Null && float64(c.untimed) > negligible*float64(c.all) {
 			return true
 		}
@@ -88,7 +88,8 @@ func (r *imbalance) findings() ([]Finding, error) {
 	byName := map[trace.Str]int64{}
 	for _, rank := range r.ranks.keys {
 		if load := r.ranks.values[rank]; rank != trace.Null {
-			loads, totalNS = append(loads, load), totalNS+load.costNS
+			loads = append(loads, load)
+			totalNS += load.costNS
 			for name, ns := range load.byName.values {
 				byName[name] += *ns
 			}
@@ -99,7 +100,9 @@ func (r *imbalance) findings() ([]Finding, error) {
 	}
 	slices.SortFunc(loads, func(a, b *rankLoad) int { return cmp.Or(cmp.Compare(b.costNS, a.costNS), cmp.Compare(a.rank, b.rank)) })
 	ranks := int64(len(loads))
-	slowest, fastest, meanNS := loads[0], loads[ranks-1], totalNS/ranks
+	slowest := loads[0]
+	fastest := loads[ranks-1]
+	meanNS := totalNS / ranks
 	if float64(slowest.costNS) < leastImbalance*float64(meanNS) || slowest.costNS-meanNS < leastImbalanceNS*r.runs {
 		return nil, nil
 	}

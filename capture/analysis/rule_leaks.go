@@ -71,7 +71,8 @@ func (l *leaks) calls(b *callBlock) {
 			now.origin = callLink(c)
 			now.bytes, _ = b.arg(i, &f.bytes)
 		}
-		if now.references += f.references; now.references == 0 {
+		now.references += f.references
+		if now.references == 0 {
 			delete(l.live, key)
 		} else {
 			l.live[key] = now
@@ -84,7 +85,8 @@ func (l *leaks) findings() ([]Finding, error) {
 	case !l.watching && len(l.Calls) > 0:
 		l.skip("Leaks were not looked for, which takes every call from the program's start to its exit.")
 	case len(l.cutShort) > 0:
-		l.skip("Leaks were not looked for in " + units.Counted(int64(len(l.cutShort)), "process", "processes") + " that did not reach a successful exit.")
+		l.skip("Leaks were not looked for in " + units.Counted(int64(len(l.cutShort)), "process", "processes") +
+			" that did not reach a successful exit.")
 	}
 	if l.Allocations > 0 { // memory_leak knows better what was really freed
 		maps.DeleteFunc(l.live, func(key object, _ balance) bool { return key.kind.memory })
@@ -92,7 +94,8 @@ func (l *leaks) findings() ([]Finding, error) {
 	var all cases
 	var bytes int64
 	counts, origins := map[*objectKind]int64{}, map[trace.Str]int64{}
-	for _, key := range slices.SortedFunc(maps.Keys(l.live), func(a, b object) int { return cmp.Compare(l.live[a].origin.id, l.live[b].origin.id) }) {
+	byAge := func(a, b object) int { return cmp.Compare(l.live[a].origin.id, l.live[b].origin.id) }
+	for _, key := range slices.SortedFunc(maps.Keys(l.live), byAge) {
 		if left := l.live[key]; left.references > 0 && !l.cutShort[key.process] {
 			counts[key.kind]++
 			origins[left.origin.name]++
@@ -115,7 +118,8 @@ func (l *leaks) findings() ([]Finding, error) {
 			continue
 		}
 		all.count += counts[kind]
-		what, releases = append(what, units.Counted(counts[kind], kind.one, kind.many)), append(releases, kind.release)
+		what = append(what, units.Counted(counts[kind], kind.one, kind.many))
+		releases = append(releases, kind.release)
 		if kind.memory || counts[kind] >= manyLeaks*l.runs {
 			severity = trace.SeverityWarning
 		}

@@ -23,7 +23,8 @@ func onMemory(find func(*scan, *memory.Model) []Finding) func(*scan) watcher {
 	return func(s *scan) watcher {
 		return watcher{findings: func() (found []Finding, err error) {
 			if s.memory == nil {
-				if s.memory, err = memory.Load(s.t); err != nil {
+				s.memory, err = memory.Load(s.t)
+				if err != nil {
 					return nil, err
 				}
 			}
@@ -38,7 +39,8 @@ func (s *scan) memoryFinding(origins []*memory.Origin) (f Finding, bytes int64) 
 	var all cases
 	var parts []string
 	for i, o := range origins {
-		all.count, bytes = all.count+int64(len(o.Items)), bytes+o.Bytes
+		all.count += int64(len(o.Items))
+		bytes += o.Bytes
 		if i < listed {
 			parts = append(parts, fmt.Sprintf("%s (%s × %s, %s)", cmp.Or(o.Stack.Site, "before the capture"),
 				units.Count(int64(len(o.Items))), o.Kind, units.Bytes(o.Bytes+o.ResourceBytes)))
@@ -142,7 +144,9 @@ func findSmallAllocations(s *scan, m *memory.Model) []Finding {
 		return nil
 	}
 	f, bytes := s.memoryFinding(m.Origins(func(it *memory.Item) bool { return isSmall(it) && it.LiveAt(atNS) }))
-	f.Message = fmt.Sprintf("%s of under %s were live at once, and held only %s.", allocations(f.Count), units.Bytes(smallBytes), units.Bytes(bytes))
-	f.Remedy = "Allocate one large block and place them in it, as sub-buffers or at offsets. Drivers round each allocation up, and some limit their number."
+	f.Message = fmt.Sprintf("%s of under %s were live at once, and held only %s.", allocations(f.Count),
+		units.Bytes(smallBytes), units.Bytes(bytes))
+	f.Remedy = "Allocate one large block and place them in it, as sub-buffers or at offsets. " +
+		"Drivers round each allocation up, and some limit their number."
 	return []Finding{f}
 }

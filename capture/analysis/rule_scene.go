@@ -36,7 +36,8 @@ func onScene(find func(*sceneFacts) []Finding) func(*scan) watcher {
 		return watcher{findings: func() (found []Finding, err error) {
 			if s.scene == nil {
 				s.scene = new(sceneFacts)
-				if s.scene.Model, s.scene.world, err = scene.LoadMain(context.Background(), s.t); err != nil {
+				s.scene.Model, s.scene.world, err = scene.LoadMain(context.Background(), s.t)
+				if err != nil {
 					return nil, err
 				}
 				if s.scene.world.Caveat() != "" {
@@ -65,9 +66,11 @@ func blame(severity string, culprits []culprit, message, evidence, remedy string
 	f := Finding{Finding: trace.Finding{Severity: severity, StakeNS: trace.Null, Remedy: remedy}}
 	var names, remarks []string
 	for i, c := range culprits {
-		if f.Count += c.count; i < listed {
+		f.Count += c.count
+		if i < listed {
 			name := quoted(c.structure)
-			names, remarks = append(names, name), append(remarks, name+" "+c.remark)
+			names = append(names, name)
+			remarks = append(remarks, name+" "+c.remark)
 		}
 		if i < linksKept {
 			f.Events = append(f.Events, trace.FindingEvent{
@@ -78,7 +81,8 @@ func blame(severity string, culprits []culprit, message, evidence, remedy string
 	if len(culprits) > listed {
 		names = append(names, units.Counted(int64(len(culprits)-listed), "other", "others"))
 	}
-	f.Message, f.Evidence = fmt.Sprintf(message, units.Together(names)), strings.TrimSpace(strings.Join(remarks, "; ")+". "+evidence)
+	f.Message = fmt.Sprintf(message, units.Together(names))
+	f.Evidence = strings.TrimSpace(strings.Join(remarks, "; ") + ". " + evidence)
 	return []Finding{f}
 }
 
@@ -86,7 +90,9 @@ func quoted(s *scene.Structure) string { return `"` + units.Shorten(s.Label(), n
 
 // amongInstances blames the structures of the instances to which measure gives a positive value. Remark is given their
 // number and the index of the one with the greatest.
-func amongInstances(w *scene.World, measure func(*scene.Instance) float64, remark func(count int64, worst int) string) (culprits []culprit) {
+func amongInstances(
+	w *scene.World, measure func(*scene.Instance) float64, remark func(count int64, worst int) string,
+) (culprits []culprit) {
 	type tally struct {
 		count int64
 		worst int
@@ -96,7 +102,8 @@ func amongInstances(w *scene.World, measure func(*scene.Instance) float64, remar
 	for i := range w.Instances {
 		if in := &w.Instances[i]; in.State == scene.Active && measure(in) > 0 {
 			t := tallies.at(in.Use.Structure)
-			if t.count++; measure(in) > t.value {
+			t.count++
+			if measure(in) > t.value {
 				t.worst, t.value = i, measure(in)
 			}
 		}
@@ -128,7 +135,8 @@ func findEmptyBoxes(f *sceneFacts) []Finding {
 		}
 		return lowFill - in.Fill
 	}, func(count int64, worst int) string {
-		return fmt.Sprintf("has %s, and at most %s of the rays through the box of instance %d can hit it", instances(count), units.Percent(w.Instances[worst].Fill), worst)
+		return fmt.Sprintf("has %s, and at most %s of the rays through the box of instance %d can hit it",
+			instances(count), units.Percent(w.Instances[worst].Fill), worst)
 	})
 	return blame(trace.SeverityWarning, culprits, "The bounding boxes of %s are mostly empty.", "",
 		"Split parts that lie far apart into structures of their own, and cut up long objects that run diagonally.")
@@ -138,7 +146,9 @@ func findEmptyBoxes(f *sceneFacts) []Finding {
 func amongMeshes(w *scene.World, fewest int64, share float64, count func(*scene.Mesh) int64) (culprits []culprit) {
 	for _, use := range w.Uses {
 		if n := count(use.Mesh); n >= fewest && float64(n) >= share*float64(use.Primitives) {
-			culprits = append(culprits, culprit{use.Structure, n, fmt.Sprintf("has %s among its %s", units.Count(n), units.Count(use.Primitives))})
+			culprits = append(culprits, culprit{
+				use.Structure, n, fmt.Sprintf("has %s among its %s", units.Count(n), units.Count(use.Primitives)),
+			})
 		}
 	}
 	return culprits
@@ -151,8 +161,8 @@ func findThinTriangles(f *sceneFacts) []Finding {
 }
 
 func findDegenerateTriangles(f *sceneFacts) []Finding {
-	return blame(trace.SeverityWarning, amongMeshes(f.world, fewestFaulty, degenerateShare, func(m *scene.Mesh) int64 { return m.Degenerate }),
-		"Some triangles of %s have no area.", "",
+	culprits := amongMeshes(f.world, fewestFaulty, degenerateShare, func(m *scene.Mesh) int64 { return m.Degenerate })
+	return blame(trace.SeverityWarning, culprits, "Some triangles of %s have no area.", "",
 		"No ray can hit them, yet they take memory and time to build. Leave them out, unless an update gives them area.")
 }
 
@@ -171,7 +181,9 @@ func findDuplicates(f *sceneFacts) []Finding {
 		case original == nil:
 			first[use.Mesh] = use.Structure
 		default:
-			culprits = append(culprits, culprit{use.Structure, 1, fmt.Sprintf("is the same as %s, and takes %s", quoted(original), units.Bytes(use.Structure.Bytes))})
+			culprits = append(culprits, culprit{
+				use.Structure, 1, fmt.Sprintf("is the same as %s, and takes %s", quoted(original), units.Bytes(use.Structure.Bytes)),
+			})
 		}
 	}
 	return blame(trace.SeverityWarning, culprits, "The geometry of %s is in another structure too.", "",
@@ -188,14 +200,16 @@ func findRebuilds(f *sceneFacts) []Finding {
 		for i := 0; i < len(s.Builds) && s.Level == trace.LevelBottom && len(s.Builds) > manyRebuilds; i++ {
 			b, content := s.Builds[i], s.Builds[i].Content()
 			if content == before && b.Whole() && b.Inputs == b.Index && b.Primitives > 0 {
-				if count++; b.Together == 1 {
+				count++
+				if b.Together == 1 {
 					timeNS += max(b.DurationNS(), 0)
 				}
 			}
 			before = content
 		}
 		if count >= manyRebuilds {
-			culprits, stakeNS = append(culprits, culprit{s, count, "was built or updated " + times(count) + " from the same data as before"}), stakeNS+timeNS
+			culprits = append(culprits, culprit{s, count, "was built or updated " + times(count) + " from the same data as before"})
+			stakeNS += timeNS
 		}
 	}
 	found := blame(trace.SeverityWarning, culprits, "The geometry of %s is built again and again, though it does not change.", "",

@@ -51,7 +51,8 @@ func (r *needlessWaits) calls(b *callBlock) {
 			r.shared[c.Process] = true
 		case f.role&needsWait != 0:
 			blocking, _ := b.arg(i, &f.blocking)
-			thread.needed, thread.wait.id = thread.needed || blocking == 0, 0
+			thread.needed = thread.needed || blocking == 0
+			thread.wait.id = 0
 			thread.launched = thread.launched && blocking == 0
 		case f.role&waits != 0:
 			r.total++
@@ -75,7 +76,9 @@ func (r *needlessWaits) launch(thread *waitThread, c *trace.Call, queue int64) {
 	}
 	// A wait for several queues may be what orders them.
 	thread.needed = thread.needed || thread.launched && queue != thread.queue
-	thread.launched, thread.queue, thread.wait.id = true, queue, 0
+	thread.launched = true
+	thread.queue = queue
+	thread.wait.id = 0
 }
 
 func (r *needlessWaits) work(ordered []work) {

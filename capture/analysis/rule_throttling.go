@@ -16,8 +16,10 @@ import (
 const leastThrottledShare = 0.05
 
 var throttleRemedies = map[string]string{
-	sensors.ThrottledByPower:    "Times then depend on how much power the code draws. Record with --stable-clocks to compare runs, or raise the power limit.",
-	sensors.AtPowerLimit:        "Times may then depend on how much power the code draws. Record with --stable-clocks to compare runs, or raise the power limit.",
+	sensors.ThrottledByPower: "Times then depend on how much power the code draws. " +
+		"Record with --stable-clocks to compare runs, or raise the power limit.",
+	sensors.AtPowerLimit: "Times may then depend on how much power the code draws. " +
+		"Record with --stable-clocks to compare runs, or raise the power limit.",
 	sensors.ThrottledByHeat:     "Improve the cooling, or let the device cool between runs. Record with --stable-clocks to compare runs.",
 	sensors.ThrottledByHardware: "The board slowed itself down to protect itself. Check its power supply, cables and cooling.",
 }
@@ -41,12 +43,17 @@ func watchThrottling(s *scan) watcher {
 			if whole.Mean >= leastThrottledShare {
 				f.Severity = trace.SeverityWarning
 			}
-			f.Count, f.StakeNS, f.Remedy = int64(len(on)), stat.MeasuredNS, throttleRemedies[flag.Name]
-			f.Message = fmt.Sprintf("%s was %s for %s of the time.", units.Printable(DeviceName(flag.Device, flag.DeviceID, false)), flag.Name, units.Percent(whole.Mean))
-			f.Evidence = fmt.Sprintf("That was %s of the %s sampled, from %s on.", units.Duration(stat.MeasuredNS), units.Duration(whole.MeasuredNS), units.Duration(on[0].StartNS))
+			f.Count = int64(len(on))
+			f.StakeNS = stat.MeasuredNS
+			f.Remedy = throttleRemedies[flag.Name]
+			f.Message = fmt.Sprintf("%s was %s for %s of the time.",
+				units.Printable(DeviceName(flag.Device, flag.DeviceID, false)), flag.Name, units.Percent(whole.Mean))
+			f.Evidence = fmt.Sprintf("That was %s of the %s sampled, from %s on.",
+				units.Duration(stat.MeasuredNS), units.Duration(whole.MeasuredNS), units.Duration(on[0].StartNS))
 			if clock := set.Beside(flag, sensors.Clock, sensors.Megahertz); clock != nil {
 				if then, best := clock.Stat(on...).Mean, clock.Stat(off...).Max; best > then {
-					f.Evidence += fmt.Sprintf(" Its clock then averaged %s, and at other times reached %s.", units.Quantity(math.Round(then), clock.Unit), units.Quantity(math.Round(best), clock.Unit))
+					f.Evidence += fmt.Sprintf(" Its clock then averaged %s, and at other times reached %s.",
+						units.Quantity(math.Round(then), clock.Unit), units.Quantity(math.Round(best), clock.Unit))
 				}
 			}
 			found = append(found, f)

@@ -29,7 +29,8 @@ func newTiny(s *scan, is func(*work) bool) (*tiny, func([]work)) {
 		for i := range ordered {
 			if w := &ordered[i]; is(w) {
 				r.add(link{w.source, w.id, w.name, w.startNS, w.endNS, 0}, 0)
-				r.busyNS, r.bytes = r.busyNS+w.endNS-w.startNS, r.bytes+w.bytes
+				r.busyNS += w.endNS - w.startNS
+				r.bytes += w.bytes
 				r.costNS += w.endNS - w.startNS + w.overheadNS()
 				r.names[w.name]++
 			}

@@ -109,7 +109,9 @@ type cases struct {
 }
 
 func (c *cases) add(l link, costNS int64) {
-	c.count, c.costNS, l.costNS = c.count+1, c.costNS+costNS, costNS
+	c.count++
+	c.costNS += costNS
+	l.costNS = costNS
 	c.keep(l)
 }
 
@@ -150,12 +152,14 @@ func (g *groups[K, V]) at(key K) *V {
 	if g.last != nil && key == g.lastKey {
 		return g.last
 	}
-	if g.lastKey, g.last = key, g.values[key]; g.last == nil {
+	g.lastKey, g.last = key, g.values[key]
+	if g.last == nil {
 		if g.values == nil {
 			g.values = map[K]*V{}
 		}
 		g.last = new(V)
-		g.keys, g.values[key] = append(g.keys, key), g.last
+		g.keys = append(g.keys, key)
+		g.values[key] = g.last
 	}
 	return g.last
 }

@@ -19,19 +19,19 @@ type scan struct {
 	// within is the time that the statistics and the devices' sums are about.
 	within span
 	Summary
-	processes   map[trace.ID]trace.Process
-	parts       []trace.MergedCapture
-	runs        int64
-	queues      map[trace.ID]*queueInfo
-	lastQueue   *queueInfo
-	devices     groups[identity, device]
-	timeline    timeline
-	censuses    groups[trace.ID, census]
-	collectives map[trace.Str]bool
-	inFlight    map[Source]int
-	watchers    []watcher // indexed like rules
-	memory      *memory.Model
-	scene       *sceneFacts
+	processes      map[trace.ID]trace.Process
+	parts          []trace.MergedCapture
+	runs           int64
+	queues         map[trace.ID]*queueInfo
+	lastQueue      *queueInfo
+	devices        groups[identity, device]
+	timeline       timeline
+	dispatchCounts groups[trace.ID, dispatchCount]
+	collectives    map[trace.Str]bool
+	inFlight       map[Source]int
+	watchers       []watcher // indexed like rules
+	memory         *memory.Model
+	scene          *sceneFacts
 }
 
 func newScan(ctx context.Context, t *trace.Trace, within span) *scan {
@@ -63,7 +63,9 @@ func SummarizeBetween(ctx context.Context, t *trace.Trace, fromNS, toNS int64) (
 	}
 	calls, err := StatsBetween(ctx, t, Calls, fromNS, toNS)
 	part := &Summary{Devices: s.Devices, Kernels: s.Kernels, Calls: calls, Transfers: s.Transfers, Markers: s.Markers}
-	part.FirstNS, part.LastNS, part.WallNS = fromNS, toNS, toNS-fromNS
+	part.FirstNS = fromNS
+	part.LastNS = toNS
+	part.WallNS = toNS - fromNS
 	return part, err
 }
 
@@ -95,11 +97,13 @@ func partsOf[T any](s *scan, table *trace.Events[T], visit func(trace.Block[T]) 
 	var pending []pendingPart
 	for _, part := range parts {
 		if part.FirstStartNS != trace.Null {
-			s.FirstNS, s.LastNS = min(s.FirstNS, part.FirstStartNS), max(s.LastNS, part.LastStartNS, part.LastEndNS)
+			s.FirstNS = min(s.FirstNS, part.FirstStartNS)
+			s.LastNS = max(s.LastNS, part.LastStartNS, part.LastEndNS)
 		}
 		pending = append(pending, pendingPart{part.FirstStartNS, func() error {
 			b, err := read(part)
-			if err = cmp.Or(err, s.ctx.Err()); err != nil {
+			err = cmp.Or(err, s.ctx.Err())
+			if err != nil {
 				return err
 			}
 			return visit(b)
@@ -114,7 +118,9 @@ type pendingPart struct {
 }
 
 func (s *scan) readDeviceWork() error {
-	kernels, transfers, markers := newTally(s.t), newTally(s.t), newTally(s.t)
+	kernels := newTally(s.t)
+	transfers := newTally(s.t)
+	markers := newTally(s.t)
 	dispatchParts, dispatchErr := partsOf(s, trace.Dispatches, func(b trace.Block[trace.Dispatch]) error {
 		s.dispatches(b.Rows, kernels)
 		return nil
@@ -139,7 +145,9 @@ func (s *scan) readDeviceWork() error {
 		}
 	}
 	s.timeline.release(math.MaxInt64, s.work)
-	s.Kernels, s.Transfers, s.Markers = kernels.stats(Kernels), transfers.stats(Transfers), markers.stats(Markers)
+	s.Kernels = kernels.stats(Kernels)
+	s.Transfers = transfers.stats(Transfers)
+	s.Markers = markers.stats(Markers)
 	return nil
 }
 
@@ -239,7 +247,8 @@ func (s *scan) readCalls() error {
 
 func (s *scan) unfinished(source Source, id, process trace.ID, name trace.Str, sinceNS int64) {
 	s.Unfinished++
-	if s.inFlight[source]++; s.inFlight[source] <= inFlightKept {
+	s.inFlight[source]++
+	if s.inFlight[source] <= inFlightKept {
 		s.InFlight = append(s.InFlight, Unfinished{
 			Table: string(source), Event: id, Process: process, Name: s.t.Text(name), SinceNS: sinceNS,
 		})

@@ -36,11 +36,11 @@ type groupKey struct{ name, api, kind, timing trace.Str }
 type group struct {
 	groupKey
 	durations
-	count, failed     int64
-	bytes             int64
-	timedBytes, busNS int64 // of the transfers that have both
-	slowest           trace.ID
-	sameName          *group
+	count, failed       int64
+	bytes               int64
+	timedBytes, timedNS int64 // of the transfers that have both
+	slowest             trace.ID
+	sameName            *group
 }
 
 // tally gathers statistics. It finds an event's group by indexing with its name, which is much faster than hashing.
@@ -59,7 +59,8 @@ func (y *tally) add(key groupKey, id trace.ID, startNS, endNS int64, failed bool
 	}
 	if g == nil {
 		g = &group{groupKey: key, bytes: trace.Null, slowest: id, sameName: y.byName[key.name]}
-		y.byName[key.name], y.groups = g, append(y.groups, g)
+		y.byName[key.name] = g
+		y.groups = append(y.groups, g)
 	}
 	g.count++
 	if failed {
@@ -93,7 +94,8 @@ func (y *tally) transfer(x *trace.Transfer) {
 	}
 	g.bytes = max(g.bytes, 0) + x.Bytes
 	if ns := trace.Duration(x.StartNS, x.EndNS); ns >= 0 && x.Kind != trace.KindMap {
-		g.timedBytes, g.busNS = g.timedBytes+x.Bytes, g.busNS+ns
+		g.timedBytes += x.Bytes
+		g.timedNS += ns
 	}
 }
 
@@ -105,11 +107,21 @@ func (y *tally) stats(source Source) []Stat {
 	var stats []Stat
 	for _, g := range y.groups {
 		s := trace.Statistics.Blank()
-		s.Table, s.API, s.Kind, s.Name, s.Timing = string(source), y.t.Text(g.api), y.t.Text(g.kind), y.t.Text(g.name), y.t.Text(g.timing)
-		s.Count, s.Timed, s.Failed, s.Slowest = g.count, g.n, g.failed, g.slowest
-		s.Bytes, s.Rate = g.bytes, units.Bandwidth(g.timedBytes, g.busNS)
+		s.Table = string(source)
+		s.API = y.t.Text(g.api)
+		s.Kind = y.t.Text(g.kind)
+		s.Name = y.t.Text(g.name)
+		s.Timing = y.t.Text(g.timing)
+		s.Count = g.count
+		s.Timed = g.n
+		s.Failed = g.failed
+		s.Slowest = g.slowest
+		s.Bytes, s.Rate = g.bytes, units.Bandwidth(g.timedBytes, g.timedNS)
 		if g.n > 0 {
-			s.TotalNS, s.MinNS, s.MaxNS, s.Share = g.totalNS, g.lo, g.hi, float64(g.totalNS)/float64(totalNS[g.timing])
+			s.TotalNS = g.totalNS
+			s.MinNS = g.lo
+			s.MaxNS = g.hi
+			s.Share = float64(g.totalNS) / float64(totalNS[g.timing])
 			s.MedianNS, s.P95NS = g.quantiles()
 		}
 		stats = append(stats, s)
@@ -173,7 +185,8 @@ func StatsBetween(ctx context.Context, t *trace.Trace, source Source, fromNS, to
 
 func visitRows[T any](ctx context.Context, blocks iter.Seq2[trace.Block[T], error], visit func(*T)) error {
 	for b, err := range blocks {
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+		err = cmp.Or(err, ctx.Err())
+		if err != nil {
 			return err
 		}
 		for i := range b.Rows {

@@ -60,7 +60,8 @@ func (l *timeline) closeRun() {
 	}
 	l.waiting.added++
 	heap.Push(&l.waiting, &workRun{l.arrived, l.arrived, l.waiting.added})
-	if l.arrived = nil; len(l.spare) > 0 {
+	l.arrived = nil
+	if len(l.spare) > 0 {
 		l.arrived, l.spare = l.spare[len(l.spare)-1], l.spare[:len(l.spare)-1]
 	}
 }
@@ -74,7 +75,8 @@ func (l *timeline) release(untilNS int64, to func([]work)) {
 		if h.Len() == 1 {
 			count = sort.Search(len(run.left), func(i int) bool { return run.left[i].startNS > untilNS })
 		}
-		l.ready, run.left = append(l.ready, run.left[:count]...), run.left[count:]
+		l.ready = append(l.ready, run.left[:count]...)
+		run.left = run.left[count:]
 		if len(run.left) > 0 {
 			heap.Fix(h, 0)
 		} else {

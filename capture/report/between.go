@@ -47,7 +47,8 @@ func (v View) WriteBetween(ctx context.Context, out io.Writer, t *trace.Trace, f
 		return StatsTable(v.Source, stats).Write(out, format)
 	}
 	if v.Name != summaryView {
-		return fmt.Errorf("the %s view is about a whole capture; a range has the views summary, kernels, transfers, calls and markers", v.Name)
+		return fmt.Errorf("the %s view is about a whole capture; "+
+			"a range has the views summary, kernels, transfers, calls and markers", v.Name)
 	}
 	s, err := analysis.SummarizeBetween(ctx, t, fromNS, toNS)
 	if err != nil {

@@ -115,13 +115,15 @@ func shared[T comparable](rows []compare.Row, valueOf func(*compare.Row) T) []sh
 		if value == *new(T) || slices.Contains(titles[value], title) {
 			continue
 		}
-		if titles[value] = append(titles[value], title); len(titles[value]) == 1 {
+		titles[value] = append(titles[value], title)
+		if len(titles[value]) == 1 {
 			values = append(values, sharedValue[T]{value: value})
 		}
 	}
 	for i := range values {
 		all := titles[values[i].value]
-		if values[i].titles = strings.Join(all[:min(len(all), named)], ", "); len(all) > named {
+		values[i].titles = strings.Join(all[:min(len(all), named)], ", ")
+		if len(all) > named {
 			values[i].titles += fmt.Sprintf(" and %d more", len(all)-named)
 		}
 	}
@@ -137,7 +139,10 @@ func comparisonData(rows []compare.Row) *tabular.Table {
 	}
 	text, number := tabular.String, tabular.Int[int64]
 	for _, r := range rows {
-		base, next, samples, code := r.Base, r.New, "", compare.CodeChange{}
+		base := r.Base
+		next := r.New
+		samples := ""
+		code := compare.CodeChange{}
 		if r.ByRuns {
 			samples = "runs"
 		} else if !math.IsNaN(r.P) {
@@ -149,8 +154,10 @@ func comparisonData(rows []compare.Row) *tabular.Table {
 		table.Add(text(base.Name), text(next.Name), text(string(r.Verdict)),
 			tabular.Float(r.Change), tabular.Float(r.Low), tabular.Float(r.High), tabular.Float(r.P),
 			number(base.MedianNS), number(next.MedianNS), number(base.FastestNS), number(next.FastestNS),
-			tabular.Int(base.Launches), tabular.Int(next.Launches), tabular.Int(base.Runs), tabular.Int(next.Runs), text(samples), text(r.Timing),
-			text(base.GlobalSize), text(next.GlobalSize), text(base.LocalSize), text(next.LocalSize), text(r.Note), text(code.Remark), text(code.Diff))
+			tabular.Int(base.Launches), tabular.Int(next.Launches), tabular.Int(base.Runs),
+			tabular.Int(next.Runs), text(samples), text(r.Timing),
+			text(base.GlobalSize), text(next.GlobalSize), text(base.LocalSize), text(next.LocalSize),
+			text(r.Note), text(code.Remark), text(code.Diff))
 	}
 	return table
 }

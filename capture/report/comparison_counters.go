@@ -15,7 +15,8 @@ func CounterChanges(rows []compare.Row) *tabular.Table {
 	}}
 	for _, r := range rows {
 		for _, c := range r.Counters {
-			table.Add(tabular.String(r.Title(pairedNameWidth)), tabular.String(c.Name), tabular.Float(c.Base), tabular.Float(c.New), tabular.Float(c.Change()))
+			table.Add(tabular.String(r.Title(pairedNameWidth)), tabular.String(c.Name), tabular.Float(c.Base),
+				tabular.Float(c.New), tabular.Float(c.Change()))
 		}
 	}
 	return table

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"math"
 	"slices"
 
 	"tracedeck/capture/analysis"
@@ -31,16 +32,17 @@ func CounterOf(r *compare.Row, name string) (compare.CounterChange, bool) {
 // withCounters gives the data of a comparison two more columns for each counter. The kernels' rows come first in it.
 func withCounters(table *tabular.Table, rows []compare.Row) *tabular.Table {
 	for _, name := range ComparedCounters(rows) {
-		for side, prefix := range []string{"base_", "new_"} {
-			addCounterColumn(table, prefix+name, func(row int) tabular.Cell {
-				if row < len(rows) {
-					if c, ok := CounterOf(&rows[row], name); ok {
-						return tabular.Float([]float64{c.Base, c.New}[side])
-					}
-				}
-				return tabular.Cell{}
-			})
+		changes := make([]compare.CounterChange, len(table.Rows))
+		for row := range changes {
+			changes[row] = compare.CounterChange{Base: math.NaN(), New: math.NaN()}
 		}
+		for row := range rows {
+			if c, ok := CounterOf(&rows[row], name); ok {
+				changes[row] = c
+			}
+		}
+		addCounterColumn(table, "base_"+name, func(row int) tabular.Cell { return tabular.Float(changes[row].Base) })
+		addCounterColumn(table, "new_"+name, func(row int) tabular.Cell { return tabular.Float(changes[row].New) })
 	}
 	return table
 }

@@ -10,11 +10,13 @@ import (
 
 // weightColumn shows weights as what they are: times, sizes or counts.
 func weightColumn(key, title string, event trace.CPUEvent) tabular.Column {
-	kind, ok := map[string]tabular.Kind{trace.UnitNanoseconds: tabular.Duration, "bytes": tabular.Bytes}[event.Unit]
-	if !ok {
-		kind, title = tabular.Count, title+" "+event.Name
+	switch event.Unit {
+	case trace.UnitNanoseconds:
+		return tabular.Column{Key: key, Title: title, Kind: tabular.Duration}
+	case "bytes":
+		return tabular.Column{Key: key, Title: title, Kind: tabular.Bytes}
 	}
-	return tabular.Column{Key: key, Title: title, Kind: kind}
+	return tabular.Column{Key: key, Title: title + " " + event.Name, Kind: tabular.Count}
 }
 
 // costTable lays out functions, or modules when they have no name.

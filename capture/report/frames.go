@@ -55,7 +55,8 @@ func frameTimesTable(t *trace.Trace) (*tabular.Table, error) {
 	}
 	table := &tabular.Table{Columns: []tabular.Column{
 		{Key: "process_id", Title: "Process", Hidden: len(processes) < 2}, countColumn("frames", "Frames"),
-		durationColumn("median_ns", "Median"), durationColumn("p95_ns", "P95"), durationColumn("p99_ns", "P99"), durationColumn("max_ns", "Max"),
+		durationColumn("median_ns", "Median"), durationColumn("p95_ns", "P95"),
+		durationColumn("p99_ns", "P99"), durationColumn("max_ns", "Max"),
 	}}
 	for _, process := range processes {
 		p := frames.Spread(byProcess[process])
@@ -140,7 +141,8 @@ func PipelinesTable(t *trace.Trace, pipelines []frames.Pipeline) *tabular.Table 
 			stages = append(stages, stage.Stage)
 		}
 		table.Add(tabular.String(t.Text(p.Longest.Name)), tabular.Int(p.Count), tabular.Int(p.TotalNS), tabular.Int(p.MaxNS),
-			tabular.Int(p.Registers()), tabular.String(strings.Join(slices.Compact(stages), ", ")), tabular.String(t.Text(p.Longest.Pipeline)))
+			tabular.Int(p.Registers()), tabular.String(strings.Join(slices.Compact(stages), ", ")),
+			tabular.String(t.Text(p.Longest.Pipeline)))
 	}
 	return table
 }
@@ -154,7 +156,8 @@ func crashTable(t *trace.Trace) (*tabular.Table, error) {
 	}}
 	for i, n := range nodes {
 		table.Add(indented(t, &nodes[i]), tabular.String(t.Text(n.Kind)), tabular.String(t.Text(n.Progress)),
-			tabular.Int(trace.Duration(n.StartNS, n.EndNS)), tabular.Int(n.Queue), tabular.Int(n.Frame), tabular.Int(n.ID), tabular.Int(n.Depth))
+			tabular.Int(trace.Duration(n.StartNS, n.EndNS)), tabular.Int(n.Queue), tabular.Int(n.Frame),
+			tabular.Int(n.ID), tabular.Int(n.Depth))
 	}
 	return table, err
 }

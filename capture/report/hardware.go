@@ -8,7 +8,9 @@ import (
 
 func countersTable(t *trace.Trace) (*tabular.Table, error) {
 	names, kernels, err := analysis.Counters(t)
-	table := &tabular.Table{Columns: []tabular.Column{{Key: "name", Title: "Kernel", Kind: tabular.Name}, {Key: "count", Title: "Count", Kind: tabular.Count}}}
+	table := &tabular.Table{
+		Columns: []tabular.Column{{Key: "name", Title: "Kernel", Kind: tabular.Name}, {Key: "count", Title: "Count", Kind: tabular.Count}},
+	}
 	for _, name := range names {
 		table.Columns = append(table.Columns, tabular.Column{Key: name, Title: name, Kind: tabular.Quantity})
 	}
@@ -27,11 +29,13 @@ func occupancyTable(t *trace.Trace) (*tabular.Table, error) {
 	table := &tabular.Table{Columns: []tabular.Column{
 		{Key: "name", Title: "Kernel", Kind: tabular.Name}, {Key: "local_size", Title: "Group"},
 		{Key: "registers", Title: "Registers", Kind: tabular.Count}, {Key: "shared_bytes", Title: "Shared", Kind: tabular.Bytes},
-		{Key: "private_bytes", Title: "Private", Kind: tabular.Bytes}, {Key: "groups_per_unit", Title: "Groups a unit", Kind: tabular.Count},
+		{Key: "private_bytes", Title: "Private", Kind: tabular.Bytes},
+		{Key: "groups_per_unit", Title: "Groups a unit", Kind: tabular.Count},
 		{Key: "occupancy", Title: "Occupancy", Kind: tabular.Percent}, {Key: "limited_by", Title: "Limited by"},
 	}}
 	for _, r := range rows {
-		table.Add(tabular.String(r.Kernel), tabular.String(r.LocalSize), tabular.Int(r.Registers), tabular.Int(r.StaticSharedBytes+r.DynamicSharedBytes),
+		table.Add(tabular.String(r.Kernel), tabular.String(r.LocalSize), tabular.Int(r.Registers),
+			tabular.Int(r.StaticSharedBytes+r.DynamicSharedBytes),
 			tabular.Int(r.PrivateBytes), tabular.Int(r.GroupsPerUnit), tabular.Float(r.Occupancy), tabular.String(r.LimitedBy))
 	}
 	return table, err

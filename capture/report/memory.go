@@ -12,14 +12,6 @@ import (
 	"tracedeck/internal/units"
 )
 
-// optional is NULL for the empty text.
-func optional(text string) tabular.Cell {
-	if text == "" {
-		return tabular.Cell{}
-	}
-	return tabular.String(text)
-}
-
 // memoryTable starts with a row for all heaps together, whose peak is not the sum of theirs.
 func memoryTable(t *trace.Trace) (*tabular.Table, error) {
 	const mostHeaps = 64
@@ -58,8 +50,8 @@ func leaksTable(t *trace.Trace) (*tabular.Table, error) {
 		if o.Stack.Frames != nil {
 			first = o.Stack.Frames[0]
 		}
-		table.Add(tabular.Int(o.Bytes), tabular.Int(int64(len(o.Items))), tabular.String(o.Kind), optional(first.Function),
-			optional(first.File), tabular.Int(first.Line), tabular.Int(o.ResourceBytes), optional(o.Stack.Text))
+		table.Add(tabular.Int(o.Bytes), tabular.Int(int64(len(o.Items))), tabular.String(o.Kind), tabular.String(first.Function),
+			tabular.String(first.File), tabular.Int(first.Line), tabular.Int(o.ResourceBytes), tabular.String(o.Stack.Text))
 	}
 	return table, nil
 }
@@ -72,11 +64,13 @@ func leaksText(out io.Writer, t *trace.Trace) error {
 	var text strings.Builder
 	fmt.Fprintln(&text, wrap(m.Verdict(), 0))
 	for _, o := range m.Leaks() {
-		fmt.Fprintf(&text, "\n%s in %s × %s", units.Bytes(o.Bytes+o.ResourceBytes), units.Count(int64(len(o.Items))), units.Printable(o.Kind))
+		fmt.Fprintf(&text, "\n%s in %s × %s", units.Bytes(o.Bytes+o.ResourceBytes),
+			units.Count(int64(len(o.Items))), units.Printable(o.Kind))
 		if o.Bytes == 0 {
 			text.WriteString(", with no memory of their own")
 		}
-		if text.WriteString("\n"); o.Stack.Frames == nil {
+		text.WriteString("\n")
+		if o.Stack.Frames == nil {
 			text.WriteString("    no call stack: allocated before the capture\n")
 		}
 		for _, f := range o.Stack.Frames {
@@ -103,18 +97,20 @@ func Resources(m *memory.Model, sinceNS, atNS int64) *tabular.Table {
 		{Key: "site", Title: "Made in", Kind: tabular.Name},
 		{Key: "usage", Hidden: true},
 	}}
-	text := func(s trace.Str) tabular.Cell { return optional(m.Trace.Text(s)) }
+	text := func(s trace.Str) tabular.Cell { return tabular.String(m.Trace.Text(s)) }
 	added, removed := m.Difference(sinceNS, atNS)
-	for i, items := range [][]*memory.Item{added, removed} {
+	list := func(items []*memory.Item, changed string) {
 		var change tabular.Cell
 		if sinceNS != trace.Null {
-			change = tabular.String([]string{"added", "removed"}[i])
+			change = tabular.String(changed)
 		}
 		for _, it := range items {
 			table.Add(change, tabular.Int(int64(it.ID)), text(it.Kind), text(it.Name), tabular.Int(it.Bytes), text(it.Heap),
 				tabular.Int(cmp.Or(int64(it.Parent), trace.Null)), tabular.Int(it.Offset), tabular.Int(it.CreatedNS), text(it.State),
-				optional(it.Stack.Site), text(it.Usage))
+				tabular.String(it.Stack.Site), text(it.Usage))
 		}
 	}
+	list(added, "added")
+	list(removed, "removed")
 	return table
 }

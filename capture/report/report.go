@@ -61,7 +61,8 @@ func (v View) Top(t *trace.Trace) (table *tabular.Table, more int, err error) {
 	if v.InSummary == 0 {
 		return new(tabular.Table), 0, nil
 	}
-	if table, err = v.Table(t); err != nil {
+	table, err = v.Table(t)
+	if err != nil {
 		return nil, 0, err
 	}
 	return table, v.Cut(table), nil

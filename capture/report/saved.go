@@ -25,27 +25,41 @@ func SavedArguments(d *saved.Dispatch) (*tabular.Table, error) {
 		{Key: "idx", Title: "Index"}, {Key: "name", Title: "Argument"}, {Key: "type", Title: "Type"}, {Key: "kind", Title: "Kind"},
 		{Key: "bytes", Title: "Size", Kind: tabular.Bytes}, {Key: "value", Title: "Value", Kind: tabular.Name, Sparse: true},
 		{Key: "elements", Title: "Elements", Kind: tabular.Count}, {Key: "changed", Title: "Changed", Kind: tabular.Count},
-		{Key: "nans", Title: "NaN", Kind: tabular.Count}, {Key: "min", Title: "Least", Kind: tabular.Quantity}, {Key: "max", Title: "Greatest", Kind: tabular.Quantity},
+		{Key: "nans", Title: "NaN", Kind: tabular.Count}, {Key: "min", Title: "Least", Kind: tabular.Quantity},
+		{Key: "max", Title: "Greatest", Kind: tabular.Quantity},
 	}}
 	for _, a := range d.Arguments {
-		row := append([]tabular.Cell{tabular.Int(a.Index), tabular.String(a.Name), tabular.String(a.Type), tabular.String(a.Kind), tabular.Int(a.Bytes)},
-			make([]tabular.Cell, 6)...)
-		if table.Add(row...); a.Before == "" {
-			continue
-		}
-		c, err := d.Read(&a)
+		contents, err := contentCells(d, &a)
 		if err != nil {
 			return nil, err
 		}
-		if !a.IsMemory() {
-			row[5] = tabular.String(c.Before.Whole())
-			continue
+		declared := []tabular.Cell{
+			tabular.Int(a.Index), tabular.String(a.Name), tabular.String(a.Type), tabular.String(a.Kind), tabular.Int(a.Bytes),
 		}
-		least, most, nans := c.Latest().Span()
-		row[6], row[8], row[9], row[10] = tabular.Int(c.Before.Elements()), tabular.Int(nans), tabular.Float(least), tabular.Float(most)
-		if c.After.Data != nil {
-			row[7] = tabular.Int(c.Count(saved.Changed))
-		}
+		table.Add(append(declared, contents...)...)
 	}
 	return table, nil
+}
+
+// contentCells gives the columns from "value" on.
+func contentCells(d *saved.Dispatch, a *saved.Argument) ([]tabular.Cell, error) {
+	var null tabular.Cell
+	if a.Before == "" {
+		return []tabular.Cell{null, null, null, null, null, null}, nil
+	}
+	c, err := d.Read(a)
+	if err != nil {
+		return nil, err
+	}
+	if !a.IsMemory() {
+		return []tabular.Cell{tabular.String(c.Before.Whole()), null, null, null, null, null}, nil
+	}
+	changed := null
+	if c.After.Data != nil {
+		changed = tabular.Int(c.Count(saved.Changed))
+	}
+	least, most, nans := c.Latest().Span()
+	return []tabular.Cell{
+		null, tabular.Int(c.Before.Elements()), changed, tabular.Int(nans), tabular.Float(least), tabular.Float(most),
+	}, nil
 }

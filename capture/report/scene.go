@@ -108,8 +108,10 @@ func Structures(m *scene.Model, w *scene.World) Listing {
 		}
 		return []tabular.Cell{
 			tabular.Int(s.ID), tabular.String(s.Label()), tabular.String(s.Level), tabular.Int(s.Triangles), tabular.Int(s.Boxes),
-			tabular.Int(s.Instances), tabular.Int(s.Bytes), tabular.Int(used), tabular.Int(s.Built), tabular.Int(s.Updated), tabular.Int(s.TimeNS),
-			tabular.String(s.Last().ModeName), tabular.String(s.Last().FlagNames), tabular.Int(s.Last().AccelBuild.Geometries), tabular.String(bounds.String()),
+			tabular.Int(s.Instances), tabular.Int(s.Bytes), tabular.Int(used), tabular.Int(s.Built),
+			tabular.Int(s.Updated), tabular.Int(s.TimeNS),
+			tabular.String(s.Last().ModeName), tabular.String(s.Last().FlagNames),
+			tabular.Int(s.Last().AccelBuild.Geometries), tabular.String(bounds.String()),
 		}
 	}}
 }
@@ -134,13 +136,16 @@ func Instances(_ *scene.Model, w *scene.World) Listing {
 		in := &w.Instances[i]
 		var name, id, primitives, overlaps tabular.Cell
 		if use := in.Use; use != nil {
-			name, id, primitives = tabular.String(use.Structure.Label()), tabular.Int(use.Struct), tabular.Int(use.Primitives)
+			name = tabular.String(use.Structure.Label())
+			id = tabular.Int(use.Struct)
+			primitives = tabular.Int(use.Primitives)
 		}
 		if in.State == scene.Active {
 			overlaps = tabular.Int(in.Overlaps)
 		}
 		return []tabular.Cell{
-			tabular.Int(i), name, id, tabular.String(in.State), primitives, tabular.Float(in.Fill), overlaps, tabular.String(fmt.Sprintf("%#02x", in.Mask)),
+			tabular.Int(i), name, id, tabular.String(in.State), primitives, tabular.Float(in.Fill), overlaps,
+			tabular.String(fmt.Sprintf("%#02x", in.Mask)),
 			tabular.Int(int(in.CustomIndex)), tabular.Int(int(in.HitOffset)), tabular.String(accel.InstanceFlags.Spell(uint32(in.Flags))),
 			tabular.String(in.Transform.String()), tabular.String(in.Box.String()),
 		}
@@ -171,11 +176,19 @@ func Geometries(m *scene.Model, w *scene.World) Listing {
 		text := func(s trace.Str) tabular.Cell { return tabular.String(m.Trace.Text(s)) }
 		tallies := make([]tabular.Cell, 4)
 		if part.Missing == "" {
-			tallies = []tabular.Cell{tabular.Int(part.Thin), tabular.Int(part.Degenerate), tabular.Int(part.Inactive), tabular.Int(part.Astray)}
+			tallies = []tabular.Cell{
+				tabular.Int(part.Thin), tabular.Int(part.Degenerate), tabular.Int(part.Inactive), tabular.Int(part.Astray),
+			}
 		}
 		return slices.Concat(
-			[]tabular.Cell{tabular.String(use.Structure.Label()), tabular.Int(use.Struct), tabular.Int(g.Index), text(g.Kind), tabular.Int(g.Primitives)}, tallies,
-			[]tabular.Cell{tabular.String(part.Missing), text(g.Format), tabular.Int(g.IndexBytes), text(g.Flags), tabular.String(part.Bounds.String())})
+			[]tabular.Cell{
+				tabular.String(use.Structure.Label()), tabular.Int(use.Struct), tabular.Int(g.Index),
+				text(g.Kind), tabular.Int(g.Primitives),
+			}, tallies,
+			[]tabular.Cell{
+				tabular.String(part.Missing), text(g.Format), tabular.Int(g.IndexBytes), text(g.Flags),
+				tabular.String(part.Bounds.String()),
+			})
 	}}
 }
 
@@ -202,7 +215,8 @@ func Builds(m *scene.Model, _ *scene.World) Listing {
 			shared = tabular.Int(b.Together)
 		}
 		return []tabular.Cell{
-			tabular.Int(b.Index), tabular.String(b.Structure.Label()), tabular.Int(b.Struct), tabular.String(b.ModeName), reference(b.Source),
+			tabular.Int(b.Index), tabular.String(b.Structure.Label()), tabular.Int(b.Struct),
+			tabular.String(b.ModeName), reference(b.Source),
 			tabular.Int(b.Primitives), tabular.Int(b.DurationNS()), shared, tabular.Int(b.StartNS), tabular.Int(b.Frame),
 			tabular.Int(b.NeededBytes), tabular.Int(b.ScratchBytes), tabular.String(b.FlagNames),
 		}
@@ -225,11 +239,16 @@ func Launches(t *trace.Trace, launches []trace.Dispatch) Listing {
 		{Key: "launches_per_second", Title: "Launches a second", Kind: tabular.Quantity},
 	}, len(launches), func(i int) []tabular.Cell {
 		d := &launches[i]
-		size, ns, rate := t.Text(d.GlobalSize), trace.Duration(d.StartNS, d.EndNS), math.NaN()
+		size := t.Text(d.GlobalSize)
+		ns := trace.Duration(d.StartNS, d.EndNS)
+		rate := math.NaN()
 		var x, y, z int64
 		if _, err := fmt.Sscanf(size, "%dx%dx%d", &x, &y, &z); err == nil {
 			rate = math.Round(units.Bandwidth(x*y*z, ns))
 		}
-		return []tabular.Cell{tabular.Int(d.ID), tabular.String(t.Text(d.Name)), tabular.String(size), tabular.Int(d.StartNS), tabular.Int(ns), tabular.Float(rate)}
+		return []tabular.Cell{
+			tabular.Int(d.ID), tabular.String(t.Text(d.Name)), tabular.String(size), tabular.Int(d.StartNS),
+			tabular.Int(ns), tabular.Float(rate),
+		}
 	}}
 }

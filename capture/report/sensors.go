@@ -22,14 +22,16 @@ func wholeSet(table func(readings.Set, readings.Range) *tabular.Table) func(*tra
 var addressColumn = tabular.Column{Key: "device_id", Title: "Address", Sparse: true}
 
 func hostColumn(set readings.Set) tabular.Column {
-	return tabular.Column{Key: "host", Title: "Host", Hidden: !slices.ContainsFunc(set, func(s *readings.Series) bool { return s.Host != set[0].Host })}
+	severalHosts := slices.ContainsFunc(set, func(s *readings.Series) bool { return s.Host != set[0].Host })
+	return tabular.Column{Key: "host", Title: "Host", Hidden: !severalHosts}
 }
 
 // EnergyTable lists the energy of each device within a range.
 func EnergyTable(set readings.Set, within readings.Range) *tabular.Table {
 	table := &tabular.Table{Columns: []tabular.Column{
 		{Key: "device", Title: "Device"}, hostColumn(set), {Key: "joules", Title: "Joules", Kind: tabular.Quantity},
-		{Key: "mean_watts", Title: "Watts", Kind: tabular.Quantity}, {Key: "measured_ns", Title: "Over", Kind: tabular.Duration}, {Key: "method", Title: "Method"},
+		{Key: "mean_watts", Title: "Watts", Kind: tabular.Quantity},
+		{Key: "measured_ns", Title: "Over", Kind: tabular.Duration}, {Key: "method", Title: "Method"},
 		addressColumn,
 	}}
 	for _, e := range set.Energy(within) {
@@ -37,8 +39,9 @@ func EnergyTable(set readings.Set, within readings.Range) *tabular.Table {
 		if e.Estimated {
 			method = "estimated"
 		}
-		table.Add(tabular.String(e.Device), tabular.String(e.Host), tabular.Float(e.Joules), tabular.Float(e.Watts()), tabular.Int(e.MeasuredNS), tabular.String(method),
-			optional(e.DeviceID))
+		table.Add(tabular.String(e.Device), tabular.String(e.Host), tabular.Float(e.Joules),
+			tabular.Float(e.Watts()), tabular.Int(e.MeasuredNS), tabular.String(method),
+			tabular.String(e.DeviceID))
 	}
 	return table
 }
@@ -63,13 +66,15 @@ func SensorsTable(set readings.Set, within readings.Range) *tabular.Table {
 func sensorsTable(set readings.Set, within readings.Range, cell func(sensors.Sensor, float64) tabular.Cell) *tabular.Table {
 	table := &tabular.Table{Columns: []tabular.Column{
 		{Key: "device", Title: "Device"}, hostColumn(set), {Key: "name", Title: "Sensor"}, {Key: "unit", Hidden: true},
-		{Key: "min", Title: "Min", Kind: tabular.Quantity}, {Key: "mean", Title: "Mean", Kind: tabular.Quantity}, {Key: "max", Title: "Max", Kind: tabular.Quantity},
+		{Key: "min", Title: "Min", Kind: tabular.Quantity},
+		{Key: "mean", Title: "Mean", Kind: tabular.Quantity}, {Key: "max", Title: "Max", Kind: tabular.Quantity},
 		{Key: "measured_ns", Title: "Over", Kind: tabular.Duration}, addressColumn,
 	}}
 	for _, s := range set {
 		if stat := s.Stat(within); stat.MeasuredNS > 0 && !s.IsTotal() {
 			table.Add(tabular.String(s.Device), tabular.String(s.Host), tabular.String(s.Name), tabular.String(s.Unit),
-				cell(s.Sensor, stat.Min), cell(s.Sensor, stat.Mean), cell(s.Sensor, stat.Max), tabular.Int(stat.MeasuredNS), optional(s.DeviceID))
+				cell(s.Sensor, stat.Min), cell(s.Sensor, stat.Mean), cell(s.Sensor, stat.Max),
+				tabular.Int(stat.MeasuredNS), tabular.String(s.DeviceID))
 		}
 	}
 	return table

@@ -81,7 +81,8 @@ type overview []Line
 func (o *overview) add(label string, texts ...string) {
 	for _, text := range texts {
 		if text != "" {
-			*o, label = append(*o, Line{label, text}), ""
+			*o = append(*o, Line{label, text})
+			label = ""
 		}
 	}
 }
@@ -215,7 +216,8 @@ func summaryTable(t *trace.Trace) (*tabular.Table, error) {
 func summaryRow(t *trace.Trace, facts analysis.Facts, s *analysis.Summary) *tabular.Table {
 	table := &tabular.Table{Rows: make([][]tabular.Cell, 1)}
 	add := func(key string, cell tabular.Cell) {
-		table.Columns, table.Rows[0] = append(table.Columns, tabular.Column{Key: key}), append(table.Rows[0], cell)
+		table.Columns = append(table.Columns, tabular.Column{Key: key})
+		table.Rows[0] = append(table.Rows[0], cell)
 	}
 	add("application", tabular.String(facts.Application))
 	add("command", tabular.String(facts.Command))

@@ -54,7 +54,13 @@ func New() *View {
 
 // SetText shows a text in a language that Chroma knows, or "opencl-c", or Log.
 func (v *View) SetText(text, language string) {
-	v.source, v.pieces, v.widest, v.top, v.left, v.cursor, v.anchor = slices.Collect(strings.Lines(text)), nil, 0, 0, 0, -1, -1
+	v.source = slices.Collect(strings.Lines(text))
+	v.pieces = nil
+	v.widest = 0
+	v.top = 0
+	v.left = 0
+	v.cursor = -1
+	v.anchor = -1
 	lines := make([]string, len(v.source))
 	for i, line := range v.source {
 		lines[i] = expand(strings.TrimRight(line, "\r\n"))
@@ -62,7 +68,10 @@ func (v *View) SetText(text, language string) {
 	}
 	v.lines = lines
 	v.highlighting.Run(func(ctx context.Context) ([][]piece, error) { return highlight(ctx, lines, language) },
-		func(pieces [][]piece, _ error) { v.pieces = pieces; v.Refresh() }) // without pieces the text is plain
+		func(pieces [][]piece, _ error) {
+			v.pieces = pieces
+			v.Refresh()
+		}) // without pieces the text is plain
 	v.Refresh()
 }
 
@@ -96,7 +105,8 @@ func (v *View) Selected() int { return v.cursor }
 
 // Select marks the line at an index and brings it into sight.
 func (v *View) Select(line int) {
-	if v.cursor, v.anchor = line, line; float64(line) < v.top || float64(line+1) > v.top+v.page() {
+	v.cursor, v.anchor = line, line
+	if float64(line) < v.top || float64(line+1) > v.top+v.page() {
 		v.top = float64(line - 3)
 	}
 	v.Refresh()
@@ -137,14 +147,22 @@ func (v *View) page() float64 { return float64(max(int(v.body().H/lineHeight), 1
 
 func (v *View) scrollbars() (down, across paint.Scrollbar) {
 	body := v.body()
-	return paint.Scrollbar{Track: paint.Box(body.Right(), 0, paint.ScrollbarSize, body.Bottom()), Offset: v.top, Shown: v.page(), Total: float64(len(v.lines))},
-		paint.Scrollbar{Track: paint.Box(body.X, body.Bottom(), body.W, paint.ScrollbarSize), Offset: v.left, Shown: float64(int(body.W / columnWidth())), Total: float64(v.widest)}
+	down = paint.Scrollbar{
+		Track:  paint.Box(body.Right(), 0, paint.ScrollbarSize, body.Bottom()),
+		Offset: v.top, Shown: v.page(), Total: float64(len(v.lines)),
+	}
+	across = paint.Scrollbar{
+		Track:  paint.Box(body.X, body.Bottom(), body.W, paint.ScrollbarSize),
+		Offset: v.left, Shown: float64(int(body.W / columnWidth())), Total: float64(v.widest),
+	}
+	return down, across
 }
 
 func (v *View) draw(c *paint.Canvas) {
 	p, body := c.Palette, v.body()
 	down, across := v.scrollbars()
-	v.top, v.left = max(0, min(v.top, down.Total-down.Shown)), max(0, min(v.left, across.Total-across.Shown))
+	v.top = max(0, min(v.top, down.Total-down.Shown))
+	v.left = max(0, min(v.left, across.Total-across.Shown))
 	c.Fill(c.Bounds, p.Surface)
 	if len(v.lines) == 0 {
 		c.Text(c.Bounds, v.Empty, paint.Style{Color: p.Muted, Align: fyne.TextAlignCenter})
@@ -163,7 +181,8 @@ func (v *View) draw(c *paint.Canvas) {
 		if v.Number != nil {
 			number = v.Number(i)
 		}
-		c.Text(paint.Box(0, y, body.X-16, lineHeight), number, paint.Style{Color: p.Disabled, Font: paint.Mono, Align: fyne.TextAlignTrailing})
+		c.Text(paint.Box(0, y, body.X-16, lineHeight), number,
+			paint.Style{Color: p.Disabled, Font: paint.Mono, Align: fyne.TextAlignTrailing})
 		v.drawLine(c, i, paint.Box(body.X, y, 2*c.Bounds.W, lineHeight), int(across.Shown)+2)
 	}
 	down, across = v.scrollbars()
@@ -188,7 +207,8 @@ func (v *View) drawLine(c *paint.Canvas, index int, area paint.Rect, columns int
 
 // Texts returns the lines on show, so that tests can read them.
 func (v *View) Texts() []string {
-	if v.Sheet.Texts(); len(v.lines) == 0 { // a frame settles the scroll position
+	v.Sheet.Texts()
+	if len(v.lines) == 0 { // a frame settles the scroll position
 		return []string{v.Empty}
 	}
 	return v.lines[int(v.top):min(len(v.lines), int(v.top+v.page()))]
@@ -212,7 +232,8 @@ func (v *View) MouseDown(e *desktop.MouseEvent) {
 			v.anchor = lineAt(e.Position)
 		}
 		v.drag = func(to fyne.Position) {
-			if v.cursor = lineAt(to); v.cursor >= 0 && v.OnSelect != nil {
+			v.cursor = lineAt(to)
+			if v.cursor >= 0 && v.OnSelect != nil {
 				v.OnSelect(v.cursor)
 			}
 		}
@@ -236,7 +257,8 @@ func (v *View) DragEnd() { v.drag = nil }
 
 // Scrolled implements fyne.Scrollable.
 func (v *View) Scrolled(e *fyne.ScrollEvent) {
-	v.top, v.left = v.top-float64(e.Scrolled.DY)*0.12, v.left-float64(e.Scrolled.DX)*0.3
+	v.top -= float64(e.Scrolled.DY) * 0.12
+	v.left -= float64(e.Scrolled.DX) * 0.3
 	v.Refresh()
 }
 
@@ -252,10 +274,12 @@ func (v *View) TypedRune(rune) {}
 // TypedKey implements fyne.Focusable.
 func (v *View) TypedKey(e *fyne.KeyEvent) {
 	all := float64(len(v.lines))
-	v.top += map[fyne.KeyName]float64{
+	linesDown := map[fyne.KeyName]float64{
 		fyne.KeyUp: -1, fyne.KeyDown: 1, fyne.KeyPageUp: -v.page(), fyne.KeyPageDown: v.page(), fyne.KeyHome: -all, fyne.KeyEnd: all,
-	}[e.Name]
-	v.left += map[fyne.KeyName]float64{fyne.KeyLeft: -tabColumns, fyne.KeyRight: tabColumns}[e.Name]
+	}
+	columnsRight := map[fyne.KeyName]float64{fyne.KeyLeft: -tabColumns, fyne.KeyRight: tabColumns}
+	v.top += linesDown[e.Name]
+	v.left += columnsRight[e.Name]
 	v.Refresh()
 }
 

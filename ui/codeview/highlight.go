@@ -50,7 +50,8 @@ const Log = "log"
 var (
 	openCLKeyword = regexp.MustCompile(`^(__)?(kernel|global|local|constant|private|generic|read_only|write_only|read_write|attribute__)$`)
 	openCLType    = regexp.MustCompile(`^((u?(char|short|int|long)|half|float|double)(2|3|4|8|16)?|image[123]d\w*_t|sampler_t|event_t)$`)
-	openCLBuiltin = regexp.MustCompile(`^(get_(global|local|group|num|work|sub_group)_\w+|barrier|mem_fence|CLK_\w+|(atomic|native|convert|work_group|sub_group)_\w+|v(load|store)\w+)$`)
+	openCLBuiltin = regexp.MustCompile(`^(get_(global|local|group|num|work|sub_group)_\w+|barrier|mem_fence|CLK_\w+|` +
+		`(atomic|native|convert|work_group|sub_group)_\w+|v(load|store)\w+)$`)
 )
 
 func roleOf(token chroma.Token, openCL bool) role {
@@ -93,7 +94,8 @@ func highlight(ctx context.Context, lines []string, language string) ([][]piece,
 		role := roleOf(token, openCL)
 		for i, part := range strings.Split(token.Value, "\n") {
 			if i > 0 {
-				pieces, column = append(pieces, nil), 0
+				pieces = append(pieces, nil)
+				column = 0
 			}
 			column += len([]rune(part))
 			pieces[len(pieces)-1] = append(pieces[len(pieces)-1], piece{column, role})

@@ -52,7 +52,8 @@ type outcome struct {
 // Open shows the Compare tab. Either path may be empty; with one capture, its kernels can be paired with each other.
 func Open(h host.Host, a *app.App, base, next string) {
 	p := &page{host: h, app: a, results: newResults(), body: container.NewStack()}
-	p.base, p.next = p.newSide("Base", "The capture from before the change", base), p.newSide("New", "The capture from after it", next)
+	p.base = p.newSide("Base", "The capture from before the change", base)
+	p.next = p.newSide("New", "The capture from after it", next)
 	p.pairs = newPairing(p.update)
 	p.bySize = widget.NewCheck("Group by launch size", p.results.groupBySize)
 	swap := widgets.NewButton("Swap", nil, p.swap).WithTip("Swap base and new")
@@ -72,7 +73,8 @@ func (p *page) newSide(name, hint, path string) *side {
 	s := &side{entry: widgets.NewEntry(hint, nil), path: path}
 	s.showPath()
 	choose := func(path string) {
-		if s.path, s.capture = strings.TrimSpace(path), nil; s.path != "" {
+		s.path, s.capture = strings.TrimSpace(path), nil
+		if s.path != "" {
 			s.path = settings.Absolute(s.path)
 		}
 		s.showPath()
@@ -119,7 +121,9 @@ func (p *page) show(object fyne.CanvasObject) {
 
 // update compares again, reading only the captures that it does not have.
 func (p *page) update() {
-	base, next, pairs := *p.base, *p.next, slices.Clone(p.pairs.chosen)
+	base := *p.base
+	next := *p.next
+	pairs := slices.Clone(p.pairs.chosen)
 	if base.path != "" && base.capture == nil || next.path != "" && next.capture == nil {
 		p.show(container.NewCenter(widgets.Columns(0, -1, widgets.NewSpinner(), widgets.Muted("Reading the captures…"))))
 	}
@@ -129,7 +133,8 @@ func (p *page) update() {
 // work runs in the background.
 func (p *page) work(ctx context.Context, base, next side, pairs []compare.Pair) (o outcome, err error) {
 	o.base, o.baseErr = p.read(ctx, base)
-	if o.next, o.nextErr = o.base, o.baseErr; next.path != base.path {
+	o.next, o.nextErr = o.base, o.baseErr
+	if next.path != base.path {
 		o.next, o.nextErr = p.read(ctx, next)
 	}
 	if from, to := o.sides(); o.baseErr == nil && o.nextErr == nil && from != nil {

@@ -51,7 +51,8 @@ func (l *kernelList) offer(names []string) {
 	options, seen := make([]string, len(names)), map[string]int{}
 	for i, name := range names {
 		options[i] = units.Shorten(name, longest)
-		if seen[options[i]]++; seen[options[i]] > 1 {
+		seen[options[i]]++
+		if seen[options[i]] > 1 {
 			options[i] += fmt.Sprintf(" (%d)", seen[options[i]])
 		}
 	}

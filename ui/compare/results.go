@@ -44,14 +44,16 @@ func newResults() *results {
 	r := &results{table: grid.New(), diff: grid.New(), notes: widgets.NewBanner(theme.Accent, ""), details: widgets.Column(0)}
 	r.table.OnSelect, r.table.OnSort = r.explain, r.sort
 	details := container.NewVScroll(widgets.Inset(theme.TextInset, theme.TextInset, r.details))
-	r.functions, r.kernelPart = newFunctionTable(), widgets.SplitRows(0.42, r.table, widgets.SplitColumns(0.34, details, r.diff))
+	r.functions = newFunctionTable()
+	r.kernelPart = widgets.SplitRows(0.42, r.table, widgets.SplitColumns(0.34, details, r.diff))
 	r.split = widgets.SplitRows(0.68, r.kernelPart, r.functions)
 	r.object = widgets.Rows(theme.Gap/2, 1, r.notes, widgets.Surface(r.split))
 	return r
 }
 
 func (r *results) groupBySize(on bool) {
-	if r.layout.BySize = on; r.layout.Comparison != nil {
+	r.layout.BySize = on
+	if r.layout.Comparison != nil {
 		r.set(r.layout.Comparison)
 	}
 }
@@ -74,7 +76,8 @@ func (r *results) set(c *compare.Comparison) {
 }
 
 func (r *results) sort(order grid.Order) {
-	if r.rows = r.layout.Rows(); order.Column >= 0 {
+	r.rows = r.layout.Rows()
+	if order.Column >= 0 {
 		by := r.fields[order.Column]
 		slices.SortStableFunc(r.rows, func(a, b compare.Row) int {
 			if order.Descending {
@@ -93,7 +96,8 @@ func (r *results) row(index int) (row grid.Row) {
 	for _, f := range r.fields {
 		row.Cells = append(row.Cells, gridCell(f, data, data.Verdict))
 	}
-	row.Cells[0].Swatch, row.Cells[0].Full = cmp.Or(data.New.Name, data.Base.Name), data.Title(math.MaxInt)
+	row.Cells[0].Swatch = cmp.Or(data.New.Name, data.Base.Name)
+	row.Cells[0].Full = data.Title(math.MaxInt)
 	return row
 }
 
@@ -104,13 +108,15 @@ func (r *results) explain(index int) {
 	row := &r.rows[index]
 	text := widgets.Tight()
 	var bars []charts.Bar
+	names := []string{"Base", "New"}
 	for i, side := range []compare.Side{row.Base, row.New} {
-		if name := []string{"Base", "New"}[i]; side.Timed > 0 {
+		if name := names[i]; side.Timed > 0 {
 			bars = append(bars, charts.Bar{
 				Name: side.Name, Label: name, Figure: units.Duration(side.MedianNS),
 				Share: float64(side.MedianNS) / float64(max(row.Base.MedianNS, row.New.MedianNS, 1)),
 			})
-			text.Add(widgets.Note(fmt.Sprintf("%s: %s in %s, the fastest within %s.", name, units.Counted(int64(side.Timed), "launch", "launches"),
+			text.Add(widgets.Note(fmt.Sprintf("%s: %s in %s, the fastest within %s.", name,
+				units.Counted(int64(side.Timed), "launch", "launches"),
 				units.Counted(int64(side.Runs), "run", "runs"), units.Duration(side.FastestNS))))
 		}
 	}

@@ -35,7 +35,8 @@ func Load[T any](c *Capture, activity string, read func(context.Context) (T, err
 		}
 		holder.Objects = []fyne.CanvasObject{inner.Object}
 		holder.Refresh()
-		if catchUp(seen, c.selection); c.front.pane.Object == holder {
+		catchUp(seen, c.selection)
+		if c.front.pane.Object == holder {
 			call(inner.Shown)
 		}
 		if wantsReveal {
@@ -45,7 +46,10 @@ func Load[T any](c *Capture, activity string, read func(context.Context) (T, err
 	return Pane{
 		Object: holder,
 		Follow: catchUp,
-		Reveal: func() { wantsReveal = true; call(inner.Reveal) },
+		Reveal: func() {
+			wantsReveal = true
+			call(inner.Reveal)
+		},
 		Shown:  func() { call(inner.Shown) },
 		Find:   func() { call(inner.Find) },
 		Closed: func() { call(inner.Closed) },

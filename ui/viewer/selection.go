@@ -37,7 +37,8 @@ func (c *Capture) Selection() Selection { return c.selection }
 // Select changes the selection. The view on show follows at once, and the others when they are next shown.
 func (c *Capture) Select(change func(*Selection)) {
 	before := c.selection
-	if change(&c.selection); c.selection != before {
+	change(&c.selection)
+	if c.selection != before {
 		c.showChips()
 		c.follow()
 	}
@@ -101,7 +102,8 @@ func (c *Capture) reveal(title string) {
 func (c *Capture) follow() {
 	if tab := c.front; tab != nil && tab.seen != c.selection {
 		before := tab.seen
-		if tab.seen = c.selection; tab.pane.Follow != nil {
+		tab.seen = c.selection
+		if tab.pane.Follow != nil {
 			tab.pane.Follow(before, tab.seen)
 		}
 	}

@@ -150,7 +150,8 @@ func (c *Capture) Show(title string) bool {
 }
 
 func (c *Capture) bringForward(t *tab) {
-	if c.front = nil; t.pane.Object == nil {
+	c.front = nil
+	if t.pane.Object == nil {
 		t.pane = t.Open(c)
 	}
 	c.front = t

@@ -65,8 +65,13 @@ func Build(t testing.TB, play func(*Program)) *trace.Trace {
 // NextRun starts the program again, as a new process.
 func (p *Program) NextRun() {
 	process := trace.Processes.Blank()
-	process.PID, process.Name, process.ExitCode, process.Run = 100+p.runs, "lab", 0, p.runs
-	p.Process, p.TID, p.Index = trace.Processes.Put(p.W, process), process.PID, 0
+	process.PID = 100 + p.runs
+	process.Name = "lab"
+	process.ExitCode = 0
+	process.Run = p.runs
+	p.Process = trace.Processes.Put(p.W, process)
+	p.TID = process.PID
+	p.Index = 0
 	p.Queue = trace.Queues.Put(p.W, trace.Queue{Process: p.Process, API: "opencl", Device: "Test device"})
 	p.runs++
 }
@@ -105,8 +110,16 @@ func (p *Program) occupy(ns int64) (startNS, endNS int64, status trace.Str) {
 func (p *Program) Launch(name string, times ...int64) {
 	for _, ns := range times {
 		d := trace.Dispatches.Blank()
-		d.Process, d.Index, d.API, d.Queue, d.Kind, d.Name = p.Process, p.Index, p.API, p.Queue, trace.KindKernel, p.W.Str(name)
-		d.Timing, d.GlobalSize, d.LocalSize, d.CodeHash = p.Timing, p.W.Str(p.Global), p.W.Str(p.Local), p.W.Str(p.Hash)
+		d.Process = p.Process
+		d.Index = p.Index
+		d.API = p.API
+		d.Queue = p.Queue
+		d.Kind = trace.KindKernel
+		d.Name = p.W.Str(name)
+		d.Timing = p.Timing
+		d.GlobalSize = p.W.Str(p.Global)
+		d.LocalSize = p.W.Str(p.Local)
+		d.CodeHash = p.W.Str(p.Hash)
 		d.QueuedNS = p.NowNS
 		d.Call = p.Call(p.named("clEnqueueNDRangeKernel", "cudaLaunchKernel"), CallNS, 0, "queue=%x event=%x", int64(p.Queue), 0)
 		d.StartNS, d.EndNS, d.Status = p.occupy(ns)
@@ -118,7 +131,12 @@ func (p *Program) Launch(name string, times ...int64) {
 // Transfer queues an upload or a download.
 func (p *Program) Transfer(kind trace.Str, bytes, ns int64) {
 	x := trace.Transfers.Blank()
-	x.Process, x.API, x.Queue, x.Kind, x.Bytes, x.QueuedNS = p.Process, p.API, p.Queue, kind, bytes, p.NowNS
+	x.Process = p.Process
+	x.API = p.API
+	x.Queue = p.Queue
+	x.Kind = kind
+	x.Bytes = bytes
+	x.QueuedNS = p.NowNS
 	name := "clEnqueueWriteBuffer"
 	if kind == trace.KindDownload {
 		name = "clEnqueueReadBuffer"

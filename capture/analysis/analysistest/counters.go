@@ -32,8 +32,12 @@ func Counted(traffic float64) func(*trace.Writer) {
 				add(trace.CounterMemoryClock, 2e9)
 			}
 		}
-		launch("stream", map[string]float64{trace.CounterBytesRead: 6e8 * traffic, trace.CounterBytesWritten: 2e8 * traffic, trace.CounterFP32FMA: 1e8})
-		launch("solve", map[string]float64{trace.CounterBytesRead: 1e7, trace.CounterFP32Add: 1e9, trace.CounterFP64Mul: 1e8, trace.CounterFP64FMA: 2e8})
+		launch("stream", map[string]float64{
+			trace.CounterBytesRead: 6e8 * traffic, trace.CounterBytesWritten: 2e8 * traffic, trace.CounterFP32FMA: 1e8,
+		})
+		launch("solve", map[string]float64{
+			trace.CounterBytesRead: 1e7, trace.CounterFP32Add: 1e9, trace.CounterFP64Mul: 1e8, trace.CounterFP64FMA: 2e8,
+		})
 		launch("cached", map[string]float64{trace.CounterFP32Mul: 2e9})
 		launch("gemm", map[string]float64{trace.CounterBytesRead: 1e8, trace.CounterTensorBusy: 70})
 	}

@@ -66,9 +66,15 @@ func (m *matcher) diff(key codePair) *CodeChange {
 	if old.Options != next.Options {
 		change.Remark = "The build options changed from " + cmp.Or(old.Options, "none") + " to " + cmp.Or(next.Options, "none") + "."
 	}
-	oldText, newText, oldName, newName := old.Source, next.Source, "base", "new"
+	oldText := old.Source
+	newText := next.Source
+	oldName := "base"
+	newName := "new"
 	if a, b := definition(oldText, key.names.Old), definition(newText, key.names.New); a != "" && b != "" {
-		oldText, newText, oldName, newName = a, b, key.names.Old, key.names.New
+		oldText = a
+		newText = b
+		oldName = key.names.Old
+		newName = key.names.New
 		change.Functions = true
 	}
 	switch {
@@ -98,7 +104,8 @@ func definition(source, name string) string {
 		case token == "{":
 			depth++
 		case token == "}":
-			if depth--; depth == 0 && start >= 0 {
+			depth--
+			if depth == 0 && start >= 0 {
 				return source[start:at[1]]
 			}
 			previousEnd = at[1]

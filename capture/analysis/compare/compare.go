@@ -111,13 +111,16 @@ func Read(ctx context.Context, t *trace.Trace) (*Capture, error) {
 	}
 	slices.Sort(c.devices)
 	c.devices = slices.DeleteFunc(slices.Compact(c.devices), func(name string) bool { return name == "" })
-	if c.codes, err = readCodes(t); err != nil {
+	c.codes, err = readCodes(t)
+	if err != nil {
 		return nil, err
 	}
-	if c.sampled, err = readFunctions(t); err != nil {
+	c.sampled, err = readFunctions(t)
+	if err != nil {
 		return nil, err
 	}
-	if c.counted, err = readCounters(t); err != nil {
+	c.counted, err = readCounters(t)
+	if err != nil {
 		return nil, err
 	}
 	return c, c.readWork(ctx, t)
@@ -133,7 +136,8 @@ func (c *Capture) readWork(ctx context.Context, t *trace.Trace) error {
 		runs[p.ID] = int32(max(p.Run, 0))
 		c.failed = c.failed || p.Signal > 0 || p.ExitCode > 0
 	}
-	if c.transfers, err = readTransfers(ctx, t, runs); err != nil {
+	c.transfers, err = readTransfers(ctx, t, runs)
+	if err != nil {
 		return err
 	}
 	calls, err := trace.Calls.Count(t)
@@ -271,7 +275,8 @@ func (r *Row) Samples() string {
 func (r *Row) Outcome() string {
 	const large = 1.5
 	text := string(r.Verdict)
-	if factor := max(1+r.Change, 1/(1+r.Change)); factor >= large && !math.IsInf(factor, 0) && (r.Verdict == Faster || r.Verdict == Slower) {
+	factor := max(1+r.Change, 1/(1+r.Change))
+	if factor >= large && !math.IsInf(factor, 0) && (r.Verdict == Faster || r.Verdict == Slower) {
 		text = fmt.Sprintf("%.1f× %s", factor, text)
 	}
 	if r.Timing != "" && r.Timing != measured {

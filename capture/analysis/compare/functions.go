@@ -57,7 +57,8 @@ func readFunctions(t *trace.Trace) (sampled, error) {
 	events, err := trace.CPUEvents.All(t)
 	functions, err2 := trace.Functions.All(t)
 	processes, err3 := trace.Processes.All(t)
-	if err = cmp.Or(err, err2, err3); err != nil || len(events) == 0 {
+	err = cmp.Or(err, err2, err3)
+	if err != nil || len(events) == 0 {
 		return s, err
 	}
 	s.event = events[0]
@@ -71,7 +72,8 @@ func readFunctions(t *trace.Trace) (sampled, error) {
 	for _, f := range functions { // the module is no part of the key, since a rebuilt program often has another name
 		if side := s.byName[f.Name]; f.FoldedSamples > 0 {
 			s.byName[f.Name] = FunctionSide{
-				f.Name, side.Samples + f.FoldedSamples, side.Weight + f.FoldedWeight/runs, side.Share + float64(f.FoldedWeight)/float64(whole),
+				f.Name, side.Samples + f.FoldedSamples, side.Weight + f.FoldedWeight/runs,
+				side.Share + float64(f.FoldedWeight)/float64(whole),
 			}
 		}
 	}
@@ -82,7 +84,8 @@ func readFunctions(t *trace.Trace) (sampled, error) {
 func (s sampled) all() FunctionSide {
 	total := FunctionSide{Name: "the total of the CPU samples"}
 	for _, side := range s.byName {
-		total.Samples, total.Weight = total.Samples+side.Samples, total.Weight+side.Weight
+		total.Samples += side.Samples
+		total.Weight += side.Weight
 	}
 	return total
 }
@@ -98,7 +101,8 @@ func compareFunctions(base, next sampled, pairs []Pair, byName bool) (rows []Fun
 	case len(base.byName) == 0 || len(next.byName) == 0:
 		return nil, []string{"Only one of the captures has CPU samples, so no functions are compared."}
 	case base.event.Unit != next.event.Unit || base.event.Unit != trace.UnitNanoseconds && base.event.Name != next.event.Name:
-		return nil, []string{fmt.Sprintf("The base has CPU samples of %s and the new capture of %s, so no functions are compared. Record both with the same --event.",
+		return nil, []string{fmt.Sprintf("The base has CPU samples of %s and the new capture of %s, "+
+			"so no functions are compared. Record both with the same --event.",
 			units.Printable(base.event.Name), units.Printable(next.event.Name))}
 	}
 	names := maps.Clone(base.byName)
@@ -115,10 +119,12 @@ func compareFunctions(base, next sampled, pairs []Pair, byName bool) (rows []Fun
 		}
 	}
 	slices.SortFunc(rows[paired:], func(a, b FunctionRow) int {
-		return cmp.Or(cmp.Compare(max(b.Base.Weight, b.New.Weight), max(a.Base.Weight, a.New.Weight)), cmp.Compare(a.Title(math.MaxInt), b.Title(math.MaxInt)))
+		return cmp.Or(cmp.Compare(max(b.Base.Weight, b.New.Weight), max(a.Base.Weight, a.New.Weight)),
+			cmp.Compare(a.Title(math.MaxInt), b.Title(math.MaxInt)))
 	})
 	if byName && (base.partial || next.partial) {
-		notes = append(notes, "A trigger chose part of the run. Functions' times compare only if both parts did the same work; their shares compare regardless.")
+		notes = append(notes, "A trigger chose part of the run. "+
+			"Functions' times compare only if both parts did the same work; their shares compare regardless.")
 	}
 	if base.kernel != next.kernel && base.kernel != "" && next.kernel != "" {
 		notes = append(notes, "Only one of the captures was permitted to sample time in the kernel.")

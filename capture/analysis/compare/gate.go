@@ -87,7 +87,8 @@ func (c *Comparison) doubt(limit float64) error {
 		return c.shortfall
 	}
 	if t := c.Total; t != nil && t.over(max(limit, t.noise)) {
-		return fmt.Errorf("the total device time rose (%s), which other work on the machine could have caused; %s", units.Change(t.Change), again)
+		return fmt.Errorf("the total device time rose (%s), which other work on the machine could have caused; %s",
+			units.Change(t.Change), again)
 	}
 	for _, row := range c.Kernels {
 		switch {

@@ -41,7 +41,8 @@ func judge(base, next series, timing string) Row {
 	case next.launches == 0:
 		r.Verdict = Removed
 	case r.Base.MedianNS == 0:
-		r.Verdict, r.Note = Incomparable, "The base's launches are too short for the device's clock."
+		r.Verdict = Incomparable
+		r.Note = "The base's launches are too short for the device's clock."
 	case min(r.Base.Timed, r.New.Timed) < leastSamples:
 		r.Change = change(r.Base.MedianNS, r.New.MedianNS)
 		r.Verdict = TooFew
@@ -68,7 +69,8 @@ func (r *Row) test(base, next *benchmath.Sample) {
 	result := benchmath.AssumeNothing.Compare(base, next)
 	r.P = result.P
 	significant := result.P < result.Alpha && (r.ByRuns || r.Low > 0 || r.High < 0)
-	median, fastest := r.direction(r.Base.MedianNS, r.New.MedianNS), r.direction(r.Base.FastestNS, r.New.FastestNS)
+	median := r.direction(r.Base.MedianNS, r.New.MedianNS)
+	fastest := r.direction(r.Base.FastestNS, r.New.FastestNS)
 	switch {
 	case significant && median != Same && median == fastest:
 		r.Verdict = median
@@ -77,7 +79,8 @@ func (r *Row) test(base, next *benchmath.Sample) {
 		r.Note = fmt.Sprintf("The median moved but the fastest launches did not follow (%s), which is how other work on the machine shows.",
 			units.Change(change(r.Base.FastestNS, r.New.FastestNS)))
 	case r.High-r.Low > wideRange:
-		r.Verdict, r.Note = Noisy, "The times vary too much to show a change. Record more runs, on a quieter machine."
+		r.Verdict = Noisy
+		r.Note = "The times vary too much to show a change. Record more runs, on a quieter machine."
 	default:
 		r.Verdict = Same
 	}
@@ -117,7 +120,9 @@ func (s series) side() Side {
 		MedianNS: trace.Null, FastestNS: trace.Null, TotalNS: trace.Null,
 	}
 	if sorted := sortedTimes(s.timed); len(sorted) > 0 {
-		side.MedianNS, side.FastestNS, side.TotalNS = median(sorted), sorted[len(sorted)/100], 0
+		side.MedianNS = median(sorted)
+		side.FastestNS = sorted[len(sorted)/100]
+		side.TotalNS = 0
 		for _, ns := range sorted {
 			side.TotalNS += ns
 		}
@@ -130,7 +135,8 @@ func (s series) runs() [][]launch {
 	start := 0
 	for i := range s.timed {
 		if i+1 == len(s.timed) || s.timed[i+1].run != s.timed[i].run {
-			runs, start = append(runs, s.timed[start:i+1]), i+1
+			runs = append(runs, s.timed[start:i+1])
+			start = i + 1
 		}
 	}
 	return runs

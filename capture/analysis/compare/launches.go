@@ -40,7 +40,8 @@ func readKernels(ctx context.Context, t *trace.Trace, runs map[trace.ID]int32) (
 	byName := make([]*gathering, t.StrLimit())
 	for b, err := range trace.Dispatches.Blocks(t,
 		"process_id", "name", "start_ns", "end_ns", "status", "timing", "global_size", "local_size", "code_hash") {
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+		err = cmp.Or(err, ctx.Err())
+		if err != nil {
 			return nil, err
 		}
 		for i := range b.Rows {
@@ -146,7 +147,9 @@ func (k *kernel) bySize(timing string) []series {
 		groups[l.size].timed = append(groups[l.size].timed, l)
 	}
 	for i := range groups {
-		groups[i].name, groups[i].size, groups[i].launches = k.name, k.sizes[i], len(groups[i].timed)
+		groups[i].name = k.name
+		groups[i].size = k.sizes[i]
+		groups[i].launches = len(groups[i].timed)
 	}
 	return slices.DeleteFunc(groups, func(s series) bool { return s.launches == 0 })
 }

@@ -51,7 +51,8 @@ func (m *matcher) row(base, next *kernel) Row {
 	if inBoth && (baseTiming != nextTiming || baseTiming == "") {
 		row = describe(base.all(baseTiming), next.all(nextTiming))
 		row.Verdict = Incomparable
-		row.Note = fmt.Sprintf("The base's times are %s and the new ones are %s.", cmp.Or(baseTiming, "missing"), cmp.Or(nextTiming, "missing"))
+		row.Note = fmt.Sprintf("The base's times are %s and the new ones are %s.",
+			cmp.Or(baseTiming, "missing"), cmp.Or(nextTiming, "missing"))
 	} else {
 		row = judge(base.all(baseTiming), next.all(nextTiming), cmp.Or(baseTiming, nextTiming))
 		row.Sizes = sizeRows(row, base, next)
@@ -75,7 +76,8 @@ func sizeRows(whole Row, base, next *kernel) []Row {
 	for side, k := range []*kernel{base, next} {
 		for _, s := range k.bySize(whole.Timing) {
 			if byGlobal[s.global] == nil {
-				globals, byGlobal[s.global] = append(globals, s.global), new([2][]series)
+				globals = append(globals, s.global)
+				byGlobal[s.global] = new([2][]series)
 			}
 			byGlobal[s.global][side] = append(byGlobal[s.global][side], s)
 		}
@@ -86,13 +88,16 @@ func sizeRows(whole Row, base, next *kernel) []Row {
 		added := byGlobal[global][1]
 		for _, s := range byGlobal[global][0] {
 			if at := slices.IndexFunc(added, func(other series) bool { return other.size == s.size }); at >= 0 {
-				rows, added = append(rows, judge(s, added[at], whole.Timing)), slices.Delete(added, at, at+1)
+				rows = append(rows, judge(s, added[at], whole.Timing))
+				added = slices.Delete(added, at, at+1)
 			} else {
 				old = append(old, s)
 			}
 		}
 		if len(old) == 1 && len(added) == 1 {
-			rows, old, added = append(rows, judge(old[0], added[0], whole.Timing)), nil, nil
+			rows = append(rows, judge(old[0], added[0], whole.Timing))
+			old = nil
+			added = nil
 		}
 		for _, s := range old {
 			rows = append(rows, judge(s, series{}, whole.Timing))
@@ -118,7 +123,8 @@ func (m *matcher) notes(rows []Row) []string {
 		return r.Judged() && r.Base.Name == r.New.Name &&
 			slices.ContainsFunc(r.Sizes, func(s Row) bool { return s.Verdict == Added || s.Verdict == Removed })
 	}) {
-		notes = append(notes, "A kernel's launch sizes differ between the sides, so its launches may not do the same work. Group by size to see.")
+		notes = append(notes, "A kernel's launch sizes differ between the sides, "+
+			"so its launches may not do the same work. Group by size to see.")
 	}
 	if m.base != m.next && slices.ContainsFunc(rows, func(r Row) bool { return r.Judged() && !r.ByRuns }) {
 		notes = append(notes, "A range that rests on launches leaves out the noise from one run to the next. "+

@@ -35,7 +35,8 @@ type Total struct {
 
 // Describe spells the total in a sentence.
 func (t *Total) Describe() string {
-	return fmt.Sprintf("The device time of a run went from %s to %s (%s).", units.Duration(t.BaseNS), units.Duration(t.NewNS), units.Change(t.Change))
+	return fmt.Sprintf("The device time of a run went from %s to %s (%s).", units.Duration(t.BaseNS),
+		units.Duration(t.NewNS), units.Change(t.Change))
 }
 
 func (t *Total) over(limit float64) bool {
@@ -69,7 +70,8 @@ type moved struct {
 func readTransfers(ctx context.Context, t *trace.Trace, runs map[trace.ID]int32) (moved, error) {
 	total := moved{times: byRun{}}
 	for b, err := range trace.Transfers.Blocks(t, "process_id", "bytes", "start_ns", "end_ns") {
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+		err = cmp.Or(err, ctx.Err())
+		if err != nil {
 			return moved{}, err
 		}
 		for i := range b.Rows {
@@ -98,7 +100,8 @@ func (c *Capture) sum(timing string, withTransfers bool) sum {
 			var totalNS, squares float64
 			for _, l := range group.timed {
 				s.runs[l.run] += l.ns
-				totalNS, squares = totalNS+float64(l.ns), squares+float64(l.ns)*float64(l.ns)
+				totalNS += float64(l.ns)
+				squares += float64(l.ns) * float64(l.ns)
 			}
 			s.variance += max(0, squares-totalNS*totalNS/float64(len(group.timed)))
 		}

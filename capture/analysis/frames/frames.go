@@ -45,7 +45,8 @@ func each(ctx context.Context, t *trace.Trace, s Scope, visit func(*trace.QueueE
 		blocks = trace.QueueEvents.BlocksBetween(t, s.FromNS, s.ToNS, columns...)
 	}
 	for block, err := range blocks {
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+		err = cmp.Or(err, ctx.Err())
+		if err != nil {
 			return err
 		}
 		for i := range block.Rows {
@@ -84,7 +85,9 @@ func Read(ctx context.Context, t *trace.Trace) ([]Frame, error) {
 	slices.SortFunc(rows, func(a, b trace.Frame) int {
 		return cmp.Or(cmp.Compare(a.Process, b.Process), cmp.Compare(a.Index, b.Index))
 	})
-	frames, byKey, untimed := make([]Frame, len(rows)), map[Scope]*Frame{}, map[*Frame]bool{}
+	frames := make([]Frame, len(rows))
+	byKey := map[Scope]*Frame{}
+	untimed := map[*Frame]bool{}
 	for i, row := range rows {
 		key := Scope{Process: row.Process, Index: row.Index}
 		frames[i], byKey[key] = Frame{Frame: row, DeviceNS: trace.Null, Scope: key}, &frames[i]
@@ -111,7 +114,8 @@ func (f *Frame) add(e *trace.QueueEvent) (timed bool) {
 	}
 	if e.Parent == 0 && ns != trace.Null {
 		f.DeviceNS = max(f.DeviceNS, 0) + ns
-		f.Scope.FromNS, f.Scope.ToNS = min(f.Scope.FromNS, e.StartNS), max(f.Scope.ToNS, e.EndNS+1)
+		f.Scope.FromNS = min(f.Scope.FromNS, e.StartNS)
+		f.Scope.ToNS = max(f.Scope.ToNS, e.EndNS+1)
 	}
 	return ns != trace.Null
 }
@@ -147,10 +151,12 @@ func Tree(ctx context.Context, t *trace.Trace, s Scope, limit int) (nodes []Node
 	byID := func(a, b Node) int { return cmp.Compare(a.ID, b.ID) }
 	last := trace.ID(math.MaxInt64)
 	err = each(ctx, t, s, func(e *trace.QueueEvent) {
-		if total++; e.ID > last {
+		total++
+		if e.ID > last {
 			return
 		}
-		if nodes = append(nodes, Node{QueueEvent: *e}); len(nodes)/2 >= limit {
+		nodes = append(nodes, Node{QueueEvent: *e})
+		if len(nodes)/2 >= limit {
 			slices.SortFunc(nodes, byID)
 			nodes, last = nodes[:limit], nodes[limit-1].ID
 		}
@@ -180,7 +186,8 @@ func Expensive(ctx context.Context, t *trace.Trace, s Scope, limit int) ([]trace
 	}
 	err := each(ctx, t, s, func(e *trace.QueueEvent) {
 		if e.Command != 0 && trace.Duration(e.StartNS, e.EndNS) >= leastNS {
-			if found = append(found, *e); len(found) > 2*limit {
+			found = append(found, *e)
+			if len(found) > 2*limit {
 				trim()
 			}
 		}
@@ -209,7 +216,8 @@ func Unfinished(ctx context.Context, t *trace.Trace) ([]Node, error) {
 		if !open[e.ID] && !open[e.Parent] {
 			return
 		}
-		if open[e.ID] = e.Command == 0; e.Command == 0 || t.Text(e.Progress) == trace.ProgressInFlight {
+		open[e.ID] = e.Command == 0
+		if e.Command == 0 || t.Text(e.Progress) == trace.ProgressInFlight {
 			nodes = append(nodes, Node{QueueEvent: *e})
 		}
 	})

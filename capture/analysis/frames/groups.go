@@ -32,7 +32,8 @@ func group(ctx context.Context, t *trace.Trace, s Scope, keyOf func(*trace.Queue
 			groups = append(groups, Group{Longest: *e, TotalNS: trace.Null, MaxNS: trace.Null})
 		}
 		g, ns := &groups[at], trace.Duration(e.StartNS, e.EndNS)
-		if g.Count++; ns != trace.Null {
+		g.Count++
+		if ns != trace.Null {
 			g.TotalNS = max(g.TotalNS, 0) + ns
 		}
 		if ns > g.MaxNS {

@@ -60,10 +60,12 @@ func addSamples(b *builder, periodNS int64) error {
 		if s.Event != event || s.TimeNS == trace.Null {
 			return
 		}
-		id, next := profile.ThreadID{Process: s.Process, TID: s.TID}, Event{StartNS: s.TimeNS - periodNS, EndNS: s.TimeNS, Label: labelOf(s.Stack)}
+		id := profile.ThreadID{Process: s.Process, TID: s.TID}
+		next := Event{StartNS: s.TimeNS - periodNS, EndNS: s.TimeNS, Label: labelOf(s.Stack)}
 		switch e := last[id]; {
 		case e == nil:
-			last[id], order = new(next), append(order, id)
+			last[id] = new(next)
+			order = append(order, id)
 		case e.Label == next.Label && next.StartNS <= e.EndNS+periodNS/2:
 			e.EndNS = next.EndNS
 		default:
@@ -101,7 +103,8 @@ func addRuns(b *builder) error {
 		e := edges[r.Process]
 		if e == nil {
 			e = new(runEdges)
-			edges[r.Process], order = e, append(order, r.Process)
+			edges[r.Process] = e
+			order = append(order, r.Process)
 		}
 		e.starts = append(e.starts, r.StartNS)
 		e.ends = append(e.ends, r.EndNS)

@@ -101,9 +101,12 @@ func build(ctx context.Context, t *trace.Trace, sources []source) (*Index, error
 	builders, errs := make([]builder, len(sources)), make([]error, len(sources))
 	var running sync.WaitGroup
 	for i, addLanes := range sources {
-		builders[i] = builder{Context: ctx, Trace: t, endNS: endNS, names: names, spans: map[laneKey]*Spans{}, series: map[laneKey]*Series{}}
+		builders[i] = builder{
+			Context: ctx, Trace: t, endNS: endNS, names: names, spans: map[laneKey]*Spans{}, series: map[laneKey]*Series{},
+		}
 		running.Go(func() {
-			if errs[i] = addLanes(&builders[i]); errs[i] == nil {
+			errs[i] = addLanes(&builders[i])
+			if errs[i] == nil {
 				builders[i].finish()
 			}
 		})
@@ -113,7 +116,8 @@ func build(ctx context.Context, t *trace.Trace, sources []source) (*Index, error
 		return nil, err
 	}
 	for i := range builders {
-		x.Lanes, x.Untimed = append(x.Lanes, builders[i].lanes...), x.Untimed+builders[i].untimed
+		x.Lanes = append(x.Lanes, builders[i].lanes...)
+		x.Untimed += builders[i].untimed
 	}
 	x.measure()
 	return x, x.arrange()
@@ -151,7 +155,10 @@ func (x *Index) arrange() error {
 			track = &Track{Title: titles.track(lane.owner), Device: lane.owner.kind == queueOwner}
 			group.Tracks = append(group.Tracks, track)
 		}
-		lane.Group, lane.Track, lane.order, track.Lanes = group, track, i, append(track.Lanes, lane)
+		lane.Group = group
+		lane.Track = track
+		lane.order = i
+		track.Lanes = append(track.Lanes, lane)
 	}
 	return err
 }
@@ -188,7 +195,8 @@ func (b *builder) Label(name string) Label {
 	defer b.names.mu.Unlock()
 	label, ok := b.names.labels[name]
 	if x := b.names.index; !ok {
-		label, x.extra = Label(x.Labels()), append(x.extra, name)
+		label = Label(x.Labels())
+		x.extra = append(x.extra, name)
 		b.names.labels[name] = label
 	}
 	return label
@@ -242,7 +250,8 @@ func eachRow[T any](b *builder, table *trace.Events[T], visit func(*T), columns 
 		return err
 	}
 	for block, err := range table.Blocks(b.Trace, columns...) {
-		if err = cmp.Or(err, b.Context.Err()); err != nil {
+		err = cmp.Or(err, b.Context.Err())
+		if err != nil {
 			return err
 		}
 		for i := range block.Rows {

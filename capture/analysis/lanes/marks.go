@@ -102,7 +102,8 @@ func (x *Index) mark(ctx context.Context, table string, match func(*Event) bool)
 					m.Count++
 				}
 			}
-			if m.bits[row] = set; m.Count > before {
+			m.bits[row] = set
+			if m.Count > before {
 				m.rows = append(m.rows, Place{Lane: lane, Depth: depth})
 			}
 		}
@@ -164,7 +165,8 @@ func (m *Marks) Step(from Place, forward bool) (best Place) {
 		if from.Lane != nil {
 			before, through = split(candidate, from)
 		}
-		if candidate.Index = m.bits[row].previous(before); forward {
+		candidate.Index = m.bits[row].previous(before)
+		if forward {
 			candidate.Index = m.bits[row].next(through, row.count)
 		}
 		if candidate.Index >= 0 && (best.Lane == nil || candidate.before(best) == forward) {

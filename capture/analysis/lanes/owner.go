@@ -61,7 +61,8 @@ func readTitles(t *trace.Trace) (titles, error) {
 	threads, err3 := trace.Threads.All(t)
 	var repeated, hosts bool
 	for _, p := range processes {
-		repeated, hosts = repeated || p.Run > 0, hosts || p.Host != processes[0].Host
+		repeated = repeated || p.Run > 0
+		hosts = hosts || p.Host != processes[0].Host
 	}
 	all, names := titles{}, map[trace.ID]string{}
 	for _, p := range processes {
@@ -76,7 +77,8 @@ func readTitles(t *trace.Trace) (titles, error) {
 		twins[q.Device] = twins[q.Device] || q.DeviceID != firstID[q.Device]
 	}
 	for _, q := range queues {
-		all[Queue(0, q.ID)] = joined(QueueLabel(q), only(q.Name, q.Name != QueueLabel(q)), analysis.DeviceName(q.Device, q.DeviceID, twins[q.Device]))
+		all[Queue(0, q.ID)] = joined(QueueLabel(q), only(q.Name, q.Name != QueueLabel(q)),
+			analysis.DeviceName(q.Device, q.DeviceID, twins[q.Device]))
 	}
 	for _, thread := range threads {
 		if strings.HasPrefix(names[thread.Process], thread.Name) {

@@ -91,7 +91,8 @@ func (e *Event) weight() float32 {
 }
 
 func (n *node) include(endNS, busyNS int64, weight float32, label Label) {
-	n.endNS, n.busyNS = endNS, n.busyNS+busyNS
+	n.endNS = endNS
+	n.busyNS += busyNS
 	if weight > n.weight {
 		n.weight, n.label = weight, label
 	}
@@ -108,7 +109,8 @@ func (r *Row) summarize() {
 				// Rank orders events as their weight does, with the place in its low bits. Taking the greatest needs no
 				// branch, which lengths would make unpredictable.
 				rank := min(uint64(e.EndNS-e.StartNS), 1<<56) | uint64(e.Label&flags)<<28
-				best, busyNS = max(best, rank<<leafShift|uint64(i)), busyNS+e.EndNS-e.StartNS
+				best = max(best, rank<<leafShift|uint64(i))
+				busyNS += e.EndNS - e.StartNS
 			}
 			notable := &chunk[best%leafEvents]
 			n := node{chunk[0].StartNS, chunk[min(leafEvents, len(chunk))-1].EndNS, busyNS, notable.weight(), notable.Label}

@@ -59,7 +59,8 @@ type scan struct {
 
 // Scan fills a picture. Marks may be nil.
 func (r *Row) Scan(w Window, marks *Marks, into *Picture) {
-	into.Columns, into.Wide = slices.Grow(into.Columns[:0], w.Columns)[:w.Columns], into.Wide[:0]
+	into.Columns = slices.Grow(into.Columns[:0], w.Columns)[:w.Columns]
+	into.Wide = into.Wide[:0]
 	clear(into.Columns)
 	if s := (scan{w.projection(), into, r, marks.of(r)}); w.Columns > 0 {
 		s.nodes(len(r.levels)-1, 0)
@@ -115,8 +116,11 @@ func (s *scan) spread(from, to, busy float64, c Column) {
 		if from < float64(x) || to > float64(x+1) {
 			share *= (min(to, float64(x+1)) - max(from, float64(x))) / (to - from)
 		}
-		if into.Busy += float32(share); c.Marked == into.Marked && c.weight > into.weight || c.Marked && !into.Marked {
-			into.Label, into.Marked, into.weight = c.Label, c.Marked, c.weight
+		into.Busy += float32(share)
+		if c.Marked == into.Marked && c.weight > into.weight || c.Marked && !into.Marked {
+			into.Label = c.Label
+			into.Marked = c.Marked
+			into.weight = c.weight
 		}
 	}
 }

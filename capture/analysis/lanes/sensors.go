@@ -11,7 +11,8 @@ import (
 // sensorLanes leaves out running totals, whose rate has a lane, and throttling and I/O that never happened.
 func sensorLanes(b *builder) (err error) {
 	x := b.names.index
-	if x.Sensors, err = readings.Read(b.Trace); err != nil {
+	x.Sensors, err = readings.Read(b.Trace)
+	if err != nil {
 		return err
 	}
 	for _, s := range x.Sensors {

@@ -49,10 +49,13 @@ func (r *router) add(into *Spans, e Event, status trace.Str, queuedNS int64) {
 	switch {
 	case e.StartNS != trace.Null:
 		if e.EndNS == trace.Null && status != trace.StatusDone && status != trace.StatusFailed {
-			e.EndNS, e.Label = r.endNS, e.Label|Unfinished
+			e.EndNS = r.endNS
+			e.Label |= Unfinished
 		}
 	case queuedNS != trace.Null && status == trace.StatusUnfinished:
-		e.StartNS, e.EndNS, e.Label = queuedNS, queuedNS, e.Label|Unfinished
+		e.StartNS = queuedNS
+		e.EndNS = queuedNS
+		e.Label |= Unfinished
 	case queuedNS != trace.Null && status == trace.StatusFailed:
 		e.StartNS, e.EndNS = queuedNS, queuedNS
 	default:
@@ -68,7 +71,8 @@ func eachBlock[T any](b *builder, table *trace.Events[T], visit func(columns [][
 		return err
 	}
 	for columns, err := range table.Columns(b.Trace, names...) {
-		if err = cmp.Or(err, b.Context.Err()); err != nil {
+		err = cmp.Or(err, b.Context.Err())
+		if err != nil {
 			return err
 		}
 		visit(columns)
@@ -91,7 +95,11 @@ func calls(b *builder) error {
 		names = append(names, "api", "result")
 	}
 	return eachBlock(b, trace.Calls, func(c [][]int64) {
-		process, tid, name, start, end := c[1], c[2], c[3], c[4], c[5]
+		process := c[1]
+		tid := c[2]
+		name := c[3]
+		start := c[4]
+		end := c[5]
 		for i, id := range c[0] {
 			var status trace.Str
 			if anyResult && c[7][i] != 0 && analysis.Failed(&trace.Call{API: orZero[trace.Str](c[6][i]), Result: c[7][i]}) {
@@ -106,7 +114,14 @@ func calls(b *builder) error {
 func dispatches(b *builder) error {
 	r := &router{builder: b, title: "Kernels", table: trace.Dispatches.Name()}
 	return eachBlock(b, trace.Dispatches, func(c [][]int64) {
-		process, queue, kind, name, queued, start, end, status := c[1], c[2], c[3], c[4], c[5], c[6], c[7], c[8]
+		process := c[1]
+		queue := c[2]
+		kind := c[3]
+		name := c[4]
+		queued := c[5]
+		start := c[6]
+		end := c[7]
+		status := c[8]
 		for i, id := range c[0] {
 			label := orZero[trace.Str](name[i])
 			if label == 0 {

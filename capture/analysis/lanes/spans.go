@@ -23,7 +23,8 @@ type Spans struct {
 func (s *Spans) Add(e Event) {
 	e.EndNS = max(e.StartNS, e.EndNS)
 	if e.StartNS < s.last.EndNS {
-		if s.overlaps = true; outerFirst(e, s.last) < 0 {
+		s.overlaps = true
+		if outerFirst(e, s.last) < 0 {
 			s.late = append(s.late, e)
 			return
 		}
@@ -74,7 +75,8 @@ func (s *Spans) deal() {
 			row.At(row.count - 1).EndNS = e.StartNS
 			s.lane.cutShort++
 		} else if depth == len(ends) {
-			ends, s.lane.Rows = append(ends, 0), append(s.lane.Rows, &Row{})
+			ends = append(ends, 0)
+			s.lane.Rows = append(s.lane.Rows, &Row{})
 		}
 		ends[depth] = e.EndNS
 		s.lane.Rows[depth].add(e)

@@ -36,17 +36,20 @@ func (q Query[T]) Run(ctx context.Context, t *trace.Trace) (l Listing, err error
 		return l, cmp.Or(err, fmt.Errorf("a table shows at most %d %s", uint32(math.MaxUint32), q.Table.Name()))
 	}
 	if count, _ := q.Table.Count(t); q.Keep == nil { // Bounds has reported any error
-		if l.IDs = make([]uint32, 0, count); q.Key != nil {
+		l.IDs = make([]uint32, 0, count)
+		if q.Key != nil {
 			l.Keys = make([]int64, 0, count)
 		}
 	}
 	for block, err := range q.Table.Blocks(t, append([]string{"id"}, q.Columns...)...) {
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+		err = cmp.Or(err, ctx.Err())
+		if err != nil {
 			return Listing{}, err
 		}
 		for i := range block.Rows {
 			if row := &block.Rows[i]; q.Keep == nil || q.Keep(row) {
-				if l.IDs = append(l.IDs, uint32(q.ID(row))); q.Key != nil {
+				l.IDs = append(l.IDs, uint32(q.ID(row)))
+				if q.Key != nil {
 					l.Keys = append(l.Keys, q.Key(row))
 				}
 			}
@@ -102,7 +105,8 @@ func (l *Listing) radixSort(ctx context.Context, rank func(id uint32, key int64)
 		}
 		for i, id := range l.IDs {
 			at := &next[rank(id, keyAt(i))>>shift%(1<<bits)]
-			if spare.IDs[*at] = id; l.Keys != nil {
+			spare.IDs[*at] = id
+			if l.Keys != nil {
 				spare.Keys[*at] = l.Keys[i]
 			}
 			*at++
@@ -122,7 +126,8 @@ func Visit[T any](ctx context.Context, t *trace.Trace, table *trace.Events[T], i
 	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(ids[a], ids[b]) })
 	for _, index := range order {
 		row, err := table.Get(t, trace.ID(ids[index]))
-		if err = cmp.Or(err, ctx.Err()); err == nil {
+		err = cmp.Or(err, ctx.Err())
+		if err == nil {
 			err = visit(index, &row)
 		}
 		if err != nil {

@@ -35,7 +35,8 @@ func (it *Item) LayoutAt(ns int64) Layout {
 	var laneEnds []int64
 	gapUpTo := func(offset int64) {
 		if offset > covered {
-			l.Pieces, l.GapBytes = append(l.Pieces, Piece{Offset: covered, Bytes: offset - covered}), l.GapBytes+offset-covered
+			l.Pieces = append(l.Pieces, Piece{Offset: covered, Bytes: offset - covered})
+			l.GapBytes += offset - covered
 		}
 	}
 	for _, r := range bound {
@@ -46,13 +47,15 @@ func (it *Item) LayoutAt(ns int64) Layout {
 			l.AliasedBytes += max(0, min(end, covered)-max(r.Offset, shared))
 			shared = max(shared, min(end, covered))
 		}
-		if p.Lane = slices.IndexFunc(laneEnds, func(e int64) bool { return e <= r.Offset }); p.Lane < 0 {
+		p.Lane = slices.IndexFunc(laneEnds, func(e int64) bool { return e <= r.Offset })
+		if p.Lane < 0 {
 			if len(laneEnds) < mostLanes {
 				laneEnds = append(laneEnds, 0)
 			}
 			p.Lane = len(laneEnds) - 1
 		}
-		if laneEnds[p.Lane] = end; end > covered {
+		laneEnds[p.Lane] = end
+		if end > covered {
 			covered, furthest = end, len(l.Pieces)
 		}
 		l.Pieces = append(l.Pieces, p)

@@ -28,10 +28,12 @@ func (m *Model) List(order func(a, b *Item) int, keep func(*Item) bool) *Listing
 	slices.SortFunc(l.items, order)
 	places := slices.Repeat([]int32{-1}, len(m.Items))
 	for place, it := range l.items {
-		places[it.index], l.lives = int32(place), append(l.lives, [2]int64{it.FromNS, it.UntilNS})
+		places[it.index] = int32(place)
+		l.lives = append(l.lives, [2]int64{it.FromNS, it.UntilNS})
 	}
 	depth := bits.Len(uint(len(l.items) >> leafBits))
-	l.births, l.deaths = newMatrix(m.births, places, depth), newMatrix(m.deaths, places, depth)
+	l.births = newMatrix(m.births, places, depth)
+	l.deaths = newMatrix(m.deaths, places, depth)
 	return l
 }
 
@@ -77,8 +79,10 @@ func (p *pager) descend(depth, run int, born, freed span) {
 	}
 	for place := run << leafBits; place < min((run+1)<<leafBits, len(p.items)) && len(p.found) < cap(p.found); place++ {
 		if life := p.lives[place]; life[0] <= p.ns && p.ns < life[1] {
-			if p.skip--; p.skip < 0 {
-				p.found, p.skip = append(p.found, p.items[place]), 0
+			p.skip--
+			if p.skip < 0 {
+				p.found = append(p.found, p.items[place])
+				p.skip = 0
 			}
 		}
 	}
@@ -109,7 +113,8 @@ func newMatrix(changes []change, places []int32, depth int) matrix {
 	var runs, ones []int32
 	for _, c := range changes {
 		if place := places[c.index]; place >= 0 {
-			m.changes, runs = append(m.changes, change{c.ns, place >> leafBits}), append(runs, place>>leafBits)
+			m.changes = append(m.changes, change{c.ns, place >> leafBits})
+			runs = append(runs, place>>leafBits)
 		}
 	}
 	for bit := depth - 1; bit >= 0; bit-- {

@@ -68,13 +68,15 @@ func Load(t *trace.Trace) (*Model, error) {
 		items := make([]Item, len(b.Rows))
 		for i, row := range b.Rows {
 			items[i] = Item{Allocation: row, FromNS: max(0, row.CreatedNS), Stack: cmp.Or(stacks[row.Stack], noStack)}
-			m.Items, lastNS = append(m.Items, &items[i]), max(lastNS, row.CreatedNS, row.FreedNS, row.BoundNS)
+			m.Items = append(m.Items, &items[i])
+			lastNS = max(lastNS, row.CreatedNS, row.FreedNS, row.BoundNS)
 		}
 	}
 	slices.SortFunc(m.Items, func(a, b *Item) int { return cmp.Compare(a.ID, b.ID) })
 	m.EndNS = max(lastNS+1, t.MetaInt(trace.MetaDurationNS))
 	m.link(lastNS)
-	if m.places, err = readPlaces(t, m.Items); err != nil {
+	m.places, err = readPlaces(t, m.Items)
+	if err != nil {
 		return nil, err
 	}
 	m.Total = m.split(1, func(*Item) int { return 0 })[0]
@@ -93,7 +95,8 @@ func (m *Model) link(lastNS int64) {
 		if it.Parent == 0 {
 			continue
 		}
-		if it.Block = m.Find(it.Parent); it.Block != nil {
+		it.Block = m.Find(it.Parent)
+		if it.Block != nil {
 			it.Block.Resources = append(it.Block.Resources, it)
 		}
 	}
@@ -167,7 +170,8 @@ func (m *Model) Moment(text string) (ns int64, err error) {
 	var names []string
 	found := trace.MemorySnapshot{ID: -1}
 	for _, moment := range moments {
-		if names = append(names, fmt.Sprintf("%q", moment.Name)); strings.EqualFold(moment.Name, text) && moment.ID > found.ID {
+		names = append(names, fmt.Sprintf("%q", moment.Name))
+		if strings.EqualFold(moment.Name, text) && moment.ID > found.ID {
 			found = moment
 		}
 	}

@@ -53,11 +53,13 @@ func (s *Series) add(ns, bytes int64) {
 	last := len(s.Times) - 1
 	switch {
 	case last < 0:
-		s.Times, s.Levels = append(s.Times, ns), append(s.Levels, bytes)
+		s.Times = append(s.Times, ns)
+		s.Levels = append(s.Levels, bytes)
 	case s.Times[last] == ns:
 		s.Levels[last] += bytes
 	default:
-		s.Times, s.Levels = append(s.Times, ns), append(s.Levels, s.Levels[last]+bytes)
+		s.Times = append(s.Times, ns)
+		s.Levels = append(s.Levels, s.Levels[last]+bytes)
 	}
 }
 
@@ -92,7 +94,8 @@ func (m *Model) split(count int, groupOf func(*Item) int) []*Series {
 
 func (s *Series) count(it *Item) {
 	s.add(it.FromNS, it.Bytes)
-	s.Blocks, s.Allocated = s.Blocks+1, s.Allocated+it.Bytes
+	s.Blocks++
+	s.Allocated += it.Bytes
 	switch it.State {
 	case trace.StateLeaked:
 		s.Leaked += it.Bytes
@@ -144,7 +147,8 @@ func (m *Model) Split(by Grouping, limit int) []*Series {
 		places[name] = min(i, limit-1)
 	}
 	if len(names) > limit {
-		names, own = append(names[:limit-1], Other), limit-1
+		names = append(names[:limit-1], Other)
+		own = limit - 1
 	}
 	all := m.split(len(names), func(it *Item) int { return places[m.Group(it, by)] })
 	for i, s := range all {
@@ -161,7 +165,8 @@ func (m *Model) ByProcess() iter.Seq2[trace.ID, *Series] {
 		places := map[trace.ID]int{}
 		for _, it := range m.Items {
 			if _, known := places[it.Process]; !known {
-				places[it.Process], processes = len(processes), append(processes, it.Process)
+				places[it.Process] = len(processes)
+				processes = append(processes, it.Process)
 			}
 		}
 		for i, s := range m.split(len(processes), func(it *Item) int { return places[it.Process] }) {

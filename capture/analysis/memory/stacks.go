@@ -94,9 +94,11 @@ func (m *Model) Origins(keep func(*Item) bool) []*Origin {
 		o := known[key{it.Stack, it.Kind}]
 		if o == nil {
 			o = &Origin{Stack: it.Stack, Kind: m.Trace.Text(it.Kind)}
-			known[key{it.Stack, it.Kind}], all = o, append(all, o)
+			known[key{it.Stack, it.Kind}] = o
+			all = append(all, o)
 		}
-		if o.Items = append(o.Items, it); it.IsBlock() {
+		o.Items = append(o.Items, it)
+		if it.IsBlock() {
 			o.Bytes += it.Bytes
 		} else {
 			o.ResourceBytes += it.Size()

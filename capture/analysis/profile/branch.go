@@ -52,7 +52,8 @@ func (t *Tree) group(paths []path) []Branch {
 		}
 		b := &branches[at]
 		b.paths = append(b.paths, p)
-		if b.Total.Add(t.Nodes[p.leaf].Self); p.leaf == p.at {
+		b.Total.Add(t.Nodes[p.leaf].Self)
+		if p.leaf == p.at {
 			b.Self.Add(n.Self)
 		}
 	}

@@ -46,7 +46,8 @@ func StoreFunctions(w *trace.Writer) error {
 	trace.Functions.Clear(w)
 	for _, sum := range tally.Tree(Detail{}).ByFunction() {
 		row := tally.Row(sum)
-		row.FoldedSamples, row.FoldedWeight = folded[sum.Function].Samples, folded[sum.Function].Weight
+		row.FoldedSamples = folded[sum.Function].Samples
+		row.FoldedWeight = folded[sum.Function].Weight
 		trace.Functions.Put(w, row)
 	}
 	w.SetMeta(trace.MetaCPUEvent, tally.Event(0).Name)

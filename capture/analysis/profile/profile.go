@@ -65,7 +65,8 @@ func Load(t *trace.Trace) (*Profile, error) {
 	p.intern(Function{Name: "all"})
 	p.intern(Function{Name: "[system libraries]"})
 	var err error
-	if p.Events, err = trace.CPUEvents.All(t); err != nil {
+	p.Events, err = trace.CPUEvents.All(t)
+	if err != nil {
 		return nil, err
 	}
 	modules, err := trace.CPUModules.All(t)

@@ -64,7 +64,8 @@ type Tally struct {
 // each visits the rows of a table until the context ends.
 func each[T any](ctx context.Context, t *trace.Trace, table *trace.Events[T], visit func(*T)) error {
 	for block, err := range table.Blocks(t) {
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+		err = cmp.Or(err, ctx.Err())
+		if err != nil {
 			return err
 		}
 		for i := range block.Rows {
@@ -86,7 +87,8 @@ func (p *Profile) Tally(ctx context.Context, f Filter) (*Tally, error) {
 			return
 		}
 		if id := (ThreadID{s.Process, s.TID}); id != thread || threadCost == nil {
-			if thread, threadCost = id, t.byThread[id]; threadCost == nil {
+			thread, threadCost = id, t.byThread[id]
+			if threadCost == nil {
 				threadCost = new(Cost)
 				t.byThread[id] = threadCost
 			}

@@ -37,17 +37,22 @@ func (t *Tally) Threads(ctx context.Context) ([]Thread, error) {
 	blocked, preempted := t.findStr(trace.RunBlocked), t.findStr(trace.RunPreempted)
 	hasRuns := false
 	err := each(ctx, t.Trace, trace.CPURuns, func(run *trace.CPURun) {
-		if hasRuns = true; t.Filter.admits(run.Process, run.TID) {
+		hasRuns = true
+		if t.Filter.admits(run.Process, run.TID) {
 			find(ThreadID{run.Process, run.TID}).addRun(run, &t.Filter, blocked, preempted)
 		}
 	})
-	if err = cmp.Or(err, NameThreads(t.Trace, threads)); err != nil {
+	err = cmp.Or(err, NameThreads(t.Trace, threads))
+	if err != nil {
 		return nil, err
 	}
 	var list []Thread
 	for thread := range maps.Values(threads) {
 		if !hasRuns {
-			thread.RunningNS, thread.BlockedNS, thread.PreemptedNS, thread.Switches = trace.Null, trace.Null, trace.Null, trace.Null
+			thread.RunningNS = trace.Null
+			thread.BlockedNS = trace.Null
+			thread.PreemptedNS = trace.Null
+			thread.Switches = trace.Null
 		}
 		if thread.Cost.Samples > 0 || thread.RunningNS+thread.BlockedNS+thread.PreemptedNS > 0 {
 			list = append(list, *thread)
@@ -125,7 +130,8 @@ func ByProcess(threads []Thread) []Thread {
 			continue
 		}
 		sum := &processes[at]
-		if sum.Cost.Add(thread.Cost); sum.RunningNS != trace.Null {
+		sum.Cost.Add(thread.Cost)
+		if sum.RunningNS != trace.Null {
 			sum.RunningNS += thread.RunningNS
 			sum.BlockedNS += thread.BlockedNS
 			sum.PreemptedNS += thread.PreemptedNS

@@ -60,7 +60,8 @@ func (t *Tally) Tree(detail Detail) *Tree {
 				node = child(node, frames[depth].Function, depth > 0)
 			}
 		}
-		if nodeOf[id] = node; t.byStack[id].Samples > 0 {
+		nodeOf[id] = node
+		if t.byStack[id].Samples > 0 {
 			if id > 0 && (node == 0 || t.Functions[tree.Nodes[node].Function].Module == trace.ModuleTruncated) {
 				node = child(node, onlySystem, false)
 			}
@@ -75,7 +76,8 @@ func (t *Tally) Tree(detail Detail) *Tree {
 func (t *Tree) link() {
 	for i := len(t.Nodes) - 1; i >= 0; i-- {
 		n := &t.Nodes[i]
-		if n.Total.Add(n.Self); i > 0 {
+		n.Total.Add(n.Self)
+		if i > 0 {
 			t.Nodes[n.Parent].Total.Add(n.Total)
 			t.order = append(t.order, int32(i))
 		}

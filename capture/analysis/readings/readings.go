@@ -39,9 +39,12 @@ func Read(t *trace.Trace) (set Set, err error) {
 		key := [...]trace.Str{row.Host, row.Device, row.DeviceID, row.Name, row.Unit}
 		s := byKey[key]
 		if s == nil {
-			sensor := sensors.Sensor{Device: t.Text(row.Device), DeviceID: t.Text(row.DeviceID), Name: t.Text(row.Name), Unit: t.Text(row.Unit)}
+			sensor := sensors.Sensor{
+				Device: t.Text(row.Device), DeviceID: t.Text(row.DeviceID), Name: t.Text(row.Name), Unit: t.Text(row.Unit),
+			}
 			s = &Series{Sensor: sensor, Host: t.Text(row.Host)}
-			byKey[key], set = s, append(set, s)
+			byKey[key] = s
+			set = append(set, s)
 		}
 		if row.TimeNS != trace.Null {
 			s.points = append(s.points, point{row.TimeNS, row.Value})
@@ -95,7 +98,9 @@ func (s *Series) Stat(ranges ...Range) Stat {
 	for _, r := range ranges {
 		s.steps(r, func(part Range, from, _ point) {
 			ns := part.EndNS - part.StartNS
-			stat.Min, stat.Max, stat.MeasuredNS = min(stat.Min, from.value), max(stat.Max, from.value), stat.MeasuredNS+ns
+			stat.Min = min(stat.Min, from.value)
+			stat.Max = max(stat.Max, from.value)
+			stat.MeasuredNS += ns
 			stat.Mean += (from.value - stat.Mean) * (float64(ns) / float64(stat.MeasuredNS))
 		})
 	}
@@ -141,12 +146,15 @@ func (set Set) Energy(r Range) (all []Energy) {
 		case s.Name == sensors.Energy && s.Unit == sensors.Joules:
 			s.steps(r, func(part Range, from, to point) {
 				if ns := part.EndNS - part.StartNS; to.value >= from.value {
-					e.Joules, e.MeasuredNS = e.Joules+(to.value-from.value)*(float64(ns)/float64(to.ns-from.ns)), e.MeasuredNS+ns
+					e.Joules += (to.value - from.value) * (float64(ns) / float64(to.ns-from.ns))
+					e.MeasuredNS += ns
 				}
 			})
 		case s.Name == sensors.Power && s.Unit == sensors.Watts && set.Beside(s, sensors.Energy, sensors.Joules) == nil:
 			stat := s.Stat(r)
-			e.Joules, e.MeasuredNS, e.Estimated = stat.Mean*float64(stat.MeasuredNS)/1e9, stat.MeasuredNS, true
+			e.Joules = stat.Mean * float64(stat.MeasuredNS) / 1e9
+			e.MeasuredNS = stat.MeasuredNS
+			e.Estimated = true
 		}
 		if e.MeasuredNS > 1 { // a lone sample lasts 1 ns
 			all = append(all, e)

@@ -48,7 +48,8 @@ func (c *Camera) Fit(b Box, aspect float64) {
 // Orbit turns the scene as if it were dragged by so much of the picture.
 func (c *Camera) Orbit(dx, dy float64) {
 	const radians, steepest = 3, math.Pi/2 - 0.01
-	c.Yaw, c.Pitch = c.Yaw-dx*radians, min(max(c.Pitch+dy*radians, -steepest), steepest)
+	c.Yaw -= dx * radians
+	c.Pitch = min(max(c.Pitch+dy*radians, -steepest), steepest)
 }
 
 // Pan moves the target by so much of the picture.
@@ -79,7 +80,8 @@ func (c *Camera) Lens() Lens {
 	}
 	sinYaw, cosYaw := math.Sincos(c.Yaw)
 	sinPitch, cosPitch := math.Sincos(c.Pitch)
-	back := east.Times(float32(sinYaw * cosPitch)).Add(east.Cross(c.Up).Times(float32(cosYaw * cosPitch))).Add(c.Up.Times(float32(sinPitch)))
+	level := east.Times(float32(sinYaw * cosPitch)).Add(east.Cross(c.Up).Times(float32(cosYaw * cosPitch)))
+	back := level.Add(c.Up.Times(float32(sinPitch)))
 	right := c.Up.Cross(back).Unit()
 	return Lens{c.Target.Add(back.Times(float32(c.Distance))), right, right.Cross(back), back.Times(-1), float32(c.Distance / 1000)}
 }
@@ -97,7 +99,8 @@ func (l *Lens) project(from, to Vec) (a, b [2]float64, ok bool) {
 	}
 	farDepth, nearDepth := from.Dot(l.forward), to.Dot(l.forward)
 	if nearDepth < l.near {
-		to, nearDepth = from.Add(to.Sub(from).Times((farDepth-l.near)/(farDepth-nearDepth))), l.near
+		to = from.Add(to.Sub(from).Times((farDepth - l.near) / (farDepth - nearDepth)))
+		nearDepth = l.near
 	}
 	flat := func(p Vec, depth float32) [2]float64 {
 		return [2]float64{float64(p.Dot(l.right)/depth) * focalLength, float64(p.Dot(l.down)/depth) * focalLength}

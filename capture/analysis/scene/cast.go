@@ -52,7 +52,9 @@ func (r *Ray) meets(a, b, c Vec) float32 {
 	ab, ac, from := b.Sub(a), c.Sub(a), r.Origin.Sub(a)
 	across, along := r.Direction.Cross(ac), from.Cross(ab)
 	k := 1 / ab.Dot(across)
-	u, v, distance := from.Dot(across)*k, r.Direction.Dot(along)*k, ac.Dot(along)*k
+	u := from.Dot(across) * k
+	v := r.Direction.Dot(along) * k
+	distance := ac.Dot(along) * k
 	if u >= -margin && v >= -margin && u+v <= 1+margin && distance > 0 {
 		return distance
 	}
@@ -70,14 +72,16 @@ func (t *tree) walk(p *probe, hit *Hit, visit func(id uint32)) {
 		return
 	}
 	for depth := 1; depth > 0; {
-		if depth--; waiting[depth].distance >= hit.Distance {
+		depth--
+		if waiting[depth].distance >= hit.Distance {
 			continue
 		}
 		n := &t.nodes[waiting[depth].at]
 		for n != nil && n.count == 0 {
 			hit.Cost += 2
 			near, far := n.first, n.first+1
-			toNear, toFar := p.enters(&t.nodes[near].Box, hit.Distance), p.enters(&t.nodes[far].Box, hit.Distance)
+			toNear := p.enters(&t.nodes[near].Box, hit.Distance)
+			toFar := p.enters(&t.nodes[far].Box, hit.Distance)
 			if toFar < toNear {
 				near, far, toNear, toFar = far, near, toFar, toNear
 			}
@@ -85,7 +89,8 @@ func (t *tree) walk(p *probe, hit *Hit, visit func(id uint32)) {
 				waiting[depth].at, waiting[depth].distance = far, toFar
 				depth++
 			}
-			if n = nil; toNear != never {
+			n = nil
+			if toNear != never {
 				n = &t.nodes[near]
 			}
 		}
@@ -100,11 +105,14 @@ func (w *World) Cast(r Ray) Hit {
 	hit, outer := Hit{Instance: -1, Distance: never}, newProbe(r)
 	w.tree.walk(&outer, &hit, func(id uint32) {
 		in := &w.Instances[id]
-		mesh, inner := in.Use.Mesh, newProbe(Ray{in.inverse.Apply(r.Origin), in.inverse.turn(r.Direction)})
+		mesh := in.Use.Mesh
+		inner := newProbe(Ray{in.inverse.Apply(r.Origin), in.inverse.turn(r.Direction)})
 		mesh.tree.walk(&inner, &hit, func(face uint32) {
 			hit.Cost++
 			if distance := mesh.meets(&inner, face); distance < hit.Distance {
-				hit.Instance, hit.Face, hit.Distance = int(id), int(face), distance
+				hit.Instance = int(id)
+				hit.Face = int(face)
+				hit.Distance = distance
 			}
 		})
 	})

@@ -58,7 +58,8 @@ func (w *World) Describe() string {
 	var parts []string
 	bytes := w.Build.Structure.Bytes
 	if w.Build.Structure.Level == trace.LevelTop {
-		parts = append(parts, units.Counted(w.Active, "instance", "instances")+" of "+units.Counted(int64(len(w.Uses)), "structure", "structures"))
+		parts = append(parts, units.Counted(w.Active, "instance", "instances")+" of "+
+			units.Counted(int64(len(w.Uses)), "structure", "structures"))
 		for _, use := range w.Uses {
 			bytes += use.Structure.Bytes
 		}
@@ -92,10 +93,12 @@ func (w *World) Caveat() string {
 		sentences = append(sentences, "The capture lacks the instances of this build.")
 	}
 	if lacking > 0 {
-		sentences = append(sentences, "The capture lacks some or all of the geometry of "+units.Counted(lacking, "instance", "instances")+".")
+		sentences = append(sentences, "The capture lacks some or all of the geometry of "+
+			units.Counted(lacking, "instance", "instances")+".")
 	}
 	if older > 0 {
-		sentences = append(sentences, "For "+units.Counted(older, "instance", "instances")+" an earlier build stands in, since the capture lacks the data of the latest.")
+		sentences = append(sentences, "For "+units.Counted(older, "instance", "instances")+
+			" an earlier build stands in, since the capture lacks the data of the latest.")
 	}
 	return strings.Join(sentences, " ")
 }

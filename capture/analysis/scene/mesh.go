@@ -71,7 +71,8 @@ func (m *Model) arrays(g *trace.AccelGeometry) (arrays [3][]byte, missing string
 		return arrays, m.Trace.Text(g.Missing), nil
 	}
 	for i, hash := range []int64{g.Elements, g.Indices, g.Transform} {
-		if arrays[i], err = m.Trace.Array(hash); errors.Is(err, trace.ErrNoArray) {
+		arrays[i], err = m.Trace.Array(hash)
+		if errors.Is(err, trace.ErrNoArray) {
 			return arrays, missingDropped, nil
 		} else if err != nil {
 			return arrays, "", err
@@ -94,7 +95,8 @@ func (m *Model) Mesh(b *Build) (*Mesh, error) {
 			Elements: arrays[0], Indices: arrays[1], Transform: arrays[2],
 		}
 		var known bool
-		if in.Format, known = accel.FindFormat(m.Trace.Text(g.Format)); missing == "" && (known || in.IsBoxes) {
+		in.Format, known = accel.FindFormat(m.Trace.Text(g.Format))
+		if missing == "" && (known || in.IsBoxes) {
 			in.Primitives = int(g.Primitives)
 		}
 		mesh.Add(in)
@@ -119,7 +121,8 @@ func readTransform(data []byte) Transform {
 // Add appends a geometry. Primitives that its arrays are too short for are left out.
 func (m *Mesh) Add(in Input) {
 	part := Part{Tally: Tally{Bounds: NoBox}}
-	switch m.IsBoxes = m.IsBoxes || in.IsBoxes; {
+	m.IsBoxes = m.IsBoxes || in.IsBoxes
+	switch {
 	case in.Primitives <= 0:
 	case in.IsBoxes:
 		m.addBoxes(in, &part)
@@ -128,7 +131,9 @@ func (m *Mesh) Add(in Input) {
 	}
 	part.end = len(m.Faces)
 	m.Parts = append(m.Parts, part)
-	m.Tally = Tally{m.Bounds.Join(part.Bounds), m.Inactive + part.Inactive, m.Astray + part.Astray, m.Degenerate + part.Degenerate, m.Thin + part.Thin}
+	m.Tally = Tally{
+		m.Bounds.Join(part.Bounds), m.Inactive + part.Inactive, m.Astray + part.Astray, m.Degenerate + part.Degenerate, m.Thin + part.Thin,
+	}
 }
 
 func (m *Mesh) addBoxes(in Input, part *Part) {
@@ -140,7 +145,8 @@ func (m *Mesh) addBoxes(in Input, part *Part) {
 			continue
 		}
 		first, d := uint32(len(m.Vertices)), box.Hi.Sub(box.Lo)
-		m.Vertices, m.Faces = append(m.Vertices, box.Lo, box.Hi), append(m.Faces, [3]uint32{first, first + 1, first + 1})
+		m.Vertices = append(m.Vertices, box.Lo, box.Hi)
+		m.Faces = append(m.Faces, [3]uint32{first, first + 1, first + 1})
 		part.Bounds = part.Bounds.Join(box)
 		for _, side := range []Vec{{X: d.Y * d.Z}, {Y: d.Z * d.X}, {Z: d.X * d.Y}} {
 			m.addArea(side)
@@ -156,7 +162,9 @@ func (m *Mesh) addArea(normal Vec) float64 {
 		n := [3]float64{float64(normal.X), float64(normal.Y), float64(normal.Z)}
 		for i := range n {
 			k := n[i] / area
-			m.moments[i][0], m.moments[i][1], m.moments[i][2] = m.moments[i][0]+k*n[0], m.moments[i][1]+k*n[1], m.moments[i][2]+k*n[2]
+			for j := range n {
+				m.moments[i][j] += k * n[j]
+			}
 		}
 	}
 	return area

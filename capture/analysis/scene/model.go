@@ -45,7 +45,8 @@ type Build struct {
 }
 
 // ErrNoScene is the error for a capture without acceleration structures.
-var ErrNoScene = errors.New("the capture has no acceleration structures; record a Vulkan program that traces rays with the Raytracing workflow")
+var ErrNoScene = errors.New("the capture has no acceleration structures; " +
+	"record a Vulkan program that traces rays with the Raytracing workflow")
 
 // Load reads all but the arrays of the geometries.
 func Load(t *trace.Trace) (*Model, error) {
@@ -64,7 +65,8 @@ func Load(t *trace.Trace) (*Model, error) {
 	for _, row := range structures {
 		if s := byID[row.ID]; s.Builds != nil {
 			key := [2]int64{int64(s.Process), s.Address}
-			m.Structures, m.byAddress[key] = append(m.Structures, s), append(m.byAddress[key], s)
+			m.Structures = append(m.Structures, s)
+			m.byAddress[key] = append(m.byAddress[key], s)
 		}
 	}
 	return m, nil
@@ -144,14 +146,16 @@ func (b *Build) DurationNS() int64 { return trace.Duration(b.StartNS, b.EndNS) }
 
 // Whole reports whether the data of all its geometries was captured.
 func (b *Build) Whole() bool {
-	return int64(len(b.Geometries)) == b.AccelBuild.Geometries && !slices.ContainsFunc(b.Geometries, func(g trace.AccelGeometry) bool { return g.Missing != 0 })
+	return int64(len(b.Geometries)) == b.AccelBuild.Geometries &&
+		!slices.ContainsFunc(b.Geometries, func(g trace.AccelGeometry) bool { return g.Missing != 0 })
 }
 
 // Content is the same for two builds if and only if their geometry is.
 func (b *Build) Content() string {
 	var key []byte
 	for _, g := range b.Geometries {
-		key = fmt.Appendln(key, g.Kind, g.Primitives, g.Flags, g.Format, g.IndexBytes, g.FirstIndex, g.Elements, g.Indices, g.Transform, g.Missing)
+		key = fmt.Appendln(key, g.Kind, g.Primitives, g.Flags, g.Format, g.IndexBytes, g.FirstIndex,
+			g.Elements, g.Indices, g.Transform, g.Missing)
 	}
 	return string(key)
 }
@@ -163,7 +167,10 @@ func (m *Model) Main() *Build {
 		return nil
 	}
 	rank := func(s *Structure) []int64 {
-		whole := map[bool]int64{true: 1}[s.Shown().Whole()]
+		var whole int64
+		if s.Shown().Whole() {
+			whole = 1
+		}
 		return []int64{min(s.Instances, 0), whole, max(s.Instances, s.Triangles, s.Boxes), s.Shown().Index}
 	}
 	return slices.MaxFunc(m.Structures, func(a, b *Structure) int { return slices.Compare(rank(a), rank(b)) }).Shown()

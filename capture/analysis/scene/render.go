@@ -52,7 +52,9 @@ func (s Scale) colour(value float64) color.RGBA {
 
 // Heat returns a colour for a share from 0 to 1. It grows steadily lighter, so it reads without colour vision.
 func Heat(share float64) color.RGBA {
-	stops := [...]color.RGBA{{0x2a, 0x33, 0x82, 0xff}, {0x7b, 0x3f, 0xa6, 0xff}, {0xd2, 0x55, 0x7c, 0xff}, {0xf7, 0x95, 0x45, 0xff}, {0xf6, 0xee, 0x6a, 0xff}}
+	stops := [...]color.RGBA{
+		{0x2a, 0x33, 0x82, 0xff}, {0x7b, 0x3f, 0xa6, 0xff}, {0xd2, 0x55, 0x7c, 0xff}, {0xf7, 0x95, 0x45, 0xff}, {0xf6, 0xee, 0x6a, 0xff},
+	}
 	at := lesser(greater(float32(share), 0), 0.9999) * float32(len(stops)-1)
 	return blend(stops[int(at)], stops[int(at)+1], at-float32(int(at)))
 }
@@ -86,7 +88,9 @@ const mostBoxes = 20_000
 
 // Render draws the world on all cores.
 func (w *World) Render(ctx context.Context, s Shot) (*image.RGBA, error) {
-	picture, lens, step := image.NewRGBA(image.Rect(0, 0, s.Width, s.Height)), s.Camera.Lens(), max(s.Coarseness, 1)
+	picture := image.NewRGBA(image.Rect(0, 0, s.Width, s.Height))
+	lens := s.Camera.Lens()
+	step := max(s.Coarseness, 1)
 	inParallel((s.Height+step-1)/step, func(band int) {
 		if ctx.Err() != nil {
 			return
@@ -96,7 +100,10 @@ func (w *World) Render(ctx context.Context, s Shot) (*image.RGBA, error) {
 		for left := 0; left < s.Width; left += step {
 			ink := w.shade(&s, lens.Ray(float32(2*left+step-s.Width)/2/height, float32(2*top+step-s.Height)/2/height))
 			for x := left; x < min(left+step, s.Width); x++ {
-				line[4*x], line[4*x+1], line[4*x+2], line[4*x+3] = ink.R, ink.G, ink.B, 0xff
+				line[4*x] = ink.R
+				line[4*x+1] = ink.G
+				line[4*x+2] = ink.B
+				line[4*x+3] = 0xff
 			}
 		}
 		for y := top + 1; y < min(top+step, s.Height); y++ {
@@ -132,7 +139,8 @@ func (w *World) smooth(ctx context.Context, s *Shot, lens *Lens, picture *image.
 	}
 	inParallel(s.Height-2, func(row int) {
 		for x, y := 1, row+1; x < s.Width-1 && ctx.Err() == nil; x++ {
-			if at := picture.PixOffset(x, y); !differ(at, at-4) && !differ(at, at+4) && !differ(at, at-picture.Stride) && !differ(at, at+picture.Stride) {
+			at := picture.PixOffset(x, y)
+			if !differ(at, at-4) && !differ(at, at+4) && !differ(at, at-picture.Stride) && !differ(at, at+picture.Stride) {
 				continue
 			}
 			ink := picture.RGBAAt(x, y)
@@ -168,7 +176,8 @@ func (w *World) shade(s *Shot, r Ray) color.RGBA {
 	}
 	light := r.Direction.Unit().Sub(s.Camera.Up.Times(0.6)).Unit() // from above the eye
 	facing := greater(float32(math.Abs(float64(normal.Unit().Dot(light)))), 0)
-	if ink = blend(ink, color.RGBA{}, depth*(1-lesser(facing, 1))); s.Selected != nil && !s.Selected(hit.Instance) {
+	ink = blend(ink, color.RGBA{}, depth*(1-lesser(facing, 1)))
+	if s.Selected != nil && !s.Selected(hit.Instance) {
 		return blend(ink, s.Background, 0.5)
 	}
 	return ink

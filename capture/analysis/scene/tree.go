@@ -153,14 +153,23 @@ func divide(items []item, depth int) (middle int, left, right Box) {
 	for bin := bins - 1; bin > 0; bin-- {
 		after[bin-1] = after[bin].Join(boxes[bin])
 	}
-	last, least, before, count := 0, 0.0, NoBox, 0
+	last := 0
+	least := 0.0
+	before := NoBox
+	count := 0
 	for bin := range bins - 1 {
 		if counts[bin] == 0 {
 			continue
 		}
-		before, count = before.Join(boxes[bin]), count+counts[bin]
-		if cost := float64(before.area())*float64(count) + float64(after[bin].area())*float64(len(items)-count); middle == 0 || cost < least {
-			last, least, middle, left, right = bin, cost, count, before, after[bin]
+		before = before.Join(boxes[bin])
+		count += counts[bin]
+		cost := float64(before.area())*float64(count) + float64(after[bin].area())*float64(len(items)-count)
+		if middle == 0 || cost < least {
+			last = bin
+			least = cost
+			middle = count
+			left = before
+			right = after[bin]
 		}
 	}
 	for i, j := 0, middle; i < middle; i++ {

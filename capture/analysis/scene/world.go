@@ -77,9 +77,11 @@ func (m *Model) World(ctx context.Context, b *Build) (*World, error) {
 	meshes := map[string]*Mesh{}
 	for _, use := range w.Uses {
 		content := use.Content()
-		if use.Mesh = cmp.Or(meshes[content], m.meshes[content]); use.Mesh == nil {
+		use.Mesh = cmp.Or(meshes[content], m.meshes[content])
+		if use.Mesh == nil {
 			var err error
-			if use.Mesh, err = m.Mesh(use.Build); err != nil || ctx.Err() != nil {
+			use.Mesh, err = m.Mesh(use.Build)
+			if err != nil || ctx.Err() != nil {
 				return nil, cmp.Or(err, ctx.Err())
 			}
 		}
@@ -101,7 +103,8 @@ func (m *Model) readInstances(w *World) error {
 		w.lacksInstances = w.lacksInstances || missing != ""
 		w.Instances = slices.Grow(w.Instances, len(arrays[0])/instanceBytes)
 		for data := arrays[0]; len(data) >= instanceBytes; data = data[instanceBytes:] {
-			first, second := binary.LittleEndian.Uint32(data[48:]), binary.LittleEndian.Uint32(data[52:])
+			first := binary.LittleEndian.Uint32(data[48:])
+			second := binary.LittleEndian.Uint32(data[52:])
 			in := Instance{
 				Transform: readTransform(data), State: Inactive,
 				CustomIndex: first & 0xffffff, Mask: uint8(first >> 24), HitOffset: second & 0xffffff, Flags: uint8(second >> 24),
@@ -138,14 +141,16 @@ func (w *World) Arrange() {
 	var items []item
 	for i := range w.Instances {
 		in := &w.Instances[i]
-		if in.Box, in.Fill = NoBox, math.NaN(); in.Use != nil {
+		in.Box, in.Fill = NoBox, math.NaN()
+		if in.Use != nil {
 			in.Use.Instances++
 			in.place()
 		}
 		if in.State != Active {
 			continue
 		}
-		if items = append(items, item{in.Box, uint32(i)}); in.Use.Mesh.IsBoxes {
+		items = append(items, item{in.Box, uint32(i)})
+		if in.Use.Mesh.IsBoxes {
 			w.Boxes += in.Use.Primitives
 		} else {
 			w.Triangles += in.Use.Primitives

@@ -167,7 +167,10 @@ func (r *reader) dispatch() error {
 		return err
 	}
 	text := r.Trace.Text
-	r.Name, r.Kind, r.Call, r.CodeHash = text(cmp.Or(d.Name, d.Kind)), text(d.API)+" "+text(d.Kind), d.Call, text(d.CodeHash)
+	r.Name = text(cmp.Or(d.Name, d.Kind))
+	r.Kind = text(d.API) + " " + text(d.Kind)
+	r.Call = d.Call
+	r.CodeHash = text(d.CodeHash)
 	r.AddTimes(d.StartNS, d.EndNS)
 	if d.Timing != trace.TimingMeasured {
 		r.addToned("Timing", text(d.Timing), theme.Warning)
@@ -229,7 +232,9 @@ func (r *reader) transfer() error {
 	if err != nil {
 		return err
 	}
-	r.Name, r.Kind, r.Call = r.Trace.Text(x.Kind), r.Trace.Text(x.API)+" transfer", x.Call
+	r.Name = r.Trace.Text(x.Kind)
+	r.Kind = r.Trace.Text(x.API) + " transfer"
+	r.Call = x.Call
 	r.AddTimes(x.StartNS, x.EndNS)
 	r.Add("Size", units.Bytes(x.Bytes))
 	r.Add("Bandwidth", units.Rate(Bandwidth(&x)))

@@ -35,7 +35,9 @@ type Panel struct {
 
 // NewPanel returns a panel that shows nothing yet.
 func NewPanel(c *viewer.Capture) *Panel {
-	p := &Panel{capture: c, title: widgets.Heading("").Truncated(), kind: widgets.Muted(""), actions: widgets.Columns(0, -1), fields: &fields{}}
+	p := &Panel{
+		capture: c, title: widgets.Heading("").Truncated(), kind: widgets.Muted(""), actions: widgets.Columns(0, -1), fields: &fields{},
+	}
 	p.fields.Draw = p.fields.draw
 	p.fields.ExtendBaseWidget(p.fields)
 	p.scroll = container.NewVScroll(p.fields)
@@ -87,7 +89,8 @@ func ShowName(window fyne.Window, name string) {
 	text := widgets.NewLabel(indented(units.Printable(name)), theme.Plain).Mono().Small()
 	text.Wrapping = fyne.TextWrapBreak
 	copyName := container.NewVBox(widgets.CopyButton("Copy the name", func() string { return name }))
-	widgets.ShowDialog(window, "Full name", "Close", fyne.NewSize(900, 520), widgets.Well(widgets.Header(container.NewVScroll(text), copyName)))
+	widgets.ShowDialog(window, "Full name", "Close", fyne.NewSize(900, 520),
+		widgets.Well(widgets.Header(container.NewVScroll(text), copyName)))
 }
 
 // indented breaks each bracketed list that is too long for a line at its commas.
@@ -138,12 +141,14 @@ const (
 
 func (f *fields) places() []paint.Rect {
 	width := max(f.Size().Width, columnWidth)
-	places, next := make([]paint.Rect, len(f.all)), paint.Box(0, 0, width/float32(int(width/columnWidth)), lineHeight)
+	places := make([]paint.Rect, len(f.all))
+	next := paint.Box(0, 0, width/float32(int(width/columnWidth)), lineHeight)
 	for i, field := range f.all {
 		if next.X > 0 && (field.Long || next.Right() > width+1) {
 			next.X, next.Y = 0, next.Bottom()
 		}
-		if places[i] = next; field.Long {
+		places[i] = next
+		if field.Long {
 			places[i].W = width
 		}
 		next.X = places[i].Right()
@@ -175,7 +180,8 @@ func (f *fields) MouseMoved(e *desktop.MouseEvent) {
 	tip := ""
 	for i, place := range f.places() {
 		field, room := f.all[i], place.W-nameWidth-2*theme.TextInset
-		if place.Has(e.Position) && (paint.Width(field.Value, paint.Regular) > room || paint.Width(field.Name, paint.Regular) > nameWidth-4) {
+		if place.Has(e.Position) && (paint.Width(field.Value, paint.Regular) > room ||
+			paint.Width(field.Name, paint.Regular) > nameWidth-4) {
 			tip = field.Name + ": " + field.Value
 		}
 	}

@@ -58,7 +58,10 @@ func Open(t *testing.T, fill func(*trace.Writer), views ...viewer.View) (u *uite
 	spied := make([]viewer.View, len(views))
 	for i, view := range views {
 		spied[i] = view
-		spied[i].Open = func(opened *viewer.Capture) viewer.Pane { c = opened; return view.Open(c) }
+		spied[i].Open = func(opened *viewer.Capture) viewer.Pane {
+			c = opened
+			return view.Open(c)
+		}
 	}
 	content := viewer.New(u, tracetest.Build(t, fill), spied...)
 	t.Cleanup(content.Closed)

@@ -3,7 +3,6 @@
 package buffers
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -51,7 +50,8 @@ func open(c *viewer.Capture, entries []saved.Entry) viewer.Pane {
 	v := &view{capture: c, entries: entries, contents: newContents(c.Host)}
 	for _, e := range entries {
 		v.items = append(v.items, widgets.Item{
-			Icon: theme.IconKernels, Title: units.Shorten(e.Kernel, 60), Detail: fmt.Sprintf("dispatch %d · %s", e.ID, c.Trace.Text(e.GlobalSize)),
+			Icon: theme.IconKernels, Title: units.Shorten(e.Kernel, 60),
+			Detail: fmt.Sprintf("dispatch %d · %s", e.ID, c.Trace.Text(e.GlobalSize)),
 		})
 	}
 	v.dispatches = widgets.NewItemList(func(index int) {
@@ -61,9 +61,11 @@ func open(c *viewer.Capture, entries []saved.Entry) viewer.Pane {
 	})
 	v.arguments = widgets.NewItemList(v.showArgument)
 	v.show(0)
-	left := widgets.SplitRows(0.42, v.dispatches, widgets.Rows(0, 2, widgets.Chrome(widgets.Muted("Arguments")), widgets.Rule(), v.arguments))
+	left := widgets.SplitRows(0.42, v.dispatches,
+		widgets.Rows(0, 2, widgets.Chrome(widgets.Muted("Arguments")), widgets.Rule(), v.arguments))
 	return viewer.Pane{
-		Object: widgets.Inset(theme.TextInset, theme.TextInset, widgets.Columns(theme.TextInset, 1, widgets.Sized(280, 0, widgets.Surface(left)), v.contents.object)),
+		Object: widgets.Inset(theme.TextInset, theme.TextInset,
+			widgets.Columns(theme.TextInset, 1, widgets.Sized(280, 0, widgets.Surface(left)), v.contents.object)),
 		Follow: func(before, now viewer.Selection) {
 			at := slices.IndexFunc(entries, func(e saved.Entry) bool {
 				if now.Event != before.Event && now.Event.Table == trace.Dispatches.Name() {
@@ -75,14 +77,19 @@ func open(c *viewer.Capture, entries []saved.Entry) viewer.Pane {
 				v.show(at)
 			}
 		},
-		Closed: func() { v.loading.Cancel(); v.contents.reading.Cancel() },
+		Closed: func() {
+			v.loading.Cancel()
+			v.contents.reading.Cancel()
+		},
 	}
 }
 
 // show stays with the argument on show if the kernel is the same, and else picks the first that the dispatch changed.
 func (v *view) show(index int) {
 	v.dispatches.SetItems(v.items, index)
-	v.loading.Run(func(context.Context) (described, error) { return describe(v.capture.Trace, v.entries[index].ID) }, func(d described, err error) {
+	v.loading.Run(func(context.Context) (described, error) {
+		return describe(v.capture.Trace, v.entries[index].ID)
+	}, func(d described, err error) {
 		if err != nil {
 			v.arguments.SetItems(nil, -1)
 			v.contents.explain(err.Error())
@@ -92,7 +99,8 @@ func (v *view) show(index int) {
 			v.argument = max(0, slices.IndexFunc(d.Arguments, func(a saved.Argument) bool { return a.IsMemory() && a.After != a.Before }))
 		}
 		v.dispatch = d.Dispatch
-		if v.arguments.SetItems(d.items, min(v.argument, len(d.items)-1)); len(d.items) == 0 {
+		v.arguments.SetItems(d.items, min(v.argument, len(d.items)-1))
+		if len(d.items) == 0 {
 			v.contents.explain("This kernel takes no arguments")
 		} else {
 			v.showArgument(v.argument)
@@ -106,7 +114,8 @@ func (v *view) showArgument(index int) {
 }
 
 func describe(t *trace.Trace, id trace.ID) (d described, err error) {
-	if d.Dispatch, err = saved.Load(t, id); err != nil {
+	d.Dispatch, err = saved.Load(t, id)
+	if err != nil {
 		return d, err
 	}
 	for _, a := range d.Arguments {
@@ -114,7 +123,7 @@ func describe(t *trace.Trace, id trace.ID) (d described, err error) {
 		switch {
 		case a.IsMemory():
 			item.Icon, item.Detail = theme.IconMemory, units.Bytes(a.Bytes)
-			item.Remark = cmp.Or(map[string]string{"": "unfinished", a.Before: "unchanged"}[a.After], "changed")
+			item.Remark = describeChange(&a)
 		case a.Kind == trace.ArgumentLocal:
 			item.Detail = units.Bytes(a.Bytes) + " of " + item.Detail
 		case a.Kind == trace.ArgumentValue:
@@ -127,4 +136,14 @@ func describe(t *trace.Trace, id trace.ID) (d described, err error) {
 		d.items = append(d.items, item)
 	}
 	return d, nil
+}
+
+func describeChange(a *saved.Argument) string {
+	switch a.After {
+	case a.Before:
+		return "unchanged"
+	case "":
+		return "unfinished"
+	}
+	return "changed"
 }

@@ -55,8 +55,10 @@ type reading struct {
 
 func newContents(h host.Host) *contents {
 	c := &contents{host: h, summary: widgets.Muted("").Truncated(), picture: newPicture(), table: grid.New(
-		grid.Column{Title: "Index", Width: 90, Numeric: true, Unsorted: true}, grid.Column{Title: "Before", Grow: true, Numeric: true, Mono: true, Unsorted: true},
-		grid.Column{Title: "After", Grow: true, Numeric: true, Mono: true, Unsorted: true}, grid.Column{Title: "", Width: 130, Unsorted: true})}
+		grid.Column{Title: "Index", Width: 90, Numeric: true, Unsorted: true},
+		grid.Column{Title: "Before", Grow: true, Numeric: true, Mono: true, Unsorted: true},
+		grid.Column{Title: "After", Grow: true, Numeric: true, Mono: true, Unsorted: true},
+		grid.Column{Title: "", Width: 130, Unsorted: true})}
 	choice := func(options ...string) *widget.Select {
 		s := widget.NewSelect(options, nil)
 		s.SetSelectedIndex(0)
@@ -69,13 +71,19 @@ func newContents(h host.Host) *contents {
 			types = append(types, scalar.Name+lanes)
 		}
 	}
-	c.kind, c.filter, c.moment = choice(append([]string{"As declared"}, types...)...), choice("All elements", "Changed", "NaN"), choice("After", "Before")
-	c.width, c.marks = widgets.NewEntry("Width", func(string) { c.read() }), widget.NewCheck("Mark changes", func(bool) { c.read() })
-	c.forValues, c.forImage = widgets.Sized(130, 0, c.filter), widgets.Columns(theme.Padding, -1, c.moment, widgets.Sized(70, 0, c.width), c.marks)
+	c.kind = choice(append([]string{"As declared"}, types...)...)
+	c.filter = choice("All elements", "Changed", "NaN")
+	c.moment = choice("After", "Before")
+	c.width = widgets.NewEntry("Width", func(string) { c.read() })
+	c.marks = widget.NewCheck("Mark changes", func(bool) { c.read() })
+	c.forValues = widgets.Sized(130, 0, c.filter)
+	c.forImage = widgets.Columns(theme.Padding, -1, c.moment, widgets.Sized(70, 0, c.width), c.marks)
 	c.export = widgets.MenuButton("Save", theme.IconSave, func() []*fyne.MenuItem {
 		return []*fyne.MenuItem{
-			fyne.NewMenuItem("After, as .npy…", func() { c.save(false, ".npy") }), fyne.NewMenuItem("Before, as .npy…", func() { c.save(true, ".npy") }),
-			fyne.NewMenuItem("After, as .png…", func() { c.save(false, ".png") }), fyne.NewMenuItem("Before, as .png…", func() { c.save(true, ".png") }),
+			fyne.NewMenuItem("After, as .npy…", func() { c.save(false, ".npy") }),
+			fyne.NewMenuItem("Before, as .npy…", func() { c.save(true, ".npy") }),
+			fyne.NewMenuItem("After, as .png…", func() { c.save(false, ".png") }),
+			fyne.NewMenuItem("Before, as .png…", func() { c.save(true, ".png") }),
 		}
 	})
 	c.tabs = widgets.NewTabBar(func(index int) {
@@ -92,7 +100,8 @@ func newContents(h host.Host) *contents {
 			c.table.Select(index)
 		}
 	}
-	c.bar = widgets.Columns(theme.Padding, 0, c.tabs.Object, c.forValues, c.forImage, widgets.WithTip(widgets.Sized(130, 0, c.kind), "The type to read the bytes as"), c.export)
+	c.bar = widgets.Columns(theme.Padding, 0, c.tabs.Object, c.forValues, c.forImage,
+		widgets.WithTip(widgets.Sized(130, 0, c.kind), "The type to read the bytes as"), c.export)
 	c.tabs.Select(0)
 	c.object = widgets.Rows(theme.Padding, 1, c.bar, widgets.Surface(container.NewStack(c.table, c.picture)), c.summary)
 	return c
@@ -111,7 +120,9 @@ func (c *contents) show(d *saved.Dispatch, a *saved.Argument) {
 
 func (c *contents) explain(text string) {
 	c.reading.Cancel()
-	c.shown, c.table.Empty, c.picture.empty = reading{}, text, text
+	c.shown = reading{}
+	c.table.Empty = text
+	c.picture.empty = text
 	c.table.SetRows(0, nil)
 	c.picture.set(nil)
 	c.summary.SetText("")
@@ -130,9 +141,12 @@ func (c *contents) read() {
 	if width, _ := strconv.Atoi(strings.TrimSpace(c.width.Text)); width > 0 {
 		layout.Width = width
 	}
-	filter, before, marks := filters[c.filter.SelectedIndex()], c.moment.SelectedIndex() == 1, c.marks.Checked
+	filter := filters[c.filter.SelectedIndex()]
+	before := c.moment.SelectedIndex() == 1
+	marks := c.marks.Checked
 	c.reading.Run(func(context.Context) (r reading, err error) {
-		if r.of, r.Contents = a, last.Contents; last.of != a {
+		r.of, r.Contents = a, last.Contents
+		if last.of != a {
 			r.Contents, err = d.Read(a)
 		}
 		if err == nil {
@@ -145,7 +159,9 @@ func (c *contents) read() {
 			c.explain(err.Error())
 			return
 		}
-		c.shown, c.table.Empty, c.picture.empty = r, "No element is like that", "There is no whole element of this type"
+		c.shown = r
+		c.table.Empty = "No element is like that"
+		c.picture.empty = "There is no whole element of this type"
 		c.table.SetRows(r.count, r.row)
 		c.picture.set(r.picture)
 		c.summary.SetText(r.summary)
@@ -154,7 +170,8 @@ func (c *contents) read() {
 }
 
 func (r *reading) prepare(d *saved.Dispatch, filter saved.Filter, before, marks bool) {
-	if r.count = r.Before.Elements(); filter != saved.All {
+	r.count = r.Before.Elements()
+	if filter != saved.All {
 		r.kept = []uint32{}
 		for i := range r.count {
 			if r.Keeps(filter, i) {
@@ -167,7 +184,8 @@ func (r *reading) prepare(d *saved.Dispatch, filter saved.Filter, before, marks 
 	if before {
 		pictured = r.Before
 	}
-	if r.picture = saved.NewPicture(pictured, d.Width(pictured)); marks {
+	r.picture = saved.NewPicture(pictured, d.Width(pictured))
+	if marks {
 		r.picture.Mark = r.Changed
 	}
 	least, most, nans := r.Latest().Span()
@@ -186,17 +204,23 @@ func (r reading) row(index int) grid.Row {
 	if r.kept != nil {
 		index = int(r.kept[index])
 	}
-	cells := []grid.Cell{{Text: strconv.Itoa(index), Tone: theme.Quiet}, {Text: r.Before.Element(index)}, {Text: units.Missing, Tone: theme.Quiet}, {}}
+	cells := []grid.Cell{
+		{Text: strconv.Itoa(index), Tone: theme.Quiet}, {Text: r.Before.Element(index)}, {Text: units.Missing, Tone: theme.Quiet}, {},
+	}
 	var remarks []string
 	if r.After.Data != nil {
 		cells[2].Text = r.After.Element(index)
 	}
 	if r.Changed(index) {
-		cells[2].Tone, cells[3].Tone, remarks = theme.Accent, theme.Accent, []string{"changed"}
+		cells[2].Tone = theme.Accent
+		cells[3].Tone = theme.Accent
+		remarks = []string{"changed"}
 	}
 	for i, a := range []saved.Array{r.Before, r.After} {
 		if a.Data != nil && a.HasNaN(index) {
-			cells[1+i].Tone, cells[3].Tone, remarks = theme.Bad, theme.Bad, append(remarks, "NaN")
+			cells[1+i].Tone = theme.Bad
+			cells[3].Tone = theme.Bad
+			remarks = append(remarks, "NaN")
 		}
 	}
 	cells[3].Text = strings.Join(slices.Compact(remarks), ", ")
@@ -205,8 +229,13 @@ func (r reading) row(index int) grid.Row {
 
 func (c *contents) save(before bool, suffix string) {
 	d, shown := c.dispatch, c.shown
-	name := fmt.Sprintf("%s-%d%s%s", shown.of.Name, d.ID, map[bool]string{true: "-before"}[before], suffix)
-	widgets.Chooser{Title: "Save " + shown.of.Name, Kind: widgets.NewFile, Start: name, Extensions: []string{suffix}}.Show(c.host.Window(), func(path string) {
+	name := fmt.Sprintf("%s-%d", shown.of.Name, d.ID)
+	if before {
+		name += "-before"
+	}
+	name += suffix
+	chooser := widgets.Chooser{Title: "Save " + shown.of.Name, Kind: widgets.NewFile, Start: name, Extensions: []string{suffix}}
+	chooser.Show(c.host.Window(), func(path string) {
 		widgets.Go(func() (string, error) { return path, d.Export(path, shown.Contents, before) }, func(path string, err error) {
 			if err != nil {
 				c.host.Fail("Cannot save "+shown.of.Name, err)

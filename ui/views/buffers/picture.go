@@ -36,7 +36,8 @@ func newPicture() *picture {
 }
 
 func (p *picture) set(source *saved.Picture) {
-	if p.source, p.pointed = source, -1; source != nil && source.Elements() == 0 {
+	p.source, p.pointed = source, -1
+	if source != nil && source.Elements() == 0 {
 		p.source = nil
 	}
 	p.Refresh()
@@ -44,8 +45,10 @@ func (p *picture) set(source *saved.Picture) {
 
 // area returns where the picture lies, and the side of one element.
 func (p *picture) area() (area paint.Rect, cell float32) {
-	room, size := paint.Box(0, 0, p.Size().Width, p.Size().Height-theme.RowHeight).Inset(margin, margin), p.source.Bounds().Size()
-	if cell = min(room.W/float32(size.X), room.H/float32(size.Y), largestCell); cell > 1 {
+	room := paint.Box(0, 0, p.Size().Width, p.Size().Height-theme.RowHeight).Inset(margin, margin)
+	size := p.source.Bounds().Size()
+	cell = min(room.W/float32(size.X), room.H/float32(size.Y), largestCell)
+	if cell > 1 {
 		cell = float32(math.Floor(float64(cell)))
 	}
 	w, h := max(1, cell*float32(size.X)), max(1, cell*float32(size.Y))
@@ -59,7 +62,9 @@ func (p *picture) draw(c *paint.Canvas) {
 		return
 	}
 	area, _ := p.area()
-	left, top, size := c.Pixel(area.X), c.Pixel(area.Y), p.source.Bounds().Size()
+	left := c.Pixel(area.X)
+	top := c.Pixel(area.Y)
+	size := p.source.Bounds().Size()
 	width, height := c.Pixel(area.Right())-left, c.Pixel(area.Bottom())-top
 	for y := range height {
 		for x := range width {
@@ -71,7 +76,8 @@ func (p *picture) draw(c *paint.Canvas) {
 	c.Frame(area.Inset(-1, -1), 1, c.Palette.Border)
 
 	footer := paint.Box(margin, c.Bounds.H-theme.RowHeight-4, c.Bounds.W-2*margin, theme.RowHeight)
-	key := fmt.Sprintf("%d × %d · black is %s, full is %s", size.X, size.Y, units.Quantity(p.source.Least, ""), units.Quantity(p.source.Most, ""))
+	key := fmt.Sprintf("%d × %d · black is %s, full is %s", size.X, size.Y, units.Quantity(p.source.Least, ""),
+		units.Quantity(p.source.Most, ""))
 	if p.source.Class == 'f' {
 		key += " · NaN is pink"
 	}

@@ -74,7 +74,9 @@ func read(ctx context.Context, t *trace.Trace) (b built, err error) {
 	}
 	launches, err := readLaunches(ctx, t, b.saved)
 	for _, code := range codes {
-		p := program{Code: code, faults: slices.DeleteFunc(slices.Clone(faults), func(f trace.KernelFault) bool { return f.CodeHash != code.Hash })}
+		p := program{
+			Code: code, faults: slices.DeleteFunc(slices.Clone(faults), func(f trace.KernelFault) bool { return f.CodeHash != code.Hash }),
+		}
 		p.stages = roles[code.Hash]
 		for _, l := range launches[code.Hash] {
 			p.kernels = append(p.kernels, l.kernel)
@@ -92,17 +94,21 @@ func readLaunches(ctx context.Context, t *trace.Trace, saved map[trace.ID]bool) 
 	launches, places := map[string][]launch{}, map[[2]trace.Str]int{}
 	var last [2]trace.Str
 	for block, err := range trace.Dispatches.Blocks(t, "id", "name", "code_hash") {
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+		err = cmp.Or(err, ctx.Err())
+		if err != nil {
 			return nil, err
 		}
 		for i := range block.Rows {
 			d := &block.Rows[i]
-			key, hash, isSaved := [2]trace.Str{d.CodeHash, d.Name}, t.Text(d.CodeHash), saved[d.ID]
+			key := [2]trace.Str{d.CodeHash, d.Name}
+			hash := t.Text(d.CodeHash)
+			isSaved := saved[d.ID]
 			if key == last && !isSaved {
 				continue
 			}
 			if at, seen := places[key]; !seen {
-				places[key], launches[hash] = len(launches[hash]), append(launches[hash], launch{d.ID, t.Text(d.Name), isSaved})
+				places[key] = len(launches[hash])
+				launches[hash] = append(launches[hash], launch{d.ID, t.Text(d.Name), isSaved})
 			} else if isSaved && !launches[hash][at].saved {
 				launches[hash][at] = launch{d.ID, t.Text(d.Name), true}
 			}
@@ -176,7 +182,9 @@ func open(c *viewer.Capture, b built) viewer.Pane {
 		capture: c, built: b, fault: widgets.NewBanner(theme.Bad, ""), source: codeview.New(), log: codeview.New(),
 		options: widgets.NewCodeLine(""), verdict: widgets.Muted("").Truncated(),
 	}
-	v.list, v.faults, v.bar = widgets.NewItemList(v.show), widgets.NewItemList(v.selectFault), newLaunchBar(v)
+	v.list = widgets.NewItemList(v.show)
+	v.faults = widgets.NewItemList(v.selectFault)
+	v.bar = newLaunchBar(v)
 	v.analyze = widgets.NewButton("Analyze", theme.IconChip, func() {
 		if h, has := c.Host.(host.Analyzer); has {
 			h.AnalyzeProgram(c.Trace.Path(), v.programs[v.shown].Hash, v.bar.chosen().kernel)
@@ -207,9 +215,16 @@ func open(c *viewer.Capture, b built) viewer.Pane {
 				v.follow()
 			}
 		},
-		Reveal: func() { v.enter(mode{}); v.follow() },
-		Find:   func() { paint.Focus(v.search) },
-		Closed: func() { v.enter(mode{}); v.source.Close(); v.log.Close() },
+		Reveal: func() {
+			v.enter(mode{})
+			v.follow()
+		},
+		Find: func() { paint.Focus(v.search) },
+		Closed: func() {
+			v.enter(mode{})
+			v.source.Close()
+			v.log.Close()
+		},
 	}
 }
 

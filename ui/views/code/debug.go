@@ -52,9 +52,11 @@ type stop struct {
 
 func newDebugger(v *view, d loaded, cache string, opening []string) mode {
 	g := &debugger{
-		loaded: d, cache: cache, parent: v.capture.Context, cancel: func() {}, source: codeview.New(), status: widgets.NewLabel("", theme.Plain).Truncated(),
-		console:   widgets.NewConsole("What the debugger and the kernel say appears here."),
-		variables: grid.New(grid.Column{Title: "Variable", Width: 110, Mono: true, Unsorted: true}, grid.Column{Title: "Value", Grow: true, Mono: true, Unsorted: true}),
+		loaded: d, cache: cache, parent: v.capture.Context, cancel: func() {}, source: codeview.New(),
+		status:  widgets.NewLabel("", theme.Plain).Truncated(),
+		console: widgets.NewConsole("What the debugger and the kernel say appears here."),
+		variables: grid.New(grid.Column{Title: "Variable", Width: 110, Mono: true, Unsorted: true},
+			grid.Column{Title: "Value", Grow: true, Mono: true, Unsorted: true}),
 	}
 	g.source.SetText(d.Code.Source, d.Code.Language)
 	g.source.Decorate, g.variables.Empty = g.decorate, "No variables here"
@@ -63,7 +65,8 @@ func newDebugger(v *view, d loaded, cache string, opening []string) mode {
 		g.controls = append(g.controls, b)
 		return b
 	}
-	item, command := widgets.NewEntry("Work-item x,y,z", nil), widgets.NewEntry("A command, such as print a[3] or help", nil)
+	item := widgets.NewEntry("Work-item x,y,z", nil)
+	command := widgets.NewEntry("A command, such as print a[3] or help", nil)
 	item.OnSubmitted = func(text string) { g.do("workitem " + cmp.Or(strings.TrimSpace(text), "any")) }
 	command.OnSubmitted = func(text string) {
 		if g.session != nil {
@@ -82,8 +85,13 @@ func newDebugger(v *view, d loaded, cache string, opening []string) mode {
 	g.start(opening)
 	return mode{
 		object: widgets.Rows(theme.TextInset, 1, bar, widgets.Surface(widgets.SplitRows(0.68,
-			widgets.SplitColumns(0.72, g.source, g.variables), widgets.Inset(theme.Padding, theme.Padding, widgets.Rows(theme.Padding, 0, g.console, command))))),
-		close: func() { g.cancel(); g.source.Close(); go d.release() },
+			widgets.SplitColumns(0.72, g.source, g.variables),
+			widgets.Inset(theme.Padding, theme.Padding, widgets.Rows(theme.Padding, 0, g.console, command))))),
+		close: func() {
+			g.cancel()
+			g.source.Close()
+			go d.release()
+		},
 	}
 }
 
@@ -127,7 +135,8 @@ func (g *debugger) work(activity string, session func() (*debug.Session, error),
 	g.setSession(nil)
 	g.status.SetText(activity)
 	widgets.Go(func() (now stop, err error) {
-		if now.session, err = session(); err != nil {
+		now.session, err = session()
+		if err != nil {
 			return now, err
 		}
 		return obey(now.session, commands)
@@ -162,7 +171,8 @@ func (g *debugger) setSession(s *debug.Session) {
 }
 
 func (g *debugger) arrive(now stop, err error) {
-	if g.say(now.said, theme.Plain); err != nil {
+	g.say(now.said, theme.Plain)
+	if err != nil {
 		g.say(err.Error(), theme.Bad)
 	}
 	if err != nil || now.Ended {
@@ -174,7 +184,8 @@ func (g *debugger) arrive(now stop, err error) {
 	}
 	g.now = now
 	g.setSession(now.session)
-	if g.status.SetText(now.Where()); err != nil {
+	g.status.SetText(now.Where())
+	if err != nil {
 		g.status.SetText("The debugger has stopped.")
 	}
 	g.variables.SetRows(len(now.variables), func(i int) grid.Row {

@@ -31,7 +31,8 @@ func (v *view) showFaults(selected int) {
 			where += " of " + f.File
 		}
 		items = append(items, widgets.Item{
-			Icon: theme.Tinted(theme.IconError, theme.Bad), Title: strings.ReplaceAll(f.Rule, "_", " "), Detail: units.Printable(f.Kernel + " · " + where),
+			Icon: theme.Tinted(theme.IconError, theme.Bad), Title: strings.ReplaceAll(f.Rule, "_", " "),
+			Detail: units.Printable(f.Kernel + " · " + where),
 		})
 	}
 	v.faults.SetItems(items, selected)

@@ -55,7 +55,8 @@ func (b *launchBar) offer(p *program, wanted launch) {
 	b.launches = p.launches
 	at := slices.IndexFunc(b.launches, func(l launch) bool { return l.id == wanted.id || wanted.id == 0 && l.kernel == wanted.kernel })
 	if at < 0 && wanted.id != 0 {
-		b.launches, at = append(slices.Clone(b.launches), wanted), len(b.launches)
+		at = len(b.launches)
+		b.launches = append(slices.Clone(b.launches), wanted)
 	}
 	var titles []string
 	for _, l := range b.launches {

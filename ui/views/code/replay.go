@@ -74,7 +74,9 @@ func newReplayer(v *view, d loaded, cache string, files editFiles, stored edit) 
 		files: files, stored: stored, kept: widgets.NewBanner(theme.Accent, ""),
 	}
 	r.editor = &editor{run: r.run}
-	r.editor.MultiLine, r.editor.TextStyle.Monospace, r.editor.PlaceHolder = true, true, "The kernel's source"
+	r.editor.MultiLine = true
+	r.editor.TextStyle.Monospace = true
+	r.editor.PlaceHolder = "The kernel's source"
 	r.editor.Wrapping, r.editor.OnChanged = fyne.TextWrap(fyne.TextTruncateClip), r.store
 	r.editor.ExtendBaseWidget(r.editor)
 	r.line, r.editor.OnCursorChanged = widgets.Muted("Line 1"), r.showLine
@@ -85,17 +87,23 @@ func newReplayer(v *view, d loaded, cache string, files editFiles, stored edit) 
 	}
 	r.options, r.local = entry("None", r.store), entry("Such as 64 or 16x16", r.store)
 	r.global, r.device = entry("As recorded", r.store), entry("As recorded", nil)
-	if r.fill(stored); r.differs() {
+	r.fill(stored)
+	if r.differs() {
 		r.kept.Set(theme.Accent, "This is your earlier edit of the program, not the recorded version.",
 			widgets.NewButton("Discard…", nil, r.askToDiscard))
 	}
-	r.stop = widgets.NewButton("Stop", theme.IconStop, func() { r.running.Cancel(); r.settle("Stopped") })
+	r.stop = widgets.NewButton("Stop", theme.IconStop, func() {
+		r.running.Cancel()
+		r.settle("Stopped")
+	})
 	r.stop.Disable()
 
 	bar := widgets.Columns(theme.Padding, 3, v.backButton(),
-		widgets.PrimaryButton("Replay", theme.IconPlay, r.run).WithTip("Run the original and your version in turn (Ctrl+Enter)"), r.stop, r.status,
+		widgets.PrimaryButton("Replay", theme.IconPlay, r.run).WithTip("Run the original and your version in turn (Ctrl+Enter)"),
+		r.stop, r.status,
 		widgets.Sized(80, 0, r.line),
-		widgets.IconButton(theme.IconOpen, "Load a source file", r.loadFile), widgets.IconButton(theme.IconSave, "Save the source", r.saveFile),
+		widgets.IconButton(theme.IconOpen, "Load a source file", r.loadFile),
+		widgets.IconButton(theme.IconSave, "Save the source", r.saveFile),
 		widgets.IconButton(theme.IconHistory, "Go back to what was recorded", r.askToDiscard))
 	side := widgets.Column(theme.TextInset,
 		widgets.Form(widgets.NewField("Work-group", r.local), widgets.NewField("Global size", r.global),
@@ -105,7 +113,11 @@ func newReplayer(v *view, d loaded, cache string, files editFiles, stored edit) 
 	return mode{
 		object: widgets.Rows(theme.TextInset, 2, bar, r.kept, widgets.Columns(theme.TextInset, 0, r.editor,
 			widgets.Sized(340, 0, widgets.Surface(container.NewVScroll(widgets.Inset(theme.TextInset, theme.TextInset, side)))))),
-		close: func() { r.running.Cancel(); r.storing.Close(); go d.release() },
+		close: func() {
+			r.running.Cancel()
+			r.storing.Close()
+			go d.release()
+		},
 	}
 }
 
@@ -179,7 +191,8 @@ func (r *replayer) settle(status string) {
 
 func (r *replayer) run() {
 	request := replay.Request{Variant: replay.Recorded(r.Dispatch), Device: strings.TrimSpace(r.device.Text), Cache: r.cache}
-	if request.Options = r.options.Text; r.sourceDiffers() {
+	request.Options = r.options.Text
+	if r.sourceDiffers() {
 		request.Source = r.editor.Text
 	}
 	mistake := request.Resize(r.global.Text, r.local.Text)
@@ -191,6 +204,22 @@ func (r *replayer) run() {
 		}
 		return replay.Run(ctx, r.Dispatch, request)
 	}, r.show)
+}
+
+var (
+	gainTones  = map[compare.Verdict]theme.Tone{compare.Faster: theme.Good, compare.Slower: theme.Bad}
+	matchTones = map[replay.Match]theme.Tone{replay.Identical: theme.Good, replay.Differs: theme.Bad}
+)
+
+func showTime(stat *widgets.Stat, outcome *replay.Outcome, timing string) {
+	if outcome == nil {
+		return
+	}
+	text := units.Duration(outcome.MedianNS)
+	if timing == "simulated" {
+		text += " (simulated)"
+	}
+	stat.SetText(text)
 }
 
 func (r *replayer) show(result *replay.Result, err error) {
@@ -205,18 +234,16 @@ func (r *replayer) show(result *replay.Result, err error) {
 		return
 	}
 	asked := result.Asked()
-	r.settle(units.Printable(fmt.Sprintf("Dispatch %d on %s, median of %s", r.ID, result.Device, units.Counted(int64(asked.Runs), "run", "runs"))))
-	for stat, outcome := range map[*widgets.Stat]*replay.Outcome{&r.original: result.Original, &r.edited: result.Edited} {
-		if outcome != nil {
-			stat.SetText(units.Duration(outcome.MedianNS) + map[string]string{"simulated": " (simulated)"}[result.Timing])
-		}
-	}
+	r.settle(units.Printable(fmt.Sprintf("Dispatch %d on %s, median of %s", r.ID, result.Device,
+		units.Counted(int64(asked.Runs), "run", "runs"))))
+	showTime(&r.original, result.Original, result.Timing)
+	showTime(&r.edited, result.Edited, result.Timing)
 	if result.Gain != nil {
 		r.gain.SetText(result.Verdict())
-		r.gain.SetTone(map[compare.Verdict]theme.Tone{compare.Faster: theme.Good, compare.Slower: theme.Bad}[result.Gain.Verdict])
+		r.gain.SetTone(gainTones[result.Gain.Verdict])
 	}
 	r.output.SetText(string(asked.Match))
-	r.output.SetTone(map[replay.Match]theme.Tone{replay.Identical: theme.Good, replay.Differs: theme.Bad}[asked.Match])
+	r.output.SetTone(matchTones[asked.Match])
 	for _, sentence := range slices.Concat(asked.Differences, result.Notes) {
 		r.notes.Add(widgets.Note(units.Printable(sentence)))
 	}
@@ -235,7 +262,8 @@ func (r *replayer) showFailure(err error) {
 	if unbuilt, ok := errors.AsType[replay.BuildError](err); ok {
 		if found := errorLine.FindStringSubmatch(unbuilt.Log); found != nil {
 			line, _ := strconv.Atoi(found[1]) // it is digits
-			r.editor.CursorRow, r.editor.CursorColumn = max(0, min(line-1, strings.Count(r.editor.Text, "\n"))), 0
+			r.editor.CursorRow = max(0, min(line-1, strings.Count(r.editor.Text, "\n")))
+			r.editor.CursorColumn = 0
 			r.capture.Focus(r.editor)
 			r.editor.Refresh()
 		}
@@ -266,7 +294,8 @@ func (r *replayer) replaceSource(source, file string) {
 		replace()
 		return
 	}
-	widgets.Confirm(r.capture.Host.Window(), "Replace your edit?", "Your changes to the source will give way to "+file+".", "Replace", replace)
+	widgets.Confirm(r.capture.Host.Window(), "Replace your edit?",
+		"Your changes to the source will give way to "+file+".", "Replace", replace)
 }
 
 func (r *replayer) saveFile() {

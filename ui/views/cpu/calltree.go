@@ -53,7 +53,10 @@ func (c *callTree) show() {
 	if r := c.result; r != c.shown {
 		c.shown = r
 		c.growing.Run(func(context.Context) ([]treeRow, error) { return flatten(c.roots(r.Tree), 0, r.Total), nil },
-			func(rows []treeRow, _ error) { c.set(rows); c.table.Select(-1) })
+			func(rows []treeRow, _ error) {
+				c.set(rows)
+				c.table.Select(-1)
+			})
 	}
 	c.set(c.table.rows)
 	if at := slices.IndexFunc(c.table.rows, func(row treeRow) bool { return c.found != nil && c.found[row.Function] }); at >= 0 {

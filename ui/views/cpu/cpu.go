@@ -56,7 +56,8 @@ func compute(ctx context.Context, p *profile.Profile, previous *result, filter p
 		if err != nil {
 			return nil, err
 		}
-		if r.threads, err = tally.Threads(ctx); err != nil {
+		r.threads, err = tally.Threads(ctx)
+		if err != nil {
 			return nil, err
 		}
 		r.Tree = tally.Tree(detail)
@@ -131,12 +132,21 @@ func (v *view) newFilters() fyne.CanvasObject {
 		}
 		choice := widget.NewSelect(names, nil)
 		choice.SetSelectedIndex(0)
-		choice.OnChanged = func(string) { v.filter.Event = events[choice.SelectedIndex()].ID; v.recompute() }
+		choice.OnChanged = func(string) {
+			v.filter.Event = events[choice.SelectedIndex()].ID
+			v.recompute()
+		}
 		controls = append(controls, widgets.Sized(140, 0, choice))
 	}
 	controls = append(controls,
-		widget.NewCheck("Fold inlined", func(on bool) { v.detail.FoldInlined = on; v.recompute() }),
-		widget.NewCheck("Hide system libraries", func(on bool) { v.detail.HideSystem = on; v.recompute() }),
+		widget.NewCheck("Fold inlined", func(on bool) {
+			v.detail.FoldInlined = on
+			v.recompute()
+		}),
+		widget.NewCheck("Hide system libraries", func(on bool) {
+			v.detail.HideSystem = on
+			v.recompute()
+		}),
 		widgets.WithTip(v.status, profile.Describe(v.capture.Trace)))
 	return widgets.Columns(theme.Padding, len(controls)-1, controls...)
 }
@@ -144,14 +154,18 @@ func (v *view) newFilters() fyne.CanvasObject {
 // newScope offers the busiest processes and threads. The Threads pane leads to any other.
 func (v *view) newScope() *widget.Select {
 	const listed = 12
-	v.scope, v.scopes = widget.NewSelect([]string{"All threads"}, nil), make([]profile.ThreadID, 1)
+	v.scope = widget.NewSelect([]string{"All threads"}, nil)
+	v.scopes = make([]profile.ThreadID, 1)
 	for _, list := range [][]profile.Thread{profile.ByProcess(v.result.threads), v.result.threads} {
 		for i := 0; len(list) > 1 && i < min(len(list), listed); i++ {
 			v.offerScope(&list[i])
 		}
 	}
 	v.scope.SetSelectedIndex(0)
-	v.scope.OnChanged = func(string) { v.filter.Thread = v.scopes[v.scope.SelectedIndex()]; v.recompute() }
+	v.scope.OnChanged = func(string) {
+		v.filter.Thread = v.scopes[v.scope.SelectedIndex()]
+		v.recompute()
+	}
 	return v.scope
 }
 
@@ -169,7 +183,8 @@ func (v *view) offerScope(t *profile.Thread) int {
 	for slices.Contains(v.scope.Options, name) { // the list knows an option by its text, and an exec keeps the number
 		name += " "
 	}
-	v.scopes, v.scope.Options = append(v.scopes, t.ThreadID), append(v.scope.Options, name)
+	v.scopes = append(v.scopes, t.ThreadID)
+	v.scope.Options = append(v.scope.Options, name)
 	return len(v.scopes) - 1
 }
 

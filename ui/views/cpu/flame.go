@@ -50,18 +50,25 @@ type bar struct {
 func newFlame(v *view) pane {
 	f := &flame{view: v, outline: canvas.NewRectangle(color.Transparent), caption: widgets.Muted("").Truncated()}
 	f.outline.StrokeWidth, f.outline.Hidden = 1.5, true
-	f.Draw, f.Least, f.Overlays = f.draw, fyne.NewSize(200, 4*barHeight), []fyne.CanvasObject{f.outline}
+	f.Draw = f.draw
+	f.Least = fyne.NewSize(200, 4*barHeight)
+	f.Overlays = []fyne.CanvasObject{f.outline}
 	f.ExtendBaseWidget(f)
 	f.reset = widgets.IconButton(theme.IconZoomFit, "Show the whole graph (Escape)", func() { f.zoom(0) })
-	return pane{"Flame graph", widgets.Surface(widgets.Rows(0, 0, f, widgets.Rule(), widgets.Chrome(widgets.Header(f.caption, f.reset)))), f.show}
+	footer := widgets.Chrome(widgets.Header(f.caption, f.reset))
+	return pane{"Flame graph", widgets.Surface(widgets.Rows(0, 0, f, widgets.Rule(), footer)), f.show}
 }
 
 func (f *flame) show() {
 	if tree := f.view.result.Tree; tree != f.tree {
-		f.tree, f.zoomed, f.top, f.bars = tree, f.counterpart(tree), 0, nil
+		f.zoomed = f.counterpart(tree) // which still needs the old tree
+		f.tree = tree
+		f.top = 0
+		f.bars = nil
 	}
 	caption := "Click a bar to zoom in, and one above it to zoom out. Right-click for its source."
-	if f.found = f.view.found(); f.found != nil {
+	f.found = f.view.found()
+	if f.found != nil {
 		cost := f.tree.Matching(f.found)
 		caption = fmt.Sprintf("The search finds %s of the samples: %s.", units.Percent(cost.Share(f.tree.Total)), units.Count(cost.Samples))
 	}
@@ -92,7 +99,8 @@ func (f *flame) counterpart(other *profile.Tree) (node int32) {
 }
 
 func (f *flame) zoom(node int32) {
-	if f.zoomed = node; node == 0 {
+	f.zoomed = node
+	if node == 0 {
 		f.top = 0
 	}
 	widgets.SetEnabled(f.reset, node != 0)
@@ -138,9 +146,12 @@ func (f *flame) draw(c *paint.Canvas) {
 // arrange works out the bars on show, those above the zoomed node first, and the number of rows.
 func (f *flame) arrange() {
 	f.bars, f.rows = f.bars[:0], 0
-	width, first, shown := f.Size().Width-theme.Padding-paint.ScrollbarSize, int(f.top), int(f.scrollbar().Shown)
+	width := f.Size().Width - theme.Padding - paint.ScrollbarSize
+	first := int(f.top)
+	shown := int(f.scrollbar().Shown)
 	add := func(node int32, row int, x, w float32) {
-		if f.rows = max(f.rows, row+1); row >= first && row <= first+shown {
+		f.rows = max(f.rows, row+1)
+		if row >= first && row <= first+shown {
 			f.bars = append(f.bars, bar{paint.Box(x, theme.Padding+float32(row-first)*barHeight, w, barHeight), node})
 		}
 	}
@@ -198,7 +209,8 @@ func (f *flame) describe(n *profile.Node) string {
 		return fmt.Sprintf("%s (%s, %s)", profile.Amount(c.Weight, f.view.result.unit), units.Percent(c.Share(f.tree.Total)),
 			units.Counted(c.Samples, "sample", "samples"))
 	}
-	return strings.ReplaceAll(fmt.Sprintf("%s\n%s\nTotal %s\nSelf %s", units.Shorten(function.Name, 2*nameWidth), where, cost(n.Total), cost(n.Self)), "\n\n", "\n")
+	return strings.ReplaceAll(fmt.Sprintf("%s\n%s\nTotal %s\nSelf %s",
+		units.Shorten(function.Name, 2*nameWidth), where, cost(n.Total), cost(n.Self)), "\n\n", "\n")
 }
 
 func (f *flame) MouseIn(e *desktop.MouseEvent) { f.MouseMoved(e) }
@@ -223,7 +235,8 @@ func (f *flame) MouseOut() {
 
 func (f *flame) MouseDown(e *desktop.MouseEvent) {
 	paint.Focus(f)
-	if f.drag = nil; f.scrollbar().Has(e.Position) {
+	f.drag = nil
+	if f.scrollbar().Has(e.Position) {
 		f.drag = f.scrollbar().Grab(e.Position)
 		f.scrollTo(f.drag(e.Position))
 	}

@@ -24,7 +24,10 @@ func newFunctions(v *view) pane {
 	f := &functions{view: v}
 	f.all = newTable(slices.Concat(
 		[]column[profile.Sum]{functionColumn(v, "Function", itself), moduleColumn(v, false, itself)}, costColumns(v, itself))...)
-	f.all.OnSelect = f.all.with(func(s *profile.Sum) { v.function = s.Function; f.relate() })
+	f.all.OnSelect = f.all.with(func(s *profile.Sum) {
+		v.function = s.Function
+		f.relate()
+	})
 	f.all.OnActivate = f.all.with(func(s *profile.Sum) { v.showSource(s.Function) })
 	f.all.Menu = func(row int) []*fyne.MenuItem { return v.menuFor(f.all.rows[row].Function)[:1] }
 	f.callers = f.newRelatives("Called by", "The selected function's samples when called by this one")
@@ -49,12 +52,14 @@ func (f *functions) newRelatives(title, tip string) *table[profile.Sum] {
 
 func (f *functions) show() {
 	rows := slices.DeleteFunc(slices.Clone(f.result.functions), func(s profile.Sum) bool { return !f.matches(s.Function) })
-	if f.all.Empty = noSamples; len(f.result.functions) > 0 {
+	f.all.Empty = noSamples
+	if len(f.result.functions) > 0 {
 		f.all.Empty = "No function matches the search"
 	}
 	f.all.set(rows)
 	at := max(slices.IndexFunc(rows, func(s profile.Sum) bool { return s.Function == f.function }), 0)
-	if f.function = profile.Everything; len(rows) > 0 {
+	f.function = profile.Everything
+	if len(rows) > 0 {
 		f.function = rows[at].Function
 		f.all.Select(at)
 	}
@@ -69,8 +74,9 @@ func (f *functions) relate() {
 		}
 		return relatives, nil
 	}, func(relatives [2][]profile.Sum, _ error) {
+		f.callers.Empty = "Nothing calls it"
+		f.callees.Empty = "It calls nothing that was sampled"
 		for i, t := range []*table[profile.Sum]{f.callers, f.callees} {
-			t.Empty = []string{"Nothing calls it", "It calls nothing that was sampled"}[i]
 			t.set(relatives[i])
 			t.Select(-1)
 		}
@@ -88,7 +94,8 @@ func newModules(v *view) pane {
 
 func newThreads(v *view, byProcess bool) pane {
 	type thread = profile.Thread
-	title, fields := "Threads", report.ThreadFields(func() profile.Cost { return v.result.Total })
+	title := "Threads"
+	fields := report.ThreadFields(func() profile.Cost { return v.result.Total })
 	if byProcess {
 		title, fields = "Processes", fields[2:]
 	}

@@ -66,12 +66,21 @@ func newSource(v *view) pane {
 		codeColumn("Line", 52, func(l *sourceLine) grid.Cell { return grid.Cell{Text: strconv.Itoa(l.number), Tone: theme.Quiet} }),
 		codeColumn("Source", 0, func(l *sourceLine) grid.Cell { return grid.Cell{Text: l.text} }))...)
 	s.instructions = newTable(append(listingCosts(v, func(in *listing.Instruction) *listing.Costs { return &in.Costs }),
-		codeColumn("Address", 72, func(in *listing.Instruction) grid.Cell { return s.cell(in, fmt.Sprintf("%x", in.Address), theme.Quiet) }),
+		codeColumn("Address", 72, func(in *listing.Instruction) grid.Cell {
+			return s.cell(in, fmt.Sprintf("%x", in.Address), theme.Quiet)
+		}),
 		codeColumn("Instruction", 0, s.instructionCell),
 		column[listing.Instruction]{Column: grid.Column{Title: "From", Width: 104}, cell: s.originCell})...)
-	s.lines.OnSelect = s.lines.with(func(l *sourceLine) { s.pick(l.number); s.revealInstruction() })
-	s.instructions.OnSelect = s.instructions.with(func(in *listing.Instruction) { s.pick(in.OwnLine); s.revealLine() })
-	choose := widgets.NewButton("Source root…", theme.IconFolder, s.chooseRoot).WithTip("Where to look for sources that were compiled elsewhere")
+	s.lines.OnSelect = s.lines.with(func(l *sourceLine) {
+		s.pick(l.number)
+		s.revealInstruction()
+	})
+	s.instructions.OnSelect = s.instructions.with(func(in *listing.Instruction) {
+		s.pick(in.OwnLine)
+		s.revealLine()
+	})
+	choose := widgets.NewButton("Source root…", theme.IconFolder, s.chooseRoot).
+		WithTip("Where to look for sources that were compiled elsewhere")
 	return pane{sourceTitle, widgets.Rows(theme.Padding, 2, widgets.Columns(theme.Padding, 1, s.heading, s.place, choose), s.banner,
 		widgets.SplitColumns(0.5, widgets.Surface(s.lines.Table), widgets.Surface(s.instructions.Table))), s.show}
 }
@@ -156,12 +165,14 @@ func (s *source) load() {
 }
 
 func read(r request) (l listed, err error) {
-	if l.Listing, err = listing.Of(r.result.Tree, r.function); err != nil || l.File == "" {
+	l.Listing, err = listing.Of(r.result.Tree, r.function)
+	if err != nil || l.File == "" {
 		return l, err
 	}
 	texts, foundAt, readErr := listing.ReadSource(l.File, r.root)
 	numbers := slices.Sorted(maps.Keys(l.Lines))
-	switch l.foundAt = cmp.Or(foundAt, l.File); {
+	l.foundAt = cmp.Or(foundAt, l.File)
+	switch {
 	case readErr != nil:
 		l.problem = readErr.Error() + ". Choose the folder of its project as the source root."
 	case numbers[len(numbers)-1] > len(texts):
@@ -236,7 +247,8 @@ func (s *source) revealInstruction() {
 // reveal selects a row, which may be -1, and shows some of what comes before it.
 func reveal(t *grid.Table, row int) {
 	const lead = 7
-	if t.Select(row); row >= 0 {
+	t.Select(row)
+	if row >= 0 {
 		t.ScrollTo(max(row-lead, 0))
 	}
 }

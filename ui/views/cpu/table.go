@@ -49,7 +49,8 @@ func newTable[T any](columns ...column[T]) *table[T] {
 
 // set shows rows, which it may reorder.
 func (t *table[T]) set(rows []T) {
-	if t.rows = rows; t.Order.Column >= 0 {
+	t.rows = rows
+	if t.Order.Column >= 0 {
 		slices.SortStableFunc(rows, func(a, b T) int {
 			if t.Order.Descending {
 				a, b = b, a

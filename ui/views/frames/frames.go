@@ -74,8 +74,12 @@ func open(c *viewer.Capture, all []frames.Frame) viewer.Pane {
 		tree: newTree(c), expensive: newList(c, "No command was timed here"), barriers: newList(c, "There is no barrier here"),
 		pipelines: newPipelines(c),
 	}
-	panes, body := []fyne.CanvasObject{v.tree.object, v.expensive.object, v.barriers.object, v.pipelines.object}, container.NewStack()
-	tabs := widgets.NewTabBar(func(i int) { body.Objects = panes[i : i+1]; body.Refresh() })
+	panes := []fyne.CanvasObject{v.tree.object, v.expensive.object, v.barriers.object, v.pipelines.object}
+	body := container.NewStack()
+	tabs := widgets.NewTabBar(func(i int) {
+		body.Objects = panes[i : i+1]
+		body.Refresh()
+	})
 	for _, title := range []string{"Events", "Most expensive", "Barriers", "Pipelines"} {
 		tabs.Add(title, nil)
 	}
@@ -93,7 +97,10 @@ func open(c *viewer.Capture, all []frames.Frame) viewer.Pane {
 			}
 			v.tree.follow(now.Event)
 		},
-		Closed: func() { v.reading.Cancel(); v.pipelines.details.Close() },
+		Closed: func() {
+			v.reading.Cancel()
+			v.pipelines.details.Close()
+		},
 	}
 }
 
@@ -148,10 +155,15 @@ func (v *view) choose(i int) {
 func (v *view) pick(i int) {
 	v.picked = i
 	selected := v.capture.Selection().Range
-	scope, title, status, markNS := frames.Scope{FromNS: selected.StartNS, ToNS: selected.EndNS}, "Whole capture", "", trace.Null
+	scope := frames.Scope{FromNS: selected.StartNS, ToNS: selected.EndNS}
+	title := "Whole capture"
+	status := ""
+	markNS := trace.Null
 	if i >= 0 {
 		f := &v.frames[i]
-		scope, title, markNS = f.Scope, "Frame "+units.Count(f.Index), trace.Duration(f.StartNS, f.EndNS)
+		scope = f.Scope
+		title = "Frame " + units.Count(f.Index)
+		markNS = trace.Duration(f.StartNS, f.EndNS)
 		status = fmt.Sprintf("%s · %s on the device · %s · %s", units.Duration(markNS), units.Duration(f.DeviceNS),
 			units.Counted(f.Submits, "submit", "submits"), units.Counted(f.Dispatches, "dispatch", "dispatches"))
 	} else if !selected.Empty() {

@@ -44,7 +44,8 @@ func (l *list) set(table *tabular.Table, eventAt func(row int) *trace.QueueEvent
 		for _, row := range table.Rows[:min(len(table.Rows), report.MostExpensive)] {
 			column.Fit(c.Show(row[i]))
 		}
-		columns, sources = append(columns, column), append(sources, i)
+		columns = append(columns, column)
+		sources = append(sources, i)
 	}
 	l.eventAt = eventAt
 	l.table.SetRows(0, nil)
@@ -73,7 +74,8 @@ func newPipelines(c *viewer.Capture) *pipelines {
 	p.object = widgets.Surface(widgets.SplitRows(0.45, p.list.table, p.details))
 	selectEvent := p.list.table.OnSelect
 	p.list.table.OnSelect = func(row int) {
-		if selectEvent(row); row >= 0 {
+		selectEvent(row)
+		if row >= 0 {
 			p.details.SetText(describe(&p.all[row]), "")
 		}
 	}

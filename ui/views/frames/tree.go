@@ -37,7 +37,9 @@ func newTree(c *viewer.Capture) *tree {
 	t := &tree{capture: c, table: grid.New(
 		grid.Column{Title: "Event", Width: 260, Grow: true, Unsorted: true}, grid.Column{Title: "Command", Width: 190, Unsorted: true},
 		grid.Column{Title: "Size", Width: 140, Unsorted: true}, grid.Column{Title: "Start", Width: 90, Numeric: true, Unsorted: true},
-		grid.Column{Title: "Time", Tip: "On the device; for a frame, from one present to the next", Width: 130, Numeric: true, Unsorted: true},
+		grid.Column{
+			Title: "Time", Tip: "On the device; for a frame, from one present to the next", Width: 130, Numeric: true, Unsorted: true,
+		},
 		grid.Column{Title: "Progress", Width: 80, Unsorted: true},
 	)}
 	t.object, t.table.Empty = widgets.Surface(t.table), "Nothing was submitted here"
@@ -78,8 +80,10 @@ func (t *tree) set(nodes []frames.Node, all []frames.Frame, oneFrame bool) {
 			frame := trace.QueueEvent{Frame: f.Index, StartNS: f.StartNS, EndNS: f.EndNS}
 			t.branches = append(t.branches, branch{Node: frames.Node{QueueEvent: frame}, open: oneFrame || len(all) == 1})
 		}
-		if current = f; f != nil {
-			n.Depth, rootNS = n.Depth+1, f.DeviceNS
+		current = f
+		if f != nil {
+			n.Depth++
+			rootNS = f.DeviceNS
 		} else if n.Depth == 0 {
 			rootNS = trace.Duration(n.StartNS, n.EndNS)
 		}
@@ -124,7 +128,8 @@ var progressTones = map[string]theme.Tone{trace.ProgressFinished: theme.Quiet, t
 func (t *tree) row(row int) grid.Row {
 	at, text := t.shown[row], t.capture.Trace.Text
 	b := &t.branches[at]
-	name, command := grid.Cell{Text: units.Printable(text(b.Name))}, grid.Cell{Text: text(b.Command), Tone: theme.Quiet}
+	name := grid.Cell{Text: units.Printable(text(b.Name))}
+	command := grid.Cell{Text: text(b.Command), Tone: theme.Quiet}
 	switch {
 	case b.ID == 0:
 		name.Text = "Frame " + units.Count(b.Frame)
@@ -140,7 +145,10 @@ func (t *tree) row(row int) grid.Row {
 	}
 	state := grid.Leaf
 	if at+1 < len(t.branches) && t.branches[at+1].Depth > b.Depth {
-		state = map[bool]grid.Branch{true: grid.Expanded, false: grid.Collapsed}[b.open]
+		state = grid.Collapsed
+		if b.open {
+			state = grid.Expanded
+		}
 	}
 	return grid.Row{Depth: b.Depth, Branch: state, Cells: []grid.Cell{
 		name, command, {Text: text(b.Detail)}, {Text: units.Duration(b.StartNS)}, took,

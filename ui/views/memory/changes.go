@@ -74,7 +74,8 @@ func newDifference(v *view) pane {
 		})
 	}
 	base.OnChanged = func(string) { show() }
-	return pane{"Difference", widgets.Rows(theme.Padding, 1, widgets.Columns(theme.Padding, 2, widgets.Muted("From"), widgets.Sized(240, 0, base), sum), object), show}
+	bar := widgets.Columns(theme.Padding, 2, widgets.Muted("From"), widgets.Sized(240, 0, base), sum)
+	return pane{"Difference", widgets.Rows(theme.Padding, 1, bar, object), show}
 }
 
 // newLeaks does not follow the moment.
@@ -85,7 +86,10 @@ func newLeaks(v *view) pane {
 	table := grid.New(
 		grid.Column{Title: "Made in", Width: 200, Grow: true, Unsorted: true}, grid.Column{Title: "Kind", Width: 112, Unsorted: true},
 		grid.Column{Title: "Count", Width: 70, Numeric: true, Unsorted: true},
-		grid.Column{Title: "Leaked", Width: 130, Numeric: true, Unsorted: true, Tip: "A resource has no memory of its own: its block counts instead"},
+		grid.Column{
+			Title: "Leaked", Width: 130, Numeric: true, Unsorted: true,
+			Tip: "A resource has no memory of its own: its block counts instead",
+		},
 	)
 	table.SetRows(len(v.leaks), func(i int) grid.Row {
 		o := v.leaks[i]

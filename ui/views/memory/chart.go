@@ -45,13 +45,15 @@ func (ch *chart) zoomTo(r viewer.Range) {
 	if r.Empty() {
 		r.EndNS = ch.whole()
 	}
-	ch.shown, ch.columns = viewer.Range{StartNS: r.StartNS, EndNS: max(r.EndNS, r.StartNS+shortestNS)}, nil
+	ch.shown = viewer.Range{StartNS: r.StartNS, EndNS: max(r.EndNS, r.StartNS+shortestNS)}
+	ch.columns = nil
 	ch.Refresh()
 }
 
 func (ch *chart) area() paint.Rect {
 	size := ch.Size()
-	return paint.Box(axisWidth, legendHeight+flagHeight, max(1, size.Width-axisWidth-14), max(1, size.Height-legendHeight-flagHeight-axisHeight))
+	return paint.Box(axisWidth, legendHeight+flagHeight, max(1, size.Width-axisWidth-14),
+		max(1, size.Height-legendHeight-flagHeight-axisHeight))
 }
 
 func (ch *chart) span() float64 { return float64(ch.shown.EndNS - ch.shown.StartNS) }
@@ -131,7 +133,9 @@ func (ch *chart) drawMoments(c *paint.Canvas) {
 		x, width := ch.xOf(ns), paint.Width(name, paint.Small)+2
 		c.Fill(paint.Box(x, legendHeight, 1, flagHeight), style.Color)
 		c.Tint(paint.Box(x, area.Y, 1, area.H), style.Color, 0x60)
-		for _, place := range []paint.Rect{paint.Box(x+4, legendHeight, width, flagHeight), paint.Box(x-width-2, legendHeight, width, flagHeight)} {
+		for _, place := range []paint.Rect{
+			paint.Box(x+4, legendHeight, width, flagHeight), paint.Box(x-width-2, legendHeight, width, flagHeight),
+		} {
 			free := place.Right() <= c.Bounds.W
 			for _, other := range taken {
 				free = free && (place.X >= other.Right() || place.Right() <= other.X)
@@ -171,7 +175,8 @@ func (ch *chart) drawLegend(c *paint.Canvas) {
 
 // Tapped selects a moment. A double click shows the whole capture again.
 func (ch *chart) Tapped(e *fyne.PointEvent) {
-	if ch.v.selectMoment(ch.momentAt(e.Position.X)); ch.DoubleClick(e.Position) {
+	ch.v.selectMoment(ch.momentAt(e.Position.X))
+	if ch.DoubleClick(e.Position) {
 		ch.zoomTo(viewer.Range{})
 	}
 }

@@ -100,7 +100,10 @@ func (v *view) open() viewer.Pane {
 				v.chart.zoomTo(now.Range)
 			}
 		},
-		Find:   func() { v.showPane(resourcesTitle); paint.Focus(v.search) },
+		Find: func() {
+			v.showPane(resourcesTitle)
+			paint.Focus(v.search)
+		},
 		Closed: v.splitting.Cancel,
 	}
 }
@@ -163,7 +166,8 @@ func (v *view) selectMoment(ns int64) {
 	v.ns = ns
 	if i := v.moment.SelectedIndex(); i < 0 || v.moments[i].TimeNS != ns {
 		v.moment.Selected = ""
-		if i = slices.IndexFunc(v.moments, func(m trace.MemorySnapshot) bool { return m.TimeNS == ns }); i >= 0 {
+		i = slices.IndexFunc(v.moments, func(m trace.MemorySnapshot) bool { return m.TimeNS == ns })
+		if i >= 0 {
 			v.moment.Selected = v.moment.Options[i]
 		}
 		v.moment.Refresh()
@@ -189,7 +193,8 @@ func (v *view) showPane(title string) {
 
 // inspect shows the inside of an item's block, at a moment when the item is there.
 func (v *view) inspect(it *memory.Item) {
-	if v.chosen = it; !it.LiveAt(v.ns) {
+	v.chosen = it
+	if !it.LiveAt(v.ns) {
 		v.selectMoment(max(it.FromNS, it.BoundNS))
 	}
 	v.showPane(allocationTitle)

@@ -49,13 +49,14 @@ const sizeColumn = 3
 
 func (v *view) columns() []column {
 	t := v.Trace
-	fate := textColumn(grid.Column{Title: "Fate", Width: 130, Tip: "What became of it by the end of the capture"}, func(it *memory.Item) string {
-		text := strings.ReplaceAll(t.Text(it.State), "_", " ")
-		if it.Used == 0 {
-			text += ", never used"
-		}
-		return text
-	})
+	fate := textColumn(grid.Column{Title: "Fate", Width: 130, Tip: "What became of it by the end of the capture"},
+		func(it *memory.Item) string {
+			text := strings.ReplaceAll(t.Text(it.State), "_", " ")
+			if it.Used == 0 {
+				text += ", never used"
+			}
+			return text
+		})
 	plain := fate.cell
 	fate.cell = func(it *memory.Item) grid.Cell {
 		cell := plain(it)
@@ -66,7 +67,9 @@ func (v *view) columns() []column {
 	}
 	return []column{
 		numberColumn(grid.Column{Title: "Id", Width: 60}, identifier, func(it *memory.Item) int64 { return int64(it.ID) }),
-		textColumn(grid.Column{Title: "Name", Width: 150, Grow: true, Tip: "The program's name for it, or else where it was made"}, v.Label),
+		textColumn(grid.Column{
+			Title: "Name", Width: 150, Grow: true, Tip: "The program's name for it, or else where it was made",
+		}, v.Label),
 		textColumn(grid.Column{Title: "Kind", Width: 112}, func(it *memory.Item) string { return t.Text(it.Kind) }),
 		numberColumn(grid.Column{Title: "Size", Width: 80}, units.Bytes, (*memory.Item).Size),
 		textColumn(grid.Column{Title: "Heap", Width: 104}, func(it *memory.Item) string { return cmp.Or(t.Text(it.Heap), "not bound") }),
@@ -112,7 +115,8 @@ func (v *view) besideDetails(table *grid.Table, itemAt func(row int) *memory.Ite
 func newResources(v *view) pane {
 	columns, listing := v.columns(), v.all
 	table := grid.New(shapes(columns)...)
-	table.Order, table.Empty = grid.Order{Column: sizeColumn, Descending: true}, "Nothing is allocated at this moment, or nothing matches the search."
+	table.Order = grid.Order{Column: sizeColumn, Descending: true}
+	table.Empty = "Nothing is allocated at this moment, or nothing matches the search."
 	var live memory.Live
 	itemAt := func(row int) *memory.Item {
 		if row < 0 || row >= live.Len() {
@@ -135,7 +139,10 @@ func newResources(v *view) pane {
 		listed.Run(func(context.Context) (*memory.Listing, error) {
 			return v.list(columns[order.Column], order.Descending, search), nil
 		},
-			func(l *memory.Listing, _ error) { listing = l; show() })
+			func(l *memory.Listing, _ error) {
+				listing = l
+				show()
+			})
 	}
 	table.OnSort = func(grid.Order) { relist() }
 	v.search = widgets.SearchEntry("Find by name, kind, heap or usage", func(string) { relist() })
@@ -150,6 +157,8 @@ func (v *view) list(by column, descending bool, search string) *memory.Listing {
 		}
 		return cmp.Or(by.order(a, b), cmp.Compare(a.ID, b.ID))
 	}, func(it *memory.Item) bool {
-		return search == "" || widgets.Matches(strings.Join([]string{v.Label(it), t.Text(it.Kind), t.Text(it.Heap), t.Text(it.Usage)}, " "), search)
+		return search == "" || widgets.Matches(strings.Join([]string{
+			v.Label(it), t.Text(it.Kind), t.Text(it.Heap), t.Text(it.Usage),
+		}, " "), search)
 	})
 }

@@ -28,12 +28,18 @@ func (v *view) drawTreemap(f *figure, c *paint.Canvas) {
 	}
 	rest := total - memory.Bytes(blocks)
 	for i, r := range squarify(append(sizes, float64(rest)), c.Bounds.Inset(4, 4)) {
-		t, ink, text := tile{Rect: r}, c.Palette.Control, c.Palette.Text
-		name, bytes := units.Counted(int64(live.Len()-len(blocks)), "smaller block", "smaller blocks"), rest
+		t := tile{Rect: r}
+		ink := c.Palette.Control
+		text := c.Palette.Text
+		name := units.Counted(int64(live.Len()-len(blocks)), "smaller block", "smaller blocks")
+		bytes := rest
 		t.tip = func() string { return name + ", " + units.Bytes(bytes) }
 		if i < len(blocks) {
 			it := blocks[i]
-			name, bytes, ink, text = v.label(it), it.Bytes, c.Palette.Category(v.groupOf(it)), c.Palette.OnSeries
+			name = v.label(it)
+			bytes = it.Bytes
+			ink = c.Palette.Category(v.groupOf(it))
+			text = c.Palette.OnSeries
 			t.item, t.tip = it, func() string { return v.describe(it) }
 		}
 		c.Fill(r.Inset(0.5, 0.5), ink)
@@ -67,7 +73,9 @@ func squarify(sizes []float64, area paint.Rect) (tiles []paint.Rect) {
 		for ; count < len(sizes) && worst(sum+sizes[count], sizes[count]) <= worst(sum, sizes[count-1]); count++ {
 			sum += sizes[count]
 		}
-		depth, along, upright := float32(long*sum/left), float32(0), area.W >= area.H
+		depth := float32(long * sum / left)
+		along := float32(0)
+		upright := area.W >= area.H
 		for _, size := range sizes[:count] {
 			length := float32(short * size / sum)
 			if upright {
@@ -80,9 +88,11 @@ func squarify(sizes []float64, area paint.Rect) (tiles []paint.Rect) {
 		if upright {
 			area = area.After(depth)
 		} else {
-			area.Y, area.H = area.Y+depth, area.H-depth
+			area.Y += depth
+			area.H -= depth
 		}
-		sizes, left = sizes[count:], left-sum
+		sizes = sizes[count:]
+		left -= sum
 	}
 	return tiles
 }

@@ -55,7 +55,9 @@ func newChart(points []analysis.RoofPoint, onPick func(int)) *chart {
 		if precision == "" {
 			precision = "fp32"
 		}
-		ch.bandwidth, ch.peaks[precision], highest = max(ch.bandwidth, p.PeakBytes), max(ch.peaks[precision], p.PeakFlops), max(highest, p.PeakFlops)
+		ch.bandwidth = max(ch.bandwidth, p.PeakBytes)
+		ch.peaks[precision] = max(ch.peaks[precision], p.PeakFlops)
+		highest = max(highest, p.PeakFlops)
 	}
 	ridge := highest / ch.bandwidth
 	left, right, bottom := ridge/50, ridge*5, highest/100
@@ -94,7 +96,8 @@ func (ch *chart) draw(c *paint.Canvas) {
 	caption := paint.Box(8, 0, c.Bounds.W-32, 28)
 	c.Text(caption, "Operations a second, against the roofs that the device sets", paint.Style{Color: p.Text})
 	if n := len(slices.DeleteFunc(slices.Clone(ch.points), func(k analysis.RoofPoint) bool { return k.Flops > 0 })); n > 0 {
-		c.Text(caption, "not shown: "+units.Counted(int64(n), "kernel", "kernels")+" without counted operations", paint.Style{Color: p.Muted, Font: paint.Small, Align: fyne.TextAlignTrailing})
+		c.Text(caption, "not shown: "+units.Counted(int64(n), "kernel", "kernels")+" without counted operations",
+			paint.Style{Color: p.Muted, Font: paint.Small, Align: fyne.TextAlignTrailing})
 	}
 	ch.drawAxes(c)
 	ch.drawRoofs(c)
@@ -136,7 +139,8 @@ func (ch *chart) drawRoofs(c *paint.Canvas) {
 		c.Line(ridge, fyne.NewPos(area.Right(), ridge.Y), 2, ink)
 		c.Text(paint.Box(ridge.X, ridge.Y-19+22*float32(i), area.Right()-ridge.X-4, 16), precision+" peak, "+flopRate(peak), style)
 		if i == 0 {
-			c.Text(paint.Box(area.X, (start.Y+ridge.Y)/2-20, (start.X+ridge.X)/2-area.X, 16), "memory peak, "+units.Rate(ch.bandwidth), style)
+			c.Text(paint.Box(area.X, (start.Y+ridge.Y)/2-20, (start.X+ridge.X)/2-area.X, 16),
+				"memory peak, "+units.Rate(ch.bandwidth), style)
 		}
 	}
 }
@@ -198,7 +202,8 @@ func (ch *chart) MouseMoved(e *desktop.MouseEvent) {
 	if index := ch.nearest(e.Position); index >= 0 {
 		k := ch.points[index]
 		roof, share := k.Roof()
-		text = fmt.Sprintf("%s\n%s in %s, %s of the %s roof", units.Shorten(k.Name, 3*nameChars), flopRate(k.Rate()), k.Precision, units.Percent(share), roof)
+		text = fmt.Sprintf("%s\n%s in %s, %s of the %s roof", units.Shorten(k.Name, 3*nameChars),
+			flopRate(k.Rate()), k.Precision, units.Percent(share), roof)
 	}
 	widgets.ShowTip(text, e.AbsolutePosition)
 }

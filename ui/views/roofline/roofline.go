@@ -19,7 +19,8 @@ import (
 
 // View is offered for a capture that has the counters of the roofline preset.
 var View = viewer.View{Title: "Roofline", Icon: theme.IconChip, Supports: supports, Open: func(c *viewer.Capture) viewer.Pane {
-	return viewer.Load(c, "Reading the counters…", func(context.Context) ([]analysis.RoofPoint, error) { return analysis.Roofline(c.Trace) },
+	return viewer.Load(c, "Reading the counters…",
+		func(context.Context) ([]analysis.RoofPoint, error) { return analysis.Roofline(c.Trace) },
 		func(points []analysis.RoofPoint) viewer.Pane { return newPane(c, points) })
 }}
 

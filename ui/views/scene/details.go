@@ -39,7 +39,8 @@ func factsOf(listing report.Listing, index int) (rows []grid.Row) {
 			text = lines.Replace(text)
 		}
 		for line := range strings.SplitSeq(text, "\n") {
-			rows, name = append(rows, grid.Row{Cells: []grid.Cell{{Text: name, Tone: theme.Quiet}, {Text: line}}}), ""
+			rows = append(rows, grid.Row{Cells: []grid.Cell{{Text: name, Tone: theme.Quiet}, {Text: line}}})
+			name = ""
 		}
 	}
 	return rows

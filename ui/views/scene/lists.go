@@ -62,7 +62,9 @@ func (v *view) newLists() []*list {
 		picked:    func(i int) { v.choose(choice{v.stage.parts[i].Use.Structure, -1, v.stage.parts[i].Index}, geometries) },
 		activated: func(i int) { v.show(v.stage.parts[i].Use.Build) },
 		find: func(c choice) int {
-			return slices.IndexFunc(v.stage.parts, func(p scene.PartRef) bool { return p.Use.Structure == c.structure && p.Index >= c.part })
+			return slices.IndexFunc(v.stage.parts, func(p scene.PartRef) bool {
+				return p.Use.Structure == c.structure && p.Index >= c.part
+			})
 		},
 	}
 	builds := &list{
@@ -115,7 +117,10 @@ func (l *list) build() {
 		}
 	}
 	l.table = grid.New()
-	l.table.Empty, l.table.OnSort, l.table.OnSelect, l.table.OnActivate = l.empty, l.sort, onRow(l.picked), onRow(l.activated)
+	l.table.Empty = l.empty
+	l.table.OnSort = l.sort
+	l.table.OnSelect = onRow(l.picked)
+	l.table.OnActivate = onRow(l.activated)
 	l.object = widgets.Surface(l.table)
 }
 
@@ -144,14 +149,17 @@ func (l *list) set(listing report.Listing) {
 	before := l.shown
 	l.shown = nil
 	for i, c := range listing.Columns {
-		column, filled := grid.Column{Title: c.Title, Tip: columnTips[c.Key], Numeric: c.Kind > tabular.Name}, listing.Len > measured
+		column := grid.Column{Title: c.Title, Tip: columnTips[c.Key], Numeric: c.Kind > tabular.Name}
+		filled := listing.Len > measured
 		for _, row := range rows {
 			column.Fit(c.Show(row[i]))
 			column.Numeric = column.Numeric || row[i].Type == trace.IntValue
 			filled = filled || row[i].Int != 0 || row[i].Text != ""
 		}
-		if column.Grow = !column.Numeric; !c.Hidden && (filled || !c.Sparse) {
-			l.shown, columns = append(l.shown, i), append(columns, column)
+		column.Grow = !column.Numeric
+		if !c.Hidden && (filled || !c.Sparse) {
+			l.shown = append(l.shown, i)
+			columns = append(columns, column)
 		}
 	}
 	if !slices.Equal(before, l.shown) {
@@ -211,7 +219,8 @@ func sorted(ctx context.Context, listing report.Listing, column int, descending 
 		if descending {
 			a, b = b, a
 		}
-		return cmp.Or(cmp.Compare(a.Type, b.Type), cmp.Compare(a.Int, b.Int), cmp.Compare(a.Float, b.Float), strings.Compare(a.Text, b.Text), i-j)
+		return cmp.Or(cmp.Compare(a.Type, b.Type), cmp.Compare(a.Int, b.Int), cmp.Compare(a.Float, b.Float),
+			strings.Compare(a.Text, b.Text), i-j)
 	})
 	return order
 }

@@ -69,13 +69,16 @@ type view struct {
 // read runs in the background.
 func read(ctx context.Context, c *viewer.Capture) (v *view, err error) {
 	v = &view{capture: c, chosen: nothing}
-	if v.Model, err = scene.Load(c.Trace); err != nil {
+	v.Model, err = scene.Load(c.Trace)
+	if err != nil {
 		return nil, err
 	}
-	if v.main = v.Main(); v.main == nil {
+	v.main = v.Main()
+	if v.main == nil {
 		return nil, scene.ErrNoScene
 	}
-	if v.launches, err = scene.Launches(c.Trace); err != nil {
+	v.launches, err = scene.Launches(c.Trace)
+	if err != nil {
 		return nil, err
 	}
 	summary, err := analysis.Summarize(c.Trace)
@@ -90,7 +93,9 @@ func read(ctx context.Context, c *viewer.Capture) (v *view, err error) {
 }
 
 func (v *view) open() viewer.Pane {
-	v.viewport, v.details, v.body = newViewport(v), newDetails(), container.NewStack()
+	v.viewport = newViewport(v)
+	v.details = newDetails()
+	v.body = container.NewStack()
 	v.caveat = widgets.NewBanner(theme.Warning, "")
 	v.tabs = widgets.NewTabBar(func(index int) {
 		v.body.Objects = []fyne.CanvasObject{v.lists[index].object}
@@ -122,14 +127,25 @@ func (v *view) open() viewer.Pane {
 
 func (v *view) newControls() fyne.CanvasObject {
 	p := v.viewport
-	colouring := widget.NewSelect([]string{"By instance", "By structure", "By flags", "By triangle density", "By overlap", "By traversal cost"}, nil)
+	colouring := widget.NewSelect([]string{
+		"By instance", "By structure", "By flags", "By triangle density", "By overlap", "By traversal cost",
+	}, nil)
 	colouring.SetSelectedIndex(int(p.by))
-	colouring.OnChanged = func(string) { p.by = scene.Colouring(colouring.SelectedIndex()); p.refine() }
+	colouring.OnChanged = func(string) {
+		p.by = scene.Colouring(colouring.SelectedIndex())
+		p.refine()
+	}
 	axes := []scene.Vec{{Y: 1}, {Z: 1}, {Y: -1}, {X: 1}}
 	up := widget.NewSelect([]string{"Y up", "Z up", "Y down", "X up"}, nil)
 	up.SetSelectedIndex(0)
-	up.OnChanged = func(string) { p.camera.Up = axes[up.SelectedIndex()]; p.fit(v.stage.Bounds) }
-	boxes := widget.NewCheck("Bounding boxes", func(on bool) { p.boxes = on; p.refine() })
+	up.OnChanged = func(string) {
+		p.camera.Up = axes[up.SelectedIndex()]
+		p.fit(v.stage.Bounds)
+	}
+	boxes := widget.NewCheck("Bounding boxes", func(on bool) {
+		p.boxes = on
+		p.refine()
+	})
 	fit := widgets.IconButton(theme.IconZoomFit, "Fit the selection, or everything", v.fitChosen)
 	v.back = widgets.NewButton("Whole scene", theme.IconHome, func() { v.show(v.main) })
 	v.status = widgets.Muted("").Truncated().Aligned(fyne.TextAlignTrailing)
@@ -163,7 +179,8 @@ func (v *view) setStage(s *stage, refit bool) {
 	for i, l := range v.lists {
 		l.set(s.listings[i])
 	}
-	if v.choose(nothing, v.lists[v.tabs.Selected()]); refit {
+	v.choose(nothing, v.lists[v.tabs.Selected()])
+	if refit {
 		v.viewport.fit(s.Bounds)
 	}
 }

@@ -62,7 +62,8 @@ func (s *stage) group() {
 			if in.Mask != 0xff {
 				name += fmt.Sprintf(", mask %#02x", in.Mask)
 			}
-			numbers[key], s.flagNames = len(s.flagNames), append(s.flagNames, name)
+			numbers[key] = len(s.flagNames)
+			s.flagNames = append(s.flagNames, name)
 		}
 		byStructure[i], byFlags[i] = uses[in.Use], numbers[key]
 	}
@@ -71,8 +72,10 @@ func (s *stage) group() {
 
 func (v *view) listFindings() report.Listing {
 	return report.Listing{
-		Columns: []tabular.Column{{Key: "severity", Title: "Severity"}, {Key: "message", Title: "Finding"}, {Key: "remedy", Title: "Remedy"}},
-		Len:     len(v.findings),
+		Columns: []tabular.Column{
+			{Key: "severity", Title: "Severity"}, {Key: "message", Title: "Finding"}, {Key: "remedy", Title: "Remedy"},
+		},
+		Len: len(v.findings),
 		Row: func(i int) []tabular.Cell {
 			f := &v.findings[i]
 			return []tabular.Cell{tabular.String(f.Severity), tabular.String(f.Message), tabular.String(f.Remedy)}

@@ -59,14 +59,18 @@ func newViewport(v *view) *viewport {
 }
 
 func (p *viewport) fit(box scene.Box) {
-	if p.fitted = box; p.pixels.Y > 0 {
+	p.fitted = box
+	if p.pixels.Y > 0 {
 		p.camera.Fit(box, float64(p.pixels.X)/float64(p.pixels.Y))
 		p.redraw()
 	}
 }
 
 func (p *viewport) shot(coarseness int) scene.Shot {
-	s, chosen, palette, groups := p.v.stage, p.v.chosen, p.palette, p.v.stage.groups[p.by]
+	s := p.v.stage
+	chosen := p.v.chosen
+	palette := p.palette
+	groups := p.v.stage.groups[p.by]
 	shot := scene.Shot{
 		Camera: p.camera, Width: p.pixels.X, Height: p.pixels.Y, Coarseness: coarseness, Smooth: coarseness == 1,
 		By: p.by, Scale: s.scales[p.by], Boxes: p.boxes,
@@ -83,7 +87,9 @@ func (p *viewport) shot(coarseness int) scene.Shot {
 
 func (p *viewport) render(coarseness int, then func(took time.Duration)) {
 	p.stop()
-	world, shot, began := p.v.stage.World, p.shot(coarseness), time.Now()
+	world := p.v.stage.World
+	shot := p.shot(coarseness)
+	began := time.Now()
 	p.rendering.Run(func(ctx context.Context) (*image.RGBA, error) { return world.Render(ctx, shot) }, func(picture *image.RGBA, _ error) {
 		p.picture = picture
 		p.Refresh()
@@ -92,14 +98,16 @@ func (p *viewport) render(coarseness int, then func(took time.Duration)) {
 }
 
 func (p *viewport) stop() {
-	if p.rendering.Cancel(); p.resting != nil {
+	p.rendering.Cancel()
+	if p.resting != nil {
 		p.resting.Stop()
 	}
 }
 
 // redraw shows a change of the camera or the size.
 func (p *viewport) redraw() {
-	if p.outdated = p.coarse; p.coarse {
+	p.outdated = p.coarse
+	if p.coarse {
 		return
 	}
 	p.coarse = true
@@ -109,7 +117,8 @@ func (p *viewport) redraw() {
 		} else if took < movingFrame/2 {
 			p.coarseness = max(p.coarseness-1, 2)
 		}
-		if p.coarse = false; p.outdated {
+		p.coarse = false
+		if p.outdated {
 			p.redraw()
 		} else {
 			p.resting = widgets.After(restTime, p.refine)
@@ -186,13 +195,17 @@ func (p *viewport) moved() {
 
 // MouseDown implements desktop.Mouseable.
 func (p *viewport) MouseDown(e *desktop.MouseEvent) {
-	p.button, p.pressed, p.at, p.dragged = e.Button, e.Position, e.Position, false
+	p.button = e.Button
+	p.pressed = e.Position
+	p.at = e.Position
+	p.dragged = false
 }
 
 // MouseUp selects what a click is on, and fits it for a double click.
 func (p *viewport) MouseUp(e *desktop.MouseEvent) {
 	clicked := p.button == desktop.MouseButtonPrimary && !p.dragged
-	if p.button = 0; !clicked {
+	p.button = 0
+	if !clicked {
 		return
 	}
 	x, y := p.place(e.Position)
@@ -228,11 +241,13 @@ func (p *viewport) MouseOut() {}
 
 func (p *viewport) drag(to fyne.Position) {
 	far := to.Subtract(p.pressed)
-	if p.dragged = p.dragged || far.X*far.X+far.Y*far.Y > clickSlack*clickSlack; !p.dragged {
+	p.dragged = p.dragged || far.X*far.X+far.Y*far.Y > clickSlack*clickSlack
+	if !p.dragged {
 		return
 	}
 	dx, dy := float64((to.X-p.at.X)/p.Size().Height), float64((to.Y-p.at.Y)/p.Size().Height)
-	if p.at = to; p.button == desktop.MouseButtonPrimary && !paint.Held(fyne.KeyModifierShift) {
+	p.at = to
+	if p.button == desktop.MouseButtonPrimary && !paint.Held(fyne.KeyModifierShift) {
 		p.camera.Orbit(dx, dy)
 	} else {
 		p.camera.Pan(dx, dy)

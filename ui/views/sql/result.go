@@ -36,7 +36,8 @@ func run(ctx context.Context, t *trace.Trace, query string) (result, error) {
 	}
 	r, bytes := result{columns: rows.Columns()}, 0
 	for row, ok := rows.Next(); ok; row, ok = rows.Next() {
-		if r.cut = len(r.rows) == rowLimit || bytes > byteLimit; r.cut {
+		r.cut = len(r.rows) == rowLimit || bytes > byteLimit
+		if r.cut {
 			break
 		}
 		r.rows = append(r.rows, slices.Clone(row))

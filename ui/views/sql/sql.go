@@ -50,12 +50,19 @@ func (e *editor) TypedShortcut(shortcut fyne.Shortcut) {
 func open(c *viewer.Capture, tables []table) viewer.Pane {
 	v := &view{capture: c, status: widgets.Muted("").Truncated(), problem: widgets.NewBanner(theme.Bad, ""), table: grid.New()}
 	v.editor = &editor{run: v.run}
-	v.editor.MultiLine, v.editor.TextStyle.Monospace, v.editor.PlaceHolder = true, true, "SELECT …"
+	v.editor.MultiLine = true
+	v.editor.TextStyle.Monospace = true
+	v.editor.PlaceHolder = "SELECT …"
 	v.editor.Text, v.editor.Wrapping = examples[0].query, fyne.TextWrapWord
 	v.editor.ExtendBaseWidget(v.editor)
-	v.stop = widgets.NewButton("Stop", theme.IconStop, func() { v.requested.Cancel(); v.finish("Stopped") })
+	v.stop = widgets.NewButton("Stop", theme.IconStop, func() {
+		v.requested.Cancel()
+		v.finish("Stopped")
+	})
 	v.stop.Disable()
-	v.table.Empty, v.table.OnSort, v.table.OnActivate = "Run a query to see its result here", v.sort, v.jump
+	v.table.Empty = "Run a query to see its result here"
+	v.table.OnSort = v.sort
+	v.table.OnActivate = v.jump
 
 	bar := widgets.Columns(theme.Padding, 3,
 		widgets.PrimaryButton("Run", theme.IconPlay, v.run).WithTip("Run the query (Ctrl+Enter)"), v.stop,
@@ -93,7 +100,8 @@ func (v *view) run() {
 			}
 			v.table.Order, v.table.Empty = grid.Order{Column: -1}, "No rows"
 			v.table.SetColumns(r.layout()...)
-			if v.show(r); err != nil {
+			v.show(r)
+			if err != nil {
 				v.finish("")
 				v.problem.Set(theme.Bad, err.Error())
 			}

@@ -38,7 +38,10 @@ func listTables(ctx context.Context, t *trace.Trace) []table {
 
 // tableList is a tree of the tables and their columns. A double click shows a table's rows, or types a column's name.
 func (v *view) tableList(tables []table) *grid.Table {
-	list, expanded := grid.New(grid.Column{Title: "Tables", Grow: true, Tip: "Double-click a table to see its rows. Those in grey are empty in this capture."}), map[string]bool{}
+	list := grid.New(grid.Column{
+		Title: "Tables", Grow: true, Tip: "Double-click a table to see its rows. Those in grey are empty in this capture.",
+	})
+	expanded := map[string]bool{}
 	var rows []grid.Row
 	flatten := func() {
 		rows = nil

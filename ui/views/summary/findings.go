@@ -98,7 +98,10 @@ func links(c *viewer.Capture, f analysis.Finding) []fyne.CanvasObject {
 	if check.IsRule(f.Rule) && c.Has(viewer.Code) {
 		buttons = append(buttons, widgets.NewButton("Show the line", theme.IconCode, func() {
 			c.Select(func(s *viewer.Selection) { // the Code view knows the fault by its message
-				*s = viewer.Selection{Event: viewer.Event{Table: set.Table, ID: first.Event}, Set: &viewer.Set{Title: f.Message, Table: set.Table, IDs: set.IDs}}
+				*s = viewer.Selection{
+					Event: viewer.Event{Table: set.Table, ID: first.Event},
+					Set:   &viewer.Set{Title: f.Message, Table: set.Table, IDs: set.IDs},
+				}
 			})
 			c.ShowCode()
 		}))

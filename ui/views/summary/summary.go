@@ -47,17 +47,21 @@ func open(c *viewer.Capture) viewer.Pane {
 }
 
 func read(t *trace.Trace) (s contents, err error) {
-	if s.Facts, err = analysis.ReadFacts(t); err != nil {
+	s.Facts, err = analysis.ReadFacts(t)
+	if err != nil {
 		return s, err
 	}
-	if s.Summary, err = analysis.Summarize(t); err != nil {
+	s.Summary, err = analysis.Summarize(t)
+	if err != nil {
 		return s, err
 	}
 	var text strings.Builder
 	if err := report.Summary(&text, t); err != nil {
 		return s, err
 	}
-	s.origin, s.text, s.shown = report.Origin(t, s.Facts), text.String(), s.Summary
+	s.origin = report.Origin(t, s.Facts)
+	s.text = text.String()
+	s.shown = s.Summary
 	s.tops, err = readTops(t)
 	return s, err
 }
@@ -139,7 +143,8 @@ func banners(c *viewer.Capture, s contents) []fyne.CanvasObject {
 	add := func(tone theme.Tone, lines []string, actions ...fyne.CanvasObject) {
 		var safe []string
 		for line := range strings.Lines(strings.Join(lines, "\n")) {
-			if line = strings.TrimSpace(line); line != "" {
+			line = strings.TrimSpace(line)
+			if line != "" {
 				safe = append(safe, units.Printable(line))
 			}
 		}

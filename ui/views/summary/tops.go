@@ -78,7 +78,8 @@ func (p top) card(c *viewer.Capture, page fyne.Scrollable) fyne.CanvasObject {
 		actions = append(actions, wholeMark())
 	}
 	if p.more > 0 {
-		actions = append(actions, widgets.Muted(fmt.Sprintf("top %d of %s", len(p.table.Rows), units.Count(int64(len(p.table.Rows)+p.more)))))
+		actions = append(actions, widgets.Muted(fmt.Sprintf("top %d of %s", len(p.table.Rows),
+			units.Count(int64(len(p.table.Rows)+p.more)))))
 	}
 	if c.Has(full) {
 		actions = append(actions, widgets.IconButton(theme.IconNext, "Go to "+full, func() { c.Show(full) }))
@@ -107,14 +108,16 @@ func (p top) columns() (shown []int, columns []grid.Column) {
 			continue
 		}
 		c := grid.Column{Title: cmp.Or(column.Title, column.Key), Numeric: column.Kind > tabular.Name, Unsorted: true}
-		if c.Grow = column.Kind == tabular.Name; c.Grow {
+		c.Grow = column.Kind == tabular.Name
+		if c.Grow {
 			c.Width = nameWidth
 		} else {
 			for _, row := range p.table.Rows {
 				c.Fit(column.Show(row[i]) + " ")
 			}
 		}
-		shown, columns = append(shown, i), append(columns, c)
+		shown = append(shown, i)
+		columns = append(columns, c)
 	}
 	return shown, columns
 }
@@ -124,7 +127,8 @@ func (p top) cell(row, index int) grid.Cell {
 	cell := grid.Cell{Text: column.Show(value)}
 	switch column.Kind {
 	case tabular.Name:
-		if cell.Full = value.Text; p.view.Name == "kernels" {
+		cell.Full = value.Text
+		if p.view.Name == "kernels" {
 			cell.Swatch = value.Text
 		}
 	case tabular.Percent:

@@ -36,7 +36,9 @@ func followRange(c *viewer.Capture, whole contents) viewer.Pane {
 			return
 		}
 		show(viewer.Busy("Summarising the range…"))
-		reading.Run(func(ctx context.Context) (contents, error) { return whole.narrow(ctx, c.Trace, now.Range) }, func(s contents, err error) {
+		reading.Run(func(ctx context.Context) (contents, error) {
+			return whole.narrow(ctx, c.Trace, now.Range)
+		}, func(s contents, err error) {
 			if err != nil {
 				show(widgets.EmptyState(theme.IconError, "The range cannot be summarised", err.Error()))
 			} else {
@@ -56,7 +58,8 @@ func (s contents) narrow(ctx context.Context, t *trace.Trace, r viewer.Range) (c
 	s.shown, s.within = part, r
 	var tops []top
 	for _, p := range s.tops {
-		if p.whole = p.view.Source == ""; !p.whole {
+		p.whole = p.view.Source == ""
+		if !p.whole {
 			p.table = report.StatsTable(p.view.Source, part.Stats(p.view.Source))
 			p.more = p.view.Cut(p.table)
 		}

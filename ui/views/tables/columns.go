@@ -31,8 +31,15 @@ type column[T any] struct {
 	needs []string
 }
 
-func (c column[T]) explained(tip string) column[T] { c.Tip = tip; return c }
-func (c column[T]) growing() column[T]             { c.Grow = true; return c }
+func (c column[T]) explained(tip string) column[T] {
+	c.Tip = tip
+	return c
+}
+
+func (c column[T]) growing() column[T] {
+	c.Grow = true
+	return c
+}
 
 func number[T any](title string, width float32, format func(int64) string, value func(*T) int64, needs ...string) column[T] {
 	return column[T]{
@@ -84,7 +91,10 @@ func rate(bytesPerSecond int64) string {
 }
 
 // ranked is a column of strings, which sort by the value that ranks gives each.
-func ranked[T any](shape grid.Column, value func(*T) trace.Str, needs []string, ranks func(*trace.Trace) []int64, cell func(trace.Str, string) grid.Cell) column[T] {
+func ranked[T any](
+	shape grid.Column, value func(*T) trace.Str, needs []string,
+	ranks func(*trace.Trace) []int64, cell func(trace.Str, string) grid.Cell,
+) column[T] {
 	return column[T]{
 		Column: shape, needs: needs,
 		cell: func(t source, row *T) (grid.Cell, error) { return cell(value(row), t.Text(value(row))), nil },

@@ -39,10 +39,11 @@ func (k *kind[T]) withCounters(t *trace.Trace) (*kind[T], error) {
 }
 
 func (k *kind[T]) tally(ctx context.Context, t *trace.Trace, within viewer.Range) (y tally, err error) {
-	if y.stats, err = k.stats(ctx, t, within); err != nil || k.counters == nil {
+	y.stats, err = k.stats(ctx, t, within)
+	if err != nil || k.counters == nil {
 		return y, err
 	}
-	kernels, err := k.counters.Means(t, func(d *trace.Dispatch) bool { return (&gist{startNS: d.StartNS, endNS: d.EndNS}).touches(within) })
+	kernels, err := k.counters.Means(t, func(d *trace.Dispatch) bool { return (&traits{startNS: d.StartNS, endNS: d.EndNS}).touches(within) })
 	y.means = analysis.ByKernel(kernels)
 	return y, err
 }

@@ -23,11 +23,11 @@ func groupOf(s *analysis.Stat) group { return group{true, s.Name, s.Timing} }
 
 // filter says which events are wanted. It is a value, so background work can keep it.
 type filter struct {
-	group     group
-	search    string
-	amissOnly bool
-	within    viewer.Range
-	set       *viewer.Set
+	group      group
+	search     string
+	onlyFaulty bool
+	within     viewer.Range
+	set        *viewer.Set
 }
 
 // query reads no more columns than the filter needs, so that a table without one opens at once.
@@ -36,7 +36,8 @@ func (k *kind[T]) query(t *trace.Trace, f filter) listing.Query[T] {
 	if f == (filter{}) {
 		return q
 	}
-	if q.Columns = append([]string{k.nameColumn}, k.gistColumns...); f.amissOnly || !f.within.Empty() {
+	q.Columns = append([]string{k.nameColumn}, k.traitColumns...)
+	if f.onlyFaulty || !f.within.Empty() {
 		q.Columns = append(q.Columns, "start_ns", "end_ns")
 	}
 	named := listing.ByText(t, func(text string) bool { return !f.group.chosen || text == f.group.name })
@@ -47,8 +48,8 @@ func (k *kind[T]) query(t *trace.Trace, f filter) listing.Query[T] {
 		members = slices.Sorted(slices.Values(f.set.IDs))
 	}
 	q.Keep = func(row *T) bool {
-		g := k.gist(row)
-		keep := named[g.name] && timed[g.timing] && (found[g.name] || found[g.other]) && (g.amiss || !f.amissOnly) && g.touches(f.within)
+		g := k.traits(row)
+		keep := named[g.name] && timed[g.timing] && (found[g.name] || found[g.other]) && (g.faulty || !f.onlyFaulty) && g.touches(f.within)
 		if keep && f.set != nil {
 			_, keep = slices.BinarySearch(members, k.id(row))
 		}
@@ -58,7 +59,7 @@ func (k *kind[T]) query(t *trace.Trace, f filter) listing.Query[T] {
 }
 
 // touches agrees with analysis.StatsBetween, so that the two tables count the same events.
-func (g *gist) touches(r viewer.Range) bool {
+func (g *traits) touches(r viewer.Range) bool {
 	return r.Empty() || g.startNS != trace.Null && g.startNS <= r.EndNS && max(g.startNS, g.endNS) >= r.StartNS
 }
 
@@ -67,7 +68,8 @@ func (k *kind[T]) list(ctx context.Context, t *trace.Trace, f filter, order grid
 	q := k.query(t, f)
 	if order.Column >= 0 {
 		by := k.columns[order.Column]
-		q.Key, q.Columns = by.key(t), append(q.Columns, by.needs...)
+		q.Key = by.key(t)
+		q.Columns = append(q.Columns, by.needs...)
 	}
 	l, err := q.Run(ctx, t)
 	if err == nil && q.Key != nil {

@@ -100,8 +100,10 @@ func (g *groups) row(index int) grid.Row {
 	s, title := &g.sum, grid.Cell{Text: g.allTitle}
 	if index > 0 {
 		s = &g.shown[index-1]
-		if title = nameCell(s.Name); !s.Measured() {
-			title.Text, title.Full = title.Text+" ("+s.Timing+")", title.Full+" ("+s.Timing+")"
+		title = nameCell(s.Name)
+		if !s.Measured() {
+			title.Text += " (" + s.Timing + ")"
+			title.Full += " (" + s.Timing + ")"
 		}
 	}
 	row := grid.Row{Cells: []grid.Cell{title}}

@@ -23,29 +23,31 @@ type kind[T any] struct {
 	// group titles the names that statistics go by. One and many are the words for the events.
 	group, one, many string
 	id               func(*T) trace.ID
-	// gist reads what filters and charts need, from the name's column, the times and gistColumns.
-	gist        func(*T) gist
-	nameColumn  string
-	gistColumns []string
-	columns     []column[T]
-	counters    *analysis.DispatchCounters // nil unless the capture has some
+	// traits reads only the name's column, the times and traitColumns.
+	traits       func(*T) traits
+	nameColumn   string
+	traitColumns []string
+	columns      []column[T]
+	counters     *analysis.DispatchCounters // nil unless the capture has some
 }
 
-type gist struct {
+// traits is what the filters and the charts need of an event.
+type traits struct {
 	name, timing   trace.Str
 	startNS, endNS int64
 	// other is a second text that the search looks at.
 	other trace.Str
-	amiss bool
+	// faulty is set for an event that failed or never finished.
+	faulty bool
 }
 
 var kernels = kind[trace.Dispatch]{
 	table: trace.Dispatches, group: "Kernel", one: "launch", many: "launches",
 	id: func(d *trace.Dispatch) trace.ID { return d.ID },
-	gist: func(d *trace.Dispatch) gist {
-		return gist{name: d.Name, timing: d.Timing, startNS: d.StartNS, endNS: d.EndNS, other: d.GlobalSize, amiss: amiss(d.Status)}
+	traits: func(d *trace.Dispatch) traits {
+		return traits{name: d.Name, timing: d.Timing, startNS: d.StartNS, endNS: d.EndNS, other: d.GlobalSize, faulty: failedOrUnfinished(d.Status)}
 	},
-	nameColumn: "name", gistColumns: []string{"timing", "global_size", "status"},
+	nameColumn: "name", traitColumns: []string{"timing", "global_size", "status"},
 	columns: []column[trace.Dispatch]{
 		number("Id", 76, plain, func(d *trace.Dispatch) int64 { return int64(d.ID) }).
 			explained("The dispatch's number in every view, in SQL and for --dispatch"),
@@ -69,10 +71,10 @@ var kernels = kind[trace.Dispatch]{
 var transfers = kind[trace.Transfer]{
 	table: trace.Transfers, group: "Kind", one: "transfer", many: "transfers",
 	id: func(x *trace.Transfer) trace.ID { return x.ID },
-	gist: func(x *trace.Transfer) gist {
-		return gist{name: x.Kind, startNS: x.StartNS, endNS: x.EndNS, other: x.Name, amiss: amiss(x.Status)}
+	traits: func(x *trace.Transfer) traits {
+		return traits{name: x.Kind, startNS: x.StartNS, endNS: x.EndNS, other: x.Name, faulty: failedOrUnfinished(x.Status)}
 	},
-	nameColumn: "kind", gistColumns: []string{"name", "status"},
+	nameColumn: "kind", traitColumns: []string{"name", "status"},
 	columns: []column[trace.Transfer]{
 		number("Id", 76, plain, func(x *trace.Transfer) int64 { return int64(x.ID) }),
 		name("Kind", 100, func(x *trace.Transfer) trace.Str { return x.Kind }, "kind"),
@@ -80,7 +82,8 @@ var transfers = kind[trace.Transfer]{
 		start(func(x *trace.Transfer) int64 { return x.StartNS }),
 		duration(func(x *trace.Transfer) int64 { return trace.Duration(x.StartNS, x.EndNS) }),
 		number("Size", 90, units.Bytes, func(x *trace.Transfer) int64 { return x.Bytes }, "bytes"),
-		number("Bandwidth", 104, rate, func(x *trace.Transfer) int64 { return whole(details.Bandwidth(x)) }, "kind", "bytes", "start_ns", "end_ns"),
+		number("Bandwidth", 104, rate, func(x *trace.Transfer) int64 { return whole(details.Bandwidth(x)) },
+			"kind", "bytes", "start_ns", "end_ns"),
 		wait(func(x *trace.Transfer) int64 { return trace.Duration(x.QueuedNS, x.StartNS) }),
 		queue(func(x *trace.Transfer) trace.ID { return x.Queue }),
 		status(func(x *trace.Transfer) trace.Str { return x.Status }),
@@ -90,10 +93,12 @@ var transfers = kind[trace.Transfer]{
 var calls = kind[trace.Call]{
 	table: trace.Calls, group: "Function", one: "call", many: "calls",
 	id: func(c *trace.Call) trace.ID { return c.ID },
-	gist: func(c *trace.Call) gist {
-		return gist{name: c.Name, startNS: c.StartNS, endNS: c.EndNS, other: c.ResultName, amiss: analysis.Failed(c) || c.EndNS == trace.Null}
+	traits: func(c *trace.Call) traits {
+		return traits{
+			name: c.Name, startNS: c.StartNS, endNS: c.EndNS, other: c.ResultName, faulty: analysis.Failed(c) || c.EndNS == trace.Null,
+		}
 	},
-	nameColumn: "name", gistColumns: []string{"api", "result", "result_name"},
+	nameColumn: "name", traitColumns: []string{"api", "result", "result_name"},
 	columns: []column[trace.Call]{
 		number("Id", 84, plain, func(c *trace.Call) int64 { return int64(c.ID) }),
 		name("Function", 220, func(c *trace.Call) trace.Str { return c.Name }, "name"),
@@ -118,6 +123,6 @@ var calls = kind[trace.Call]{
 	},
 }
 
-func amiss(status trace.Str) bool {
+func failedOrUnfinished(status trace.Str) bool {
 	return status == trace.StatusFailed || status == trace.StatusUnfinished
 }

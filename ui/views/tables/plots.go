@@ -63,7 +63,10 @@ func (v *view[T]) plot() {
 	p.reading.Run(func(ctx context.Context) (plotted, error) {
 		q := k.query(t, subject)
 		q.Columns = append(q.Columns, "start_ns", "end_ns")
-		q.Key = func(row *T) int64 { g := k.gist(row); return trace.Duration(g.startNS, g.endNS) }
+		q.Key = func(row *T) int64 {
+			g := k.traits(row)
+			return trace.Duration(g.startNS, g.endNS)
+		}
 		l, err := q.Run(ctx, t)
 		return plotted{l.IDs, charts.Bin(l.Keys), charts.Thin(l.Keys)}, err
 	}, func(result plotted, err error) {
@@ -74,7 +77,10 @@ func (v *view[T]) plot() {
 }
 
 func (p *plots) show(result plotted, name string, medianNS int64) {
-	p.ids, p.histogram.Name, p.sequence.Name, p.histogram.Title = result.ids, name, name, "Durations"
+	p.ids = result.ids
+	p.histogram.Name = name
+	p.sequence.Name = name
+	p.histogram.Title = "Durations"
 	if name != "" {
 		p.histogram.Title += " of " + units.Shorten(name, 60)
 	}

@@ -23,15 +23,15 @@ import (
 
 type view[T any] struct {
 	*kind[T]
-	capture *viewer.Capture
-	search  *widgets.Entry
-	amiss   *widget.Check
-	status  *widgets.Label
-	problem *widgets.Banner
-	jump    *widgets.Button
-	groups  *groups
-	plots   *plots
-	events  *grid.Table
+	capture    *viewer.Capture
+	search     *widgets.Entry
+	onlyFaulty *widget.Check
+	status     *widgets.Label
+	problem    *widgets.Banner
+	jump       *widgets.Button
+	groups     *groups
+	plots      *plots
+	events     *grid.Table
 
 	filter     filter
 	ids        []uint32
@@ -55,15 +55,17 @@ type picked struct {
 }
 
 func (k *kind[T]) view(title string, icon fyne.Resource) viewer.View {
-	return viewer.View{Title: title, Icon: icon, Table: k.table.Name(), Supports: viewer.HasRows(k.table), Open: func(c *viewer.Capture) viewer.Pane {
-		var own *kind[T]
-		return viewer.Load(c, "Reading the statistics…", func(ctx context.Context) (_ tally, err error) {
-			if own, err = k.withCounters(c.Trace); err != nil {
-				return tally{}, err
-			}
-			return own.tally(ctx, c.Trace, viewer.Range{})
-		}, func(y tally) viewer.Pane { return newView(own, c, y).pane() })
-	}}
+	return viewer.View{Title: title, Icon: icon, Table: k.table.Name(), Supports: viewer.HasRows(k.table),
+		Open: func(c *viewer.Capture) viewer.Pane {
+			var own *kind[T]
+			return viewer.Load(c, "Reading the statistics…", func(ctx context.Context) (_ tally, err error) {
+				own, err = k.withCounters(c.Trace)
+				if err != nil {
+					return tally{}, err
+				}
+				return own.tally(ctx, c.Trace, viewer.Range{})
+			}, func(y tally) viewer.Pane { return newView(own, c, y).pane() })
+		}}
 }
 
 func newView[T any](k *kind[T], c *viewer.Capture, y tally) *view[T] {
@@ -71,8 +73,10 @@ func newView[T any](k *kind[T], c *viewer.Capture, y tally) *view[T] {
 		kind: k, capture: c, status: widgets.Muted("").Truncated(), problem: widgets.NewBanner(theme.Bad, ""), plots: newPlots(k.one),
 		groups: newGroups(analysis.Source(k.table.Name()), k.group, "All "+k.many, k.counters),
 	}
-	v.search = widgets.SearchEntry("Filter "+k.many, func(text string) { v.refilter(func(f *filter) { f.search = strings.TrimSpace(text) }) })
-	v.amiss = widget.NewCheck("Only failed or unfinished", func(on bool) { v.refilter(func(f *filter) { f.amissOnly = on }) })
+	v.search = widgets.SearchEntry("Filter "+k.many, func(text string) {
+		v.refilter(func(f *filter) { f.search = strings.TrimSpace(text) })
+	})
+	v.onlyFaulty = widget.NewCheck("Only failed or unfinished", func(on bool) { v.refilter(func(f *filter) { f.onlyFaulty = on }) })
 	v.jump = widgets.NewButton("Show on timeline", theme.IconTimeline, func() { c.JumpToEvent(c.Selection().Event) })
 	v.jump.Disable()
 	v.plots.sequence.OnPick = func(index int) { v.pick(v.plots.ids[index]) }
@@ -99,7 +103,7 @@ func newView[T any](k *kind[T], c *viewer.Capture, y tally) *view[T] {
 
 func (v *view[T]) pane() viewer.Pane {
 	const chartHeight, usualHeight = 150, 545
-	bar := widgets.Columns(theme.Padding, 2, widgets.Sized(260, 0, v.search), v.amiss, v.status, v.jump,
+	bar := widgets.Columns(theme.Padding, 2, widgets.Sized(260, 0, v.search), v.onlyFaulty, v.status, v.jump,
 		widgets.IconButton(theme.IconCopy, "Copy the listed "+v.many, v.events.CopyAll))
 	plots := widgets.Sized(0, chartHeight, widgets.SplitColumns(0.5, v.plots.histogram, v.plots.sequence))
 	rows := min(len(v.groups.all)+1, 7)
@@ -111,9 +115,18 @@ func (v *view[T]) pane() viewer.Pane {
 	return viewer.Pane{
 		Object: widgets.Inset(theme.TextInset, theme.TextInset, widgets.Rows(theme.TextInset, 2, bar, v.problem, widgets.Surface(body))),
 		Follow: v.follow,
-		Reveal: func() { v.revealing = true; v.locate(false); v.capture.Focus(v.events) },
-		Find:   func() { paint.Focus(v.search) },
-		Closed: func() { v.listing.Cancel(); v.tallying.Cancel(); v.picking.Cancel(); v.plots.reading.Cancel() },
+		Reveal: func() {
+			v.revealing = true
+			v.locate(false)
+			v.capture.Focus(v.events)
+		},
+		Find: func() { paint.Focus(v.search) },
+		Closed: func() {
+			v.listing.Cancel()
+			v.tallying.Cancel()
+			v.picking.Cancel()
+			v.plots.reading.Cancel()
+		},
 	}
 }
 
@@ -138,7 +151,8 @@ func (v *view[T]) choose(g group) {
 	v.refilter(func(f *filter) { f.group = g })
 	if v.isKernels() {
 		v.capture.Select(func(s *viewer.Selection) {
-			if s.Kernel = g.name; g.chosen && v.picked.id != 0 && v.picked.group.name != g.name {
+			s.Kernel = g.name
+			if g.chosen && v.picked.id != 0 && v.picked.group.name != g.name {
 				s.Event = viewer.Event{}
 			}
 		})
@@ -147,7 +161,8 @@ func (v *view[T]) choose(g group) {
 
 func (v *view[T]) follow(before, now viewer.Selection) {
 	v.refilter(func(f *filter) {
-		if f.within, f.set = now.Range, nil; now.Set != nil && now.Set.Table == v.table.Name() {
+		f.within, f.set = now.Range, nil
+		if now.Set != nil && now.Set.Table == v.table.Name() {
 			f.set = now.Set
 		}
 		if v.isKernels() && now.Kernel != f.group.name {
@@ -161,14 +176,17 @@ func (v *view[T]) follow(before, now viewer.Selection) {
 
 func (v *view[T]) refilter(change func(*filter)) {
 	before := v.filter
-	if change(&v.filter); v.filter == before {
+	change(&v.filter)
+	if v.filter == before {
 		return
 	}
 	if within := v.filter.within; within != before.within {
 		v.tallying.Run(func(ctx context.Context) (tally, error) { return v.tally(ctx, v.capture.Trace, within) },
 			func(y tally, err error) {
 				v.report(err)
-				v.groups.all, v.groups.means, v.statsRange = y.stats, y.means, within
+				v.groups.all = y.stats
+				v.groups.means = y.means
+				v.statsRange = within
 				v.showGroups()
 			})
 	}
@@ -207,7 +225,9 @@ func (v *view[T]) list() {
 
 // locate finds the selected event's row and group. With stay the table remains at its top, as is wanted after a sort.
 func (v *view[T]) locate(stay bool) {
-	event, ids, t := v.capture.Selection().Event, v.ids, v.capture.Trace
+	event := v.capture.Selection().Event
+	ids := v.ids
+	t := v.capture.Trace
 	mine := event.Table == v.table.Name()
 	widgets.SetEnabled(v.jump, mine && v.capture.Has(viewer.Timeline))
 	v.picking.Run(func(context.Context) (picked, error) {
@@ -215,8 +235,11 @@ func (v *view[T]) locate(stay bool) {
 			return picked{row: -1}, nil
 		}
 		row, err := v.table.Get(t, event.ID)
-		g := v.gist(&row)
-		return picked{event.ID, group{true, t.Text(g.name), t.Text(g.timing)}, trace.Duration(g.startNS, g.endNS), slices.Index(ids, uint32(event.ID))}, err
+		g := v.traits(&row)
+		return picked{
+			event.ID, group{true, t.Text(g.name), t.Text(g.timing)}, trace.Duration(g.startNS, g.endNS),
+			slices.Index(ids, uint32(event.ID)),
+		}, err
 	}, func(p picked, err error) {
 		v.picked = p
 		v.plot()
@@ -224,7 +247,8 @@ func (v *view[T]) locate(stay bool) {
 			return // this runs again for the new rows
 		}
 		if p.row != v.events.Selected() {
-			if v.events.Select(p.row); stay {
+			v.events.Select(p.row)
+			if stay {
 				v.events.ScrollTo(0)
 			}
 		}
@@ -238,7 +262,7 @@ func (v *view[T]) locate(stay bool) {
 
 func (v *view[T]) clearFilters() {
 	v.search.SetText("")
-	v.amiss.SetChecked(false)
+	v.onlyFaulty.SetChecked(false)
 	v.choose(group{})
 	v.capture.Select(func(s *viewer.Selection) { s.Range, s.Set = viewer.Range{}, nil })
 }

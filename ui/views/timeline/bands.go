@@ -102,7 +102,9 @@ func (s *Scene) drawLane(c *paint.Canvas, b band) {
 	switch {
 	case inline(b.track):
 		c.Fill(paint.Box(0, s.area(b).Y, gutterWidth-1, b.height-1), trackColor(c.Palette))
-		label, title, style.Color = label.After(12), b.track.Title, c.Palette.Text
+		label = label.After(12)
+		title = b.track.Title
+		style.Color = c.Palette.Text
 	case b.track.Title == "":
 		label = label.After(4)
 	default:
@@ -111,7 +113,8 @@ func (s *Scene) drawLane(c *paint.Canvas, b band) {
 	s.drawTitle(c, b, label, title, style)
 	if series := b.lane.Series; series != nil {
 		label.Y += 17
-		c.Text(label.After(18), "up to "+units.Quantity(series.Extent().Max, series.Unit), paint.Style{Color: c.Palette.Muted, Font: paint.Small})
+		c.Text(label.After(18), "up to "+units.Quantity(series.Extent().Max, series.Unit),
+			paint.Style{Color: c.Palette.Muted, Font: paint.Small})
 	}
 	defer c.Clip(s.plot())()
 	if b.lane.Series != nil {
@@ -203,7 +206,8 @@ func (s *Scene) drawEvent(c *paint.Canvas, lane *lanes.Lane, e *lanes.Event, are
 // drawSeries fills from zero up to a column's least value, and draws a line from there to its greatest.
 func (s *Scene) drawSeries(c *paint.Canvas, b band) {
 	series, p := b.lane.Series, c.Palette
-	area, all := paint.Box(gutterWidth, s.area(b).Y, s.plot().W, b.height).Inset(0, lanePadding+1), series.Extent()
+	area := paint.Box(gutterWidth, s.area(b).Y, s.plot().W, b.height).Inset(0, lanePadding+1)
+	all := series.Extent()
 	lo, hi := min(all.Min, 0), max(all.Max, 0)
 	y := func(value float64) float32 { return area.Bottom() - area.H*float32((value-lo)/max(hi-lo, 1e-300)) }
 	ink := p.ForName(b.lane.Title)
@@ -217,7 +221,10 @@ func (s *Scene) drawSeries(c *paint.Canvas, b band) {
 		if column.Empty() {
 			continue
 		}
-		left, width, top, bottom := area.X+float32(first)/c.Scale, float32(x-first)/c.Scale, y(column.Max), y(column.Min)
+		left := area.X + float32(first)/c.Scale
+		width := float32(x-first) / c.Scale
+		top := y(column.Max)
+		bottom := y(column.Min)
 		c.Fill(paint.Box(left, min(top, y(0)), width, max(bottom, y(0))-min(top, y(0))), fill)
 		c.Fill(paint.Box(left, top-0.5, width, bottom-top+1.5), ink)
 	}
@@ -246,7 +253,9 @@ func (s *Scene) drawSelection(c *paint.Canvas) {
 
 // drawArrow curves from the start of a call to the start of its work, and arrives upright.
 func (s *Scene) drawArrow(c *paint.Canvas, a arrow, from, to paint.Rect) {
-	start, end, way := fyne.NewPos(s.x(a.from.Event().StartNS), from.Y-1), fyne.NewPos(to.X, to.Bottom()+2), float32(-1)
+	start := fyne.NewPos(s.x(a.from.Event().StartNS), from.Y-1)
+	end := fyne.NewPos(to.X, to.Bottom()+2)
+	way := float32(-1)
 	if to.Y > from.Y {
 		start.Y, end.Y, way = from.Bottom()+1, to.Y-2, 1
 	}

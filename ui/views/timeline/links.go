@@ -23,14 +23,17 @@ type found struct {
 
 // inspect reads an event's facts and finds what it is linked to. Its place is looked for unless it is known.
 func inspect(ctx context.Context, t *trace.Trace, index *lanes.Index, event viewer.Event, known lanes.Place) (f found, err error) {
-	if f.facts, err = details.Read(t, event); err != nil {
+	f.facts, err = details.Read(t, event)
+	if err != nil {
 		return f, err
 	}
-	if f.place = known; known.Lane == nil {
+	f.place = known
+	if known.Lane == nil {
 		f.place = first(locate(ctx, index, event.Table, event.ID))
 	}
 	if f.facts.Call != 0 {
-		if f.call = first(locate(ctx, index, trace.Calls.Name(), f.facts.Call)); f.call.Lane != nil && f.place.Lane != nil {
+		f.call = first(locate(ctx, index, trace.Calls.Name(), f.facts.Call))
+		if f.call.Lane != nil && f.place.Lane != nil {
 			f.arrows = []arrow{{f.call, f.place}}
 		}
 	}
@@ -79,7 +82,8 @@ type commandSearch struct {
 
 func search[T any](s commandSearch, table *trace.Events[T], ids func(*T) (own, call trace.ID)) error {
 	for block, err := range table.Blocks(s.trace, "id", "call_id") {
-		if err = cmp.Or(err, s.ctx.Err()); err != nil {
+		err = cmp.Or(err, s.ctx.Err())
+		if err != nil {
 			return err
 		}
 		for i := range block.Rows {

@@ -58,7 +58,8 @@ func (w *widget) glideTo(span Span) {
 }
 
 func (w *widget) halt() {
-	if clear(w.motion.held); w.motion.stop != nil {
+	clear(w.motion.held)
+	if w.motion.stop != nil {
 		w.motion.stop()
 		w.motion.stop = nil
 	}

@@ -57,7 +57,9 @@ func (w *widget) showHover() {
 		}
 	}
 	w.hairline.FillColor = theme.Translucent(p.Text, 0x40)
-	w.outline.FillColor, w.outline.StrokeColor, w.outline.StrokeWidth = theme.Translucent(p.Text, 0x18), p.Text, 1
+	w.outline.FillColor = theme.Translucent(p.Text, 0x18)
+	w.outline.StrokeColor = p.Text
+	w.outline.StrokeWidth = 1
 	for i, place := range []paint.Rect{line, box} {
 		w.Overlays[i].Move(fyne.NewPos(place.X, place.Y))
 		w.Overlays[i].Resize(fyne.NewSize(place.W, place.H))
@@ -135,7 +137,10 @@ func (w *widget) MouseDown(e *desktop.MouseEvent) {
 	switch bar := w.scrollbar(); {
 	case bar.Has(at):
 		offset := bar.Grab(at)
-		w.pointer.drag = func(to fyne.Position) { w.scrollTo(float32(offset(to))); w.redraw() }
+		w.pointer.drag = func(to fyne.Position) {
+			w.scrollTo(float32(offset(to)))
+			w.redraw()
+		}
 		w.pointer.drag(at)
 	case w.strip().Has(at):
 		w.pointer.drag = w.grabOverview(at)
@@ -189,7 +194,8 @@ func (w *widget) snap(at fyne.Position) int64 {
 }
 
 func (w *widget) Dragged(e *fyne.DragEvent) {
-	if w.pointer.at, w.pointer.dragged = e.Position, true; w.pointer.drag != nil {
+	w.pointer.at, w.pointer.dragged = e.Position, true
+	if w.pointer.drag != nil {
 		w.pointer.drag(e.Position)
 	}
 }
@@ -198,7 +204,9 @@ func (w *widget) DragEnd() {
 	if w.pointer.dropped != nil {
 		w.pointer.dropped()
 	}
-	w.pointer.drag, w.pointer.dropped, w.pointer.dragged = nil, nil, false
+	w.pointer.drag = nil
+	w.pointer.dropped = nil
+	w.pointer.dragged = false
 }
 
 func (w *widget) MouseUp(*desktop.MouseEvent) {}

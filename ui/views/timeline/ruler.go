@@ -74,7 +74,8 @@ func (s *Scene) drawRuler(c *paint.Canvas, t ticks) {
 
 // drawMeasure writes the length of the selected range on the ruler, beside the range if it is too narrow.
 func (s *Scene) drawMeasure(c *paint.Canvas, ruler paint.Rect) {
-	left, right := max(s.x(s.measured.StartNS), ruler.X), min(s.x(s.measured.EndNS), ruler.Right())
+	left := max(s.x(s.measured.StartNS), ruler.X)
+	right := min(s.x(s.measured.EndNS), ruler.Right())
 	if right < left {
 		return
 	}
@@ -82,7 +83,8 @@ func (s *Scene) drawMeasure(c *paint.Canvas, ruler paint.Rect) {
 	width := paint.Width(text, paint.Small) + 12
 	tag := paint.Box((left+right-width)/2, ruler.Y+4, width, ruler.H-8)
 	if width > right-left {
-		if tag.X = right; tag.Right() > ruler.Right() {
+		tag.X = right
+		if tag.Right() > ruler.Right() {
 			tag.X = left - width
 		}
 	}
@@ -106,7 +108,13 @@ type overview struct {
 func (s *Scene) survey(w lanes.Window) overview {
 	o := overview{s.marks, make([]float32, w.Columns), make([]float32, w.Columns), make([]bool, w.Columns)}
 	for _, lane := range s.index.Lanes {
-		side := map[string][]float32{trace.Dispatches.Name(): o.device, trace.Transfers.Name(): o.device, trace.Calls.Name(): o.host}[lane.Table]
+		var side []float32
+		switch lane.Table {
+		case trace.Dispatches.Name(), trace.Transfers.Name():
+			side = o.device
+		case trace.Calls.Name():
+			side = o.host
+		}
 		for depth, row := range lane.Rows {
 			counts := side != nil && depth == 0
 			if !counts && !s.marks.Covers(row) {
@@ -114,7 +122,8 @@ func (s *Scene) survey(w lanes.Window) overview {
 			}
 			row.Scan(w, s.marks, &s.picture)
 			for x, column := range s.picture.Columns {
-				if o.marked[x] = o.marked[x] || column.Marked; counts && !column.Empty() {
+				o.marked[x] = o.marked[x] || column.Marked
+				if counts && !column.Empty() {
 					side[x] = min(side[x]+column.Busy+1e-6, 1)
 				}
 			}

@@ -144,7 +144,8 @@ func (s *Scene) arrange() {
 // resize makes the rows taller where a capture has so few that they leave room.
 func (s *Scene) resize(size fyne.Size) {
 	same := size.Height == s.size.Height
-	if s.size = size; same {
+	s.size = size
+	if same {
 		return
 	}
 	s.rowStep = rowHeight
@@ -199,7 +200,9 @@ func (s *Scene) strip() paint.Rect { return paint.Box(gutterWidth, 0, s.plot().W
 
 func (s *Scene) scrollbar() paint.Scrollbar {
 	body := s.body()
-	return paint.Scrollbar{Track: body.After(s.plot().Right()), Offset: float64(s.scroll), Shown: float64(body.H), Total: float64(s.height())}
+	return paint.Scrollbar{
+		Track: body.After(s.plot().Right()), Offset: float64(s.scroll), Shown: float64(body.H), Total: float64(s.height()),
+	}
 }
 
 func (s *Scene) scrollTo(offset float32) {

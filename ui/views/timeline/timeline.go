@@ -60,7 +60,9 @@ func open(c *viewer.Capture) viewer.Pane {
 
 func newView(c *viewer.Capture, index *lanes.Index) *view {
 	v := &view{capture: c, lanes: newWidget(index), matches: widgets.Muted("").Truncated(), details: details.NewPanel(c)}
-	v.lanes.onPick, v.lanes.onStep, v.lanes.menu = v.pick, v.step, v.menu
+	v.lanes.onPick = v.pick
+	v.lanes.onStep = v.step
+	v.lanes.menu = v.menu
 	v.lanes.onMeasure = func(r viewer.Range) {
 		if r.Empty() {
 			r = viewer.Range{}
@@ -78,12 +80,15 @@ func newView(c *viewer.Capture, index *lanes.Index) *view {
 func (v *view) pane() viewer.Pane {
 	w := v.lanes
 	button := func(icon fyne.Resource, tip string, act func()) fyne.CanvasObject {
-		return widgets.IconButton(icon, tip, func() { act(); paint.Focus(w) })
+		return widgets.IconButton(icon, tip, func() {
+			act()
+			paint.Focus(w)
+		})
 	}
 	bar := widgets.Columns(2, 3, widgets.Sized(260, 0, v.search),
 		button(theme.IconPrevious, "Previous match (Shift+N)", func() { v.step(false) }),
 		button(theme.IconNext, "Next match (N)", func() { v.step(true) }),
-		v.matches, widgets.Muted(census(w.index)),
+		v.matches, widgets.Muted(describeEvents(w.index)),
 		button(theme.IconZoomIn, "Zoom in (W)", func() { w.zoom(0.5, w.focusX()) }),
 		button(theme.IconZoomOut, "Zoom out (S)", func() { w.zoom(2, w.focusX()) }),
 		button(theme.IconZoomFit, "Show everything (Home)", func() { w.glideTo(w.whole()) }))
@@ -94,11 +99,15 @@ func (v *view) pane() viewer.Pane {
 		Reveal: v.reveal,
 		Shown:  func() { v.capture.Focus(w) },
 		Find:   func() { paint.Focus(v.search) },
-		Closed: func() { w.halt(); v.inspecting.Cancel(); v.marking.Cancel() },
+		Closed: func() {
+			w.halt()
+			v.inspecting.Cancel()
+			v.marking.Cancel()
+		},
 	}
 }
 
-func census(index *lanes.Index) string {
+func describeEvents(index *lanes.Index) string {
 	text := units.Duration(index.EndNS - index.StartNS)
 	if index.Events > 0 {
 		text = units.Counted(index.Events, "event", "events") + " in " + text
@@ -124,7 +133,9 @@ func (v *view) pick(at lanes.Place) {
 	if at.Lane != nil && at == v.lanes.selected {
 		return
 	}
-	v.lanes.selected, v.lanes.arrows, v.revealing = at, nil, false
+	v.lanes.selected = at
+	v.lanes.arrows = nil
+	v.revealing = false
 	v.capture.Select(func(s *viewer.Selection) { s.Event = eventAt(at) })
 	v.showDetails()
 	v.showMatches()
@@ -145,7 +156,8 @@ func (v *view) follow(before, now viewer.Selection) {
 
 func (v *view) inspect(event viewer.Event) {
 	w := v.lanes
-	if w.arrows = nil; eventAt(w.selected) != event {
+	w.arrows = nil
+	if eventAt(w.selected) != event {
 		w.selected = lanes.Place{}
 	}
 	if event.ID == 0 {
@@ -164,7 +176,8 @@ func (v *view) inspect(event viewer.Event) {
 			v.found, w.selected, w.arrows = f, f.place, f.arrows
 			v.showDetails()
 			v.showMatches()
-			if w.redraw(); v.revealing {
+			w.redraw()
+			if v.revealing {
 				v.reveal()
 			}
 		})
@@ -187,7 +200,9 @@ func (v *view) reveal() {
 
 // mark picks out the search's matches, or else the selected set, or else the selected kernel.
 func (v *view) mark() {
-	index, text, s := v.lanes.index, v.search.Text, v.capture.Selection()
+	index := v.lanes.index
+	text := v.search.Text
+	s := v.capture.Selection()
 	v.marking.Run(func(ctx context.Context) (marks *lanes.Marks, err error) {
 		switch {
 		case text != "":

@@ -29,7 +29,8 @@ type widget struct {
 func newWidget(index *lanes.Index) *widget {
 	w := &widget{Scene: NewScene(index)}
 	w.motion = motion{target: w.Span, held: map[fyne.KeyName]bool{}}
-	w.Sheet.Draw, w.Least = w.Scene.Draw, fyne.NewSize(2*gutterWidth, overviewHeight+rulerHeight+3*rowHeight)
+	w.Sheet.Draw = w.Scene.Draw
+	w.Least = fyne.NewSize(2*gutterWidth, overviewHeight+rulerHeight+3*rowHeight)
 	w.Overlays = []fyne.CanvasObject{&w.hairline, &w.outline}
 	w.ExtendBaseWidget(w)
 	w.showHover()
@@ -85,9 +86,10 @@ func (w *widget) TypedKey(e *fyne.KeyEvent) {
 		w.onMeasure(viewer.Range{})
 	default:
 		page := w.body().H - rowHeight
-		w.scrollBy(map[fyne.KeyName]float32{
+		distances := map[fyne.KeyName]float32{
 			fyne.KeyUp: -2 * rowHeight, fyne.KeyDown: 2 * rowHeight, fyne.KeyPageUp: -page, fyne.KeyPageDown: page,
-		}[e.Name])
+		}
+		w.scrollBy(distances[e.Name])
 	}
 }
 
@@ -107,7 +109,10 @@ func (w *widget) neighbour(step int) {
 	at := w.selected
 	if at.Lane == nil {
 		w.pan(0.15 * float64(step))
-	} else if at.Index += step; at.Index >= 0 && at.Index < at.Lane.Rows[at.Depth].Len() {
+		return
+	}
+	at.Index += step
+	if at.Index >= 0 && at.Index < at.Lane.Rows[at.Depth].Len() {
 		w.onPick(at)
 		w.bring(at)
 	}

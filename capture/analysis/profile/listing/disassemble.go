@@ -42,7 +42,9 @@ type block struct {
 	samples   int64
 }
 
-func disassemble(tree *profile.Tree, function profile.FunctionID, addresses map[*profile.Location]*counter, file string) ([]Instruction, error) {
+func disassemble(
+	tree *profile.Tree, function profile.FunctionID, addresses map[*profile.Location]*counter, file string,
+) ([]Instruction, error) {
 	blocks, err := blocksAround(tree.Profile, addresses)
 	if err != nil || len(blocks) == 0 {
 		return nil, err
@@ -105,8 +107,10 @@ func blocksAround(p *profile.Profile, addresses map[*profile.Location]*counter) 
 	for _, code := range codes {
 		b := block{CPUCode: code}
 		for location, costs := range left {
-			if uint64(code.Module) < uint64(len(p.Modules)) && same(code.Module, location.Module) && holds(&code, code.Module, int64(location.Address)) {
-				b.locations, b.samples = append(b.locations, location), b.samples+costs.Total.Samples
+			if uint64(code.Module) < uint64(len(p.Modules)) && same(code.Module, location.Module) &&
+				holds(&code, code.Module, int64(location.Address)) {
+				b.locations = append(b.locations, location)
+				b.samples += costs.Total.Samples
 				delete(left, location)
 			}
 		}
@@ -142,7 +146,8 @@ func addLines(t *trace.Trace, code *trace.CPUCode, instructions []Instruction, o
 			lines = lines[1:]
 		}
 		if len(lines) > 0 && uint64(lines[0].Address) <= in.Address {
-			if in.File, in.Line = t.Text(lines[0].File), int(max(lines[0].Line, 0)); in.File == ownFile {
+			in.File, in.Line = t.Text(lines[0].File), int(max(lines[0].Line, 0))
+			if in.File == ownFile {
 				in.OwnLine = in.Line
 			}
 		}
@@ -157,7 +162,8 @@ func Decode(code []byte, address uint64, labels map[uint64]string) []Instruction
 	for len(code) > 0 {
 		text, size := decodeOne(code, address, lookUp)
 		instructions = append(instructions, Instruction{Address: address, Text: text})
-		code, address = code[size:], address+uint64(size)
+		code = code[size:]
+		address += uint64(size)
 	}
 	return instructions
 }

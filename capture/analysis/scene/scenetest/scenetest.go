@@ -38,7 +38,11 @@ var Square = []scene.Vec{{}, {X: 1}, {Y: 1}, {Y: 1}, {X: 1}, {X: 1, Y: 1}}
 // Bottom adds a structure and builds it from triangles.
 func (w *Writer) Bottom(name string, address int64, corners []scene.Vec) trace.ID {
 	row := trace.AccelStructs.Blank()
-	row.Level, row.Name, row.Address, row.Triangles, row.Bytes = trace.LevelBottom, name, address, int64(len(corners)/3), 1024
+	row.Level = trace.LevelBottom
+	row.Name = name
+	row.Address = address
+	row.Triangles = int64(len(corners) / 3)
+	row.Bytes = 1024
 	id := trace.AccelStructs.Put(w.Writer, row)
 	w.Rebuild(id, corners)
 	return id
@@ -53,7 +57,10 @@ func (w *Writer) Rebuild(id trace.ID, corners []scene.Vec) {
 // Top adds a structure and builds it from instances.
 func (w *Writer) Top(name string, instances ...Instance) {
 	row := trace.AccelStructs.Blank()
-	row.Level, row.Name, row.Instances, row.Bytes = trace.LevelTop, name, int64(len(instances)), 1024
+	row.Level = trace.LevelTop
+	row.Name = name
+	row.Instances = int64(len(instances))
+	row.Bytes = 1024
 	var data []byte
 	for _, in := range instances {
 		t := in.Transform
@@ -61,16 +68,29 @@ func (w *Writer) Top(name string, instances ...Instance) {
 			Rows            [12]float32
 			Masked, Flagged uint32
 			Address         int64
-		}{[12]float32{t.X.X, t.Y.X, t.Z.X, t.Origin.X, t.X.Y, t.Y.Y, t.Z.Y, t.Origin.Y, t.X.Z, t.Y.Z, t.Z.Z, t.Origin.Z}, 0xff << 24, 0, in.Address})
+		}{
+			[12]float32{t.X.X, t.Y.X, t.Z.X, t.Origin.X, t.X.Y, t.Y.Y, t.Z.Y, t.Origin.Y, t.X.Z, t.Y.Z, t.Z.Z, t.Origin.Z},
+			0xff << 24, 0, in.Address,
+		})
 	}
 	w.build(trace.AccelStructs.Put(w.Writer, row), trace.GeometryInstances, len(instances), data)
 }
 
 func (w *Writer) build(id trace.ID, kind string, primitives int, data []byte) {
 	b, g := trace.AccelBuilds.Blank(), trace.AccelGeometries.Blank()
-	b.Index, b.Inputs, b.Struct, b.Mode, b.Geometries, b.Primitives = w.builds, w.builds, id, w.Str(trace.ModeBuild), 1, int64(primitives)
-	g.Inputs, g.Index, g.Kind, g.Primitives, g.Format = w.builds, 0, w.Str(kind), int64(primitives), w.Str("r32g32b32_sfloat")
-	if g.Elements = int64(xxhash.Sum64(data) >> 1); len(data) == 0 {
+	b.Index = w.builds
+	b.Inputs = w.builds
+	b.Struct = id
+	b.Mode = w.Str(trace.ModeBuild)
+	b.Geometries = 1
+	b.Primitives = int64(primitives)
+	g.Inputs = w.builds
+	g.Index = 0
+	g.Kind = w.Str(kind)
+	g.Primitives = int64(primitives)
+	g.Format = w.Str("r32g32b32_sfloat")
+	g.Elements = int64(xxhash.Sum64(data) >> 1)
+	if len(data) == 0 {
 		g.Missing = w.Str("over_cap")
 	}
 	for at := 0; at < len(data); at += trace.MostPieceBytes {
