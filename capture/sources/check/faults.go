@@ -32,7 +32,15 @@ var rulePatterns = []struct {
 	{RuleUninitialised, regexp.MustCompile(`[Uu]ninitialized`)},
 	{RuleDivergence, regexp.MustCompile(`^Work-group divergence`)},
 	{RuleUnsupported, regexp.MustCompile(`FATAL ERROR`)},
-	{RuleMisuse, regexp.MustCompile(``)},
+}
+
+func ruleOf(heading string) string {
+	for _, p := range rulePatterns {
+		if p.pattern.MatchString(heading) {
+			return p.rule
+		}
+	}
+	return RuleMisuse
 }
 
 var memorySpace = regexp.MustCompile(`(\w+) memory address`)
@@ -47,53 +55,57 @@ type symptom struct {
 // fault is one or more symptoms with one cause.
 type fault struct {
 	symptom
+	// example is one of its reports, from the dispatch exampleOf.
 	example    report
 	exampleOf  trace.ID
-	all        []place
+	allPlaces  []place
 	reports    int64
 	dispatches map[trace.ID]bool
-	// taints lists the places where the fault went on to show as uninitialised values.
-	taints []place
+	// spreadTo lists the places where the fault went on to show as uninitialised values.
+	spreadTo []place
 }
 
 // faults gathers reports as they are read, since there may be a million.
 type faults map[symptom]*fault
 
 func (all faults) add(r *report, dispatch trace.ID, code string) {
-	s := symptom{kernel: r.kernel, code: code}
-	for _, p := range rulePatterns {
-		if s.rule = p.rule; p.pattern.MatchString(r.heading) {
-			break
-		}
-	}
+	s := symptom{rule: ruleOf(r.heading), kernel: r.kernel, code: code}
 	if found := memorySpace.FindStringSubmatch(r.heading); found != nil {
 		s.space = found[1]
 	}
-	if s.rule == RuleRace { // the writer first, and else an order that does not depend on which came first
-		slices.SortFunc(r.sites, func(a, b site) int {
-			reads := map[bool]int{false: 1}
-			return cmp.Or(reads[a.writes]-reads[b.writes], comparePlaces(a.place, b.place), compareSites([]site{a}, []site{b}))
-		})
+	if s.rule == RuleRace {
+		slices.SortFunc(r.sites, writerFirst)
 	}
 	s.places = [2]place{r.sites[0].place, r.sites[len(r.sites)-1].place}
 	f := all[s]
 	if f == nil {
-		f = &fault{symptom: s, all: slices.Compact([]place{s.places[0], s.places[1]}), dispatches: map[trace.ID]bool{}}
+		f = &fault{symptom: s, allPlaces: slices.Compact([]place{s.places[0], s.places[1]}), dispatches: map[trace.ID]bool{}}
 		all[s] = f
 	}
 	// Work-groups run on several threads, so the example is the lowest and not the first.
-	if f.reports == 0 || cmp.Or(cmp.Compare(dispatch, f.exampleOf), compareSites(r.sites, f.example.sites)) < 0 {
+	order := cmp.Or(cmp.Compare(dispatch, f.exampleOf), slices.CompareFunc(r.sites, f.example.sites, compareItems))
+	if f.reports == 0 || order < 0 {
 		f.example, f.exampleOf = *r, dispatch
 	}
 	f.reports++
 	f.dispatches[dispatch] = true
 }
 
-func compareSites(a, b []site) int {
-	return slices.CompareFunc(a, b, func(a, b site) int {
-		x, y := a.item+a.group, b.item+b.group
-		return cmp.Or(len(x)-len(y), strings.Compare(x, y))
-	})
+// writerFirst orders the two sites of a race in a way that does not depend on which ran first.
+func writerFirst(a, b site) int {
+	switch {
+	case a.writes && !b.writes:
+		return -1
+	case b.writes && !a.writes:
+		return 1
+	}
+	return cmp.Or(comparePlaces(a.place, b.place), compareItems(a, b))
+}
+
+// compareItems orders sites by the ids of their work-items. Of two numbers, the shorter is the lower.
+func compareItems(a, b site) int {
+	x, y := a.item+a.group, b.item+b.group
+	return cmp.Or(cmp.Compare(len(x), len(y)), strings.Compare(x, y))
 }
 
 // comparePlaces puts the program's own source first, and an unknown line last.
@@ -111,41 +123,52 @@ func (f *fault) sharesCause(other *fault) bool {
 	if f.rule != other.rule || !f.inKernelOf(other) || f.rule == RuleRace && f.space != other.space {
 		return false
 	}
-	return f.rule == RuleUninitialised || slices.ContainsFunc(f.all, func(p place) bool { return slices.Contains(other.all, p) })
+	shared := func(p place) bool { return slices.Contains(other.allPlaces, p) }
+	return f.rule == RuleUninitialised || slices.ContainsFunc(f.allPlaces, shared)
 }
 
 // explains holds when the other fault's uninitialised values are those that this one read too early or out of bounds.
 func (f *fault) explains(other *fault) bool {
-	return other.rule == RuleUninitialised && f.inKernelOf(other) &&
-		(f.rule == RuleRace && f.space == "local" || f.rule == RuleBounds && !strings.HasPrefix(f.example.heading, "Invalid write"))
+	readsOutOfBounds := f.rule == RuleBounds && !strings.HasPrefix(f.example.heading, "Invalid write")
+	return other.rule == RuleUninitialised && f.inKernelOf(other) && (f.isLocalRace() || readsOutOfBounds)
 }
 
+func (f *fault) isLocalRace() bool { return f.rule == RuleRace && f.space == "local" }
+
 func (f *fault) absorb(other *fault) {
-	f.all = append(f.all, other.all...)
-	slices.SortFunc(f.all, comparePlaces)
-	f.all, f.reports = slices.Compact(f.all), f.reports+other.reports
+	f.allPlaces = append(f.allPlaces, other.allPlaces...)
+	slices.SortFunc(f.allPlaces, comparePlaces)
+	f.allPlaces = slices.Compact(f.allPlaces)
+	f.reports += other.reports
 	maps.Copy(f.dispatches, other.dispatches)
 }
 
 // distinct merges the symptoms that have one cause. The faults come in the order of their first dispatch, then of the source.
 func (all faults) distinct() []*fault {
 	list := slices.SortedFunc(maps.Values(all), func(a, b *fault) int {
-		return cmp.Or(cmp.Compare(a.exampleOf, b.exampleOf), comparePlaces(a.places[0], b.places[0]), comparePlaces(a.places[1], b.places[1]),
+		return cmp.Or(
+			cmp.Compare(a.exampleOf, b.exampleOf),
+			comparePlaces(a.places[0], b.places[0]),
+			comparePlaces(a.places[1], b.places[1]),
 			strings.Compare(a.example.heading, b.example.heading))
 	})
 	for i := 0; i < len(list); i++ {
 		for j := i + 1; j < len(list); j++ {
 			if list[i].sharesCause(list[j]) {
 				list[i].absorb(list[j])
-				list, j = slices.Delete(list, j, j+1), i // it has more lines now, so those that were passed may match
+				list = slices.Delete(list, j, j+1)
+				j = i // it has more lines now, so those that were passed may match
 			}
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(list), func(f *fault) bool {
+	var causes []*fault
+	for _, f := range list {
 		cause := slices.IndexFunc(list, func(other *fault) bool { return other.explains(f) })
 		if cause >= 0 {
-			list[cause].taints = f.all
+			list[cause].spreadTo = f.allPlaces
+		} else {
+			causes = append(causes, f)
 		}
-		return cause >= 0
-	})
+	}
+	return causes
 }

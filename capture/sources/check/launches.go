@@ -40,15 +40,20 @@ type launchKey struct {
 }
 
 func readLaunches(list string) (launches []launch) {
+	var latest *launch
 	for line := range strings.Lines(list) {
 		var l launch
+		_, err := fmt.Sscanf(line, "launch %d %d %d %s\n", &l.pid, &l.index, &l.offset, &l.kernel)
 		number, operation, isCount := strings.Cut(strings.TrimSpace(line), " - ")
-		if _, err := fmt.Sscanf(line, "launch %d %d %d %s\n", &l.pid, &l.index, &l.offset, &l.kernel); err == nil {
+		switch {
+		case err == nil:
 			launches = append(launches, l)
-		} else if last := len(launches) - 1; last >= 0 && strings.HasPrefix(line, "Instructions executed") {
-			launches[last].counts = new(counts) // of several, the last is the launch's own
-		} else if isCount && last >= 0 && launches[last].counts != nil {
-			launches[last].counts.add(operation, digits(number))
+			latest = &launches[len(launches)-1]
+		case latest == nil:
+		case strings.HasPrefix(line, "Instructions executed"):
+			latest.counts = new(counts) // of several, the last is the launch's own
+		case isCount && latest.counts != nil:
+			latest.counts.add(operation, digits(number))
 		}
 	}
 	return launches
@@ -87,10 +92,15 @@ func (c *counts) add(operation string, n int64) {
 	switch {
 	case space == "private", operation == "alloca":
 		return
+	case space == "local" && verb == "load":
+		c[localLoads] += n
 	case space == "local":
-		c[map[string]int{"load": localLoads, "store": localStores}[verb]] += n
+		c[localStores] += n
+	case space != "" && verb == "load":
+		c[globalLoads] += n
+		c[globalBytes] += bytes
 	case space != "":
-		c[map[string]int{"load": globalLoads, "store": globalStores}[verb]] += n
+		c[globalStores] += n
 		c[globalBytes] += bytes
 	case barrierCall.MatchString(operation):
 		c[barriers] += n

@@ -16,9 +16,9 @@ type report struct {
 	offset  int64
 	heading string
 	kernel  string
-	// turnout says how many work-items reached a barrier that not all did.
-	turnout string
-	sites   []site
+	// arrivals says how many work-items reached a barrier that not all did.
+	arrivals string
+	sites    []site
 }
 
 // site is who did something, and where. A race has two.
@@ -38,7 +38,8 @@ type place struct {
 
 var (
 	placeLine  = regexp.MustCompile(`^At line (\d+) \(column (\d+)\) of (.*):$`)
-	entityLine = regexp.MustCompile(`^(?:Entity|First entity|Second entity|Work-item|Work-group): +(?:Global\(([\d,]+)\).*?)?(?:Group)?\(([\d,]+)\)$`)
+	entityLine = regexp.MustCompile(
+		`^(?:Entity|First entity|Second entity|Work-item|Work-group): +(?:Global\(([\d,]+)\).*?)?(?:Group)?\(([\d,]+)\)$`)
 )
 
 // readLog calls visit for each message. One starts in the first column, and its details are indented by a tab.
@@ -46,11 +47,14 @@ func readLog(log io.Reader, visit func(*report)) error {
 	lines := bufio.NewReader(log)
 	var current report
 	var pending site
-	for offset, afterHeading := int64(0), false; ; {
+	var offset int64
+	afterHeading := false
+	for {
 		whole, err := lines.ReadString('\n')
 		line, isDetail := strings.CutPrefix(strings.TrimSuffix(whole, "\n"), "\t")
 		isHeading := !isDetail && line != ""
-		if (isHeading && !afterHeading || err != nil) && current.heading != "" {
+		startsMessage := isHeading && !afterHeading
+		if (startsMessage || err != nil) && current.heading != "" {
 			if current.sites == nil {
 				current.sites = []site{pending}
 			}
@@ -68,8 +72,14 @@ func readLog(log io.Reader, visit func(*report)) error {
 		default:
 			current.addDetail(line, &pending)
 		}
-		offset, afterHeading = offset+int64(len(whole)), isHeading
+		offset += int64(len(whole))
+		afterHeading = isHeading
 	}
+}
+
+func (r *report) addSite(pending *site) {
+	r.sites = append(r.sites, *pending)
+	*pending = site{}
 }
 
 // addDetail gathers a site in pending, until its place completes it.
@@ -80,9 +90,9 @@ func (r *report) addDetail(line string, pending *site) {
 	case strings.HasPrefix(line, "Kernel:"):
 		r.kernel = strings.TrimSpace(strings.TrimPrefix(line, "Kernel:"))
 	case strings.HasPrefix(line, "Only "):
-		r.turnout = line
+		r.arrivals = line
 	case strings.HasPrefix(line, "Debugging information not available"):
-		r.sites, *pending = append(r.sites, *pending), site{}
+		r.addSite(pending)
 	case strings.HasPrefix(line, "At line "):
 		if found := placeLine.FindStringSubmatch(line); found != nil {
 			pending.line, _ = strconv.ParseInt(found[1], 10, 64) // one that is too large is unknown
@@ -90,7 +100,7 @@ func (r *report) addDetail(line string, pending *site) {
 			if found[3] != ownSource {
 				pending.file = found[3]
 			}
-			r.sites, *pending = append(r.sites, *pending), site{}
+			r.addSite(pending)
 		}
 	default:
 		if found := entityLine.FindStringSubmatch(line); found != nil {

@@ -21,6 +21,7 @@ import (
 // fault hide all those after it.
 const mostReports = 1_000_000
 
+// linksKept is how many dispatches a finding points to.
 const linksKept = 5
 
 // Session checks one run of a program.
@@ -63,7 +64,7 @@ func (s *Session) Collect(w *trace.Writer) error {
 	if err != nil {
 		return err
 	}
-	c := collection{w, t, map[trace.ID]trace.Dispatch{}, map[launchKey][]trace.ID{}, faults{}}
+	c := collection{w: w, t: t, dispatches: map[trace.ID]trace.Dispatch{}, ids: map[launchKey][]trace.ID{}, faults: faults{}}
 	if err := c.readDispatches(); err != nil {
 		return err
 	}
@@ -84,6 +85,7 @@ func (c *collection) readDispatches() error {
 	if err != nil {
 		return err
 	}
+	// Only the processes of the latest run are new.
 	pids, run := map[trace.ID]int64{}, int64(0)
 	for _, p := range processes {
 		if p.Run > run {
@@ -97,9 +99,11 @@ func (c *collection) readDispatches() error {
 			c.w.Notice("Only OpenCL kernels that run on Oclgrind are checked. Some dispatches, which did not, were not checked.")
 		case ok:
 			key := launchKey{pid, d.Index, c.t.Text(d.Name)}
-			c.ids[key], c.dispatches[d.ID] = append(c.ids[key], d.ID), *d
+			c.ids[key] = append(c.ids[key], d.ID)
+			c.dispatches[d.ID] = *d
 			c.w.SetMeta(trace.MetaStepped, "1")
-			c.w.Notice("The kernels ran on Oclgrind. Their times are those of the simulation, and say nothing of a real device; compare their counters.")
+			c.w.Notice("The kernels ran on Oclgrind. Their times are those of the simulation, " +
+				"and say nothing of a real device; compare their counters.")
 		}
 	})
 }
@@ -124,7 +128,8 @@ func (c *collection) readContext(logPath string) error {
 	defer log.Close()
 	return readLog(log, func(r *report) {
 		if strings.Contains(r.heading, "suppressing further errors") {
-			c.w.Notice("Oclgrind stopped reporting at its limit, so later faults are missing. Mend these and check again, or use a smaller input.")
+			c.w.Notice("Oclgrind stopped reporting at its limit, so later faults are missing. " +
+				"Mend these and check again, or use a smaller input.")
 		}
 		at := sort.Search(len(launches), func(i int) bool { return launches[i].offset > r.offset }) - 1
 		for at >= 0 && launches[at].kernel != r.kernel { // one that had to wait runs after others have been listed
@@ -145,7 +150,8 @@ func (c *collection) storeCounts(id trace.ID, l launch) {
 	case c.dispatches[id].Status == trace.StatusUnfinished:
 		c.w.Notice("A dispatch of " + l.kernel + " did not finish. Races are reported only at a dispatch's end, so it may have some.")
 	default:
-		c.w.Notice("A dispatch of " + l.kernel + " has no counters. Those that wait for a user event, or are launched from a callback, get none.")
+		c.w.Notice("A dispatch of " + l.kernel + " has no counters. " +
+			"Those that wait for a user event, or are launched from a callback, get none.")
 	}
 }
 
@@ -159,21 +165,32 @@ func (c *collection) storeFaults() error {
 		if err != nil {
 			return err
 		}
-		finding, at := f.finding(append(codes, trace.Code{})[0].Source), f.example.sites[0]
-		if slices.ContainsFunc(earlier, func(k trace.KernelFault) bool { return k.Message == finding.Message && k.CodeHash == f.code }) {
-			continue
+		var source string
+		if len(codes) > 0 {
+			source = codes[0].Source
 		}
-		trace.KernelFaults.Put(c.w, trace.KernelFault{
-			Rule: f.rule, Kernel: f.kernel, CodeHash: f.code, File: at.file, Line: cmp.Or(at.line, trace.Null), Column: cmp.Or(at.column, trace.Null),
-			WorkItem: at.item, Dispatch: f.exampleOf, Message: finding.Message,
-		})
-		id, links := trace.Findings.Put(c.w, finding), slices.Sorted(maps.Keys(f.dispatches))
-		for _, link := range links[:min(len(links), linksKept)] {
-			d := c.dispatches[link]
-			trace.FindingEvents.Put(c.w, trace.FindingEvent{
-				Finding: id, Table: trace.Dispatches.Name(), Event: link, Name: f.kernel, StartNS: d.StartNS, EndNS: d.EndNS,
-			})
+		finding := f.finding(source)
+		isSame := func(k trace.KernelFault) bool { return k.Message == finding.Message && k.CodeHash == f.code }
+		if !slices.ContainsFunc(earlier, isSame) {
+			c.storeFault(f, finding)
 		}
 	}
 	return c.w.Err()
+}
+
+func (c *collection) storeFault(f *fault, finding trace.Finding) {
+	at := f.example.sites[0]
+	trace.KernelFaults.Put(c.w, trace.KernelFault{
+		Rule: f.rule, Kernel: f.kernel, CodeHash: f.code, Message: finding.Message,
+		File: at.file, Line: cmp.Or(at.line, trace.Null), Column: cmp.Or(at.column, trace.Null),
+		WorkItem: at.item, Dispatch: f.exampleOf,
+	})
+	id := trace.Findings.Put(c.w, finding)
+	links := slices.Sorted(maps.Keys(f.dispatches))
+	for _, link := range links[:min(len(links), linksKept)] {
+		d := c.dispatches[link]
+		trace.FindingEvents.Put(c.w, trace.FindingEvent{
+			Finding: id, Table: trace.Dispatches.Name(), Event: link, Name: f.kernel, StartNS: d.StartNS, EndNS: d.EndNS,
+		})
+	}
 }
