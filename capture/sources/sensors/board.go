@@ -34,7 +34,8 @@ func (b *Board) add(samples []Sample, problems []Problem) {
 		}
 		at := slices.IndexFunc(b.Gauges, func(g *Gauge) bool { return g.Sensor == s.Sensor })
 		if at < 0 {
-			at, b.Gauges = len(b.Gauges), append(b.Gauges, &Gauge{Sensor: s.Sensor})
+			at = len(b.Gauges)
+			b.Gauges = append(b.Gauges, &Gauge{Sensor: s.Sensor})
 		}
 		g := b.Gauges[at]
 		g.Values = append(g.Values[max(0, len(g.Values)+1-b.Keep):], s.Value)

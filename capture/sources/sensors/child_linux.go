@@ -32,7 +32,8 @@ func startChild(helper func() (string, error), args ...string) (*child, error) {
 	// The helper names NVML's functions before it has loaded them.
 	c.cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "LD_BIND_NOW=") })
 	c.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // what ends our process group must not end it
-	if c.in, err = c.cmd.StdinPipe(); err != nil {
+	c.in, err = c.cmd.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
 	out, err := c.cmd.StdoutPipe()
@@ -45,7 +46,8 @@ func startChild(helper func() (string, error), args ...string) (*child, error) {
 	go func() {
 		defer close(c.answers)
 		lines := bufio.NewScanner(out)
-		for lines.Buffer(nil, 1<<20); lines.Scan(); {
+		lines.Buffer(nil, 1<<20)
+		for lines.Scan() {
 			var answer Answer
 			if json.Unmarshal(lines.Bytes(), &answer) == nil { // a driver may print too
 				c.answers <- answer

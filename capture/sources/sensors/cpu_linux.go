@@ -31,7 +31,8 @@ func openCPU(Config) Source {
 	for _, cpu := range find("devices/system/cpu/cpu[0-9]*") {
 		path, id := filepath.Join(cpu, "thermal_throttle/package_throttle_count"), text(cpu, "topology/physical_package_id")
 		if !packages[id] && exists(path) {
-			packages[id], c.throttles = true, append(c.throttles, path)
+			packages[id] = true
+			c.throttles = append(c.throttles, path)
 		}
 	}
 	return c
@@ -44,7 +45,8 @@ func gather(paths []string) (sum, highest float64) {
 	}
 	for _, path := range paths {
 		value := number(path)
-		sum, highest = sum+value, max(highest, value)
+		sum += value
+		highest = max(highest, value)
 	}
 	return sum, highest
 }
@@ -53,7 +55,9 @@ func (c *cpuSource) Read() ([]Reading, error) {
 	var clocks, highest, online float64
 	for _, path := range c.clocks {
 		if kHz := number(path); kHz > 0 { // a processor that is offline has none
-			clocks, highest, online = clocks+kHz, max(highest, kHz), online+1
+			clocks += kHz
+			highest = max(highest, kHz)
+			online++
 		}
 	}
 	readings := []Reading{{sensorOf(CPU, Load, Percent), Mean, c.load()}}
@@ -86,7 +90,8 @@ func (c *cpuSource) load() float64 {
 	busy := t.User + t.Nice + t.System + t.IRQ + t.SoftIRQ
 	all := busy + t.Idle + t.Iowait + t.Steal
 	share := (busy - c.busy) / (all - c.all)
-	if c.busy, c.all = busy, all; share < 0 || share > 1.001 {
+	c.busy, c.all = busy, all
+	if share < 0 || share > 1.001 {
 		return math.NaN()
 	}
 	return 100 * min(share, 1)
@@ -112,7 +117,8 @@ func openRAPL(Config) Source {
 		default:
 			continue
 		}
-		devices, paths = append(devices, device), append(paths, filepath.Join(zone, "energy_uj"))
+		devices = append(devices, device)
+		paths = append(paths, filepath.Join(zone, "energy_uj"))
 	}
 	if paths == nil {
 		return nil

@@ -14,9 +14,9 @@ var gpuChips = map[string]string{"amdgpu": "AMD GPU", "i915": "Intel GPU", "xe":
 type sysfsGPU struct {
 	name, chip, device string
 	attributes         []attribute
-	// A GPU has a file of power or one of energy. Drawer is the device that they measure.
+	// A GPU has a file of power or one of energy. Consumer is the device that they measure.
 	power, energy string
-	drawer        Sensor
+	consumer      Sensor
 }
 
 func openGPUs(Config) Source {
@@ -61,9 +61,9 @@ func newSysfsGPU(kind, chip string) sysfsGPU {
 	add(Load, Percent, firstOf(device, "gpu_busy_percent"), 1)
 	add("memory load", Percent, firstOf(device, "mem_busy_percent"), 1)
 	add(MemoryUsed, Bytes, firstOf(device, "mem_info_vram_used"), 1)
-	g.drawer = Sensor{Device: g.name, DeviceID: address}
+	g.consumer = Sensor{Device: g.name, DeviceID: address}
 	if g.isAPU() {
-		g.drawer = Sensor{Device: "AMD APU, CPU and GPU together (" + address + ")"}
+		g.consumer = Sensor{Device: "AMD APU, CPU and GPU together (" + address + ")"}
 		add("shared memory used", Bytes, firstOf(device, "mem_info_gtt_used"), 1)
 	}
 	return g
@@ -82,7 +82,7 @@ func (g sysfsGPU) read() []Reading {
 	}
 	readings := g.readPower()
 	for i := range readings {
-		readings[i].DeviceID = g.drawer.DeviceID
+		readings[i].DeviceID = g.consumer.DeviceID
 	}
 	return append(readings, readAll(g.attributes)...)
 }
@@ -90,12 +90,12 @@ func (g sysfsGPU) read() []Reading {
 func (g sysfsGPU) readPower() []Reading {
 	const nearLimit = 0.98
 	if g.power == "" {
-		return energyReadings(g.drawer.Device, g.energy)
+		return energyReadings(g.consumer.Device, g.energy)
 	}
 	watts, limit := number(g.power)/1e6, number(filepath.Join(g.chip, "power1_cap"))/1e6
-	readings := []Reading{{sensorOf(g.drawer.Device, Power, Watts), Level, watts}}
+	readings := []Reading{{sensorOf(g.consumer.Device, Power, Watts), Level, watts}}
 	if limit > 0 && !math.IsNaN(watts) {
-		readings = append(readings, flag(g.drawer.Device, AtPowerLimit, Level, watts >= nearLimit*limit))
+		readings = append(readings, flag(g.consumer.Device, AtPowerLimit, Level, watts >= nearLimit*limit))
 	}
 	return readings
 }

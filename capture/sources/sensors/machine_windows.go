@@ -39,7 +39,8 @@ type machineSource struct {
 
 func (m *machineSource) Read() (readings []Reading, err error) {
 	if m.query == nil {
-		if m.query, err = openQuery(cpuLoad, cpuNominal, cpuPerformance, meterPower, zoneKelvin, gpuEngines, gpuMemory); err != nil {
+		m.query, err = openQuery(cpuLoad, cpuNominal, cpuPerformance, meterPower, zoneKelvin, gpuEngines, gpuMemory)
+		if err != nil {
 			return nil, Problem{Cause: "The performance counters cannot be opened: " + err.Error() + "."}
 		}
 	}

@@ -30,7 +30,8 @@ func (n *nvidiaSource) Read() ([]Reading, error) {
 
 func (n *nvidiaSource) ask() (_ Answer, err error) {
 	if n.child == nil {
-		if n.child, err = startChild(n.helper, "read"); err != nil {
+		n.child, err = startChild(n.helper, "read")
+		if err != nil {
 			return Answer{}, err
 		}
 	}

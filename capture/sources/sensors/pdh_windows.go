@@ -76,7 +76,8 @@ func (q *query) values(path string) map[string]float64 {
 	}
 	// The names lie behind the items, so the buffer must be one in which the collector looks for no pointers.
 	buffer := make([]uint64, size/8+1)
-	status, _, _ = pdhGetValues.Call(counter, pdhFormat, uintptr(unsafe.Pointer(&size)), uintptr(unsafe.Pointer(&count)), uintptr(unsafe.Pointer(&buffer[0])))
+	status, _, _ = pdhGetValues.Call(counter, pdhFormat, uintptr(unsafe.Pointer(&size)), uintptr(unsafe.Pointer(&count)),
+		uintptr(unsafe.Pointer(&buffer[0])))
 	if uint32(status) != 0 {
 		return nil
 	}

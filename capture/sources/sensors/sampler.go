@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// patience is how long a source may take to start or to stop. One that takes longer is not waited for.
-const patience = 5 * time.Second
+// sourceTimeout is how long a source may take to start or to stop. One that takes longer is not waited for.
+const sourceTimeout = 5 * time.Second
 
 // Sampler reads sources at an interval, each on a goroutine of its own, so that a driver that hangs holds up no other.
 type Sampler struct {
@@ -21,21 +21,22 @@ type Sampler struct {
 
 	mu       sync.Mutex
 	problems []Problem
-	told     int
+	taken    int // how many of the problems Take has returned
 }
 
 type worker struct {
-	source            Source
-	tracker           tracker // under the sampler's lock
-	poke, ready, done chan struct{}
+	source  Source
+	tracker tracker // under the sampler's lock
+	// A value on wake asks for a read at once. Ready is closed after the first read, and done after the last.
+	wake, ready, done chan struct{}
 }
 
 // Start takes the sources over, and returns once they answer. Sampling is off until Enable. Now gives the samples' times.
 func Start(sources []Source, interval time.Duration, now func() int64) *Sampler {
 	s := &Sampler{now: now, interval: interval, stop: make(chan struct{})}
 	for _, source := range sources {
-		limits := tracker{longest: 2*interval + 2*time.Second, shortest: min(interval/2, 50*time.Millisecond)}
-		w := &worker{source, limits, make(chan struct{}, 1), make(chan struct{}), make(chan struct{})}
+		w := &worker{source: source, wake: make(chan struct{}, 1), ready: make(chan struct{}), done: make(chan struct{})}
+		w.tracker = tracker{longest: 2*interval + 2*time.Second, shortest: min(interval/2, 50*time.Millisecond)}
 		s.workers = append(s.workers, w)
 		go s.run(w)
 	}
@@ -44,7 +45,7 @@ func Start(sources []Source, interval time.Duration, now func() int64) *Sampler 
 }
 
 func (s *Sampler) await(signal func(*worker) chan struct{}) {
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(sourceTimeout)
 	for _, w := range s.workers {
 		select {
 		case <-signal(w):
@@ -56,38 +57,50 @@ func (s *Sampler) await(signal func(*worker) chan struct{}) {
 func (s *Sampler) run(w *worker) {
 	defer close(w.done)
 	defer w.source.Close()
-	s.read(w, false, false)
+	s.read(w) // the first read only wakes the source, and finds its problems
 	close(w.ready)
-	for was, stopped := false, false; !stopped; {
+	wasOn, stopped := false, false
+	for !stopped {
 		select {
 		case <-time.After(s.interval):
-		case <-w.poke:
+		case <-w.wake:
 		case <-s.stop:
 			stopped = true
 		}
 		on := s.on.Load()
-		if on || was {
-			s.read(w, true, on && !stopped)
+		if on || wasOn {
+			s.sample(w, !on || stopped)
 		}
-		was = on
+		wasOn = on
 	}
 }
 
-func (s *Sampler) read(w *worker, keep, goOn bool) {
+// read returns a source's readings, and notes any problem that is new.
+func (s *Sampler) read(w *worker) []Reading {
 	readings, err := w.source.Read()
+	if err == nil {
+		return readings
+	}
+	problem, ok := errors.AsType[Problem](err)
+	if !ok {
+		problem = Problem{Cause: err.Error()}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !slices.Contains(s.problems, problem) {
+		s.problems = append(s.problems, problem)
+	}
+	return readings
+}
+
+// sample stores a read. A gap follows the last one before a pause or the end.
+func (s *Sampler) sample(w *worker, last bool) {
+	readings := s.read(w)
 	now := s.now()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err != nil {
-		problem := Problem{Cause: err.Error()}
-		if errors.As(err, &problem); !slices.Contains(s.problems, problem) {
-			s.problems = append(s.problems, problem)
-		}
-	}
-	if keep {
-		w.tracker.add(now, readings)
-	}
-	if !goOn {
+	w.tracker.add(now, readings)
+	if last {
 		w.tracker.end()
 	}
 }
@@ -97,7 +110,7 @@ func (s *Sampler) Enable(on bool) {
 	s.on.Store(on)
 	for _, w := range s.workers {
 		select {
-		case w.poke <- struct{}{}:
+		case w.wake <- struct{}{}:
 		default:
 		}
 	}
@@ -108,9 +121,11 @@ func (s *Sampler) Take() (samples []Sample, problems []Problem) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, w := range s.workers {
-		samples, w.tracker.out = append(samples, w.tracker.out...), w.tracker.out[:0]
+		samples = append(samples, w.tracker.out...)
+		w.tracker.out = w.tracker.out[:0]
 	}
-	problems, s.told = slices.Clone(s.problems[s.told:]), len(s.problems)
+	problems = slices.Clone(s.problems[s.taken:])
+	s.taken = len(s.problems)
 	return samples, problems
 }
 

@@ -30,7 +30,7 @@ type series struct {
 	last, sum float64
 	known     bool // last is from the read before
 	open      bool // the latest sample is a value
-	seen      bool
+	seen      bool // in the read that is being added
 }
 
 func (t *tracker) add(nowNS int64, readings []Reading) {
@@ -39,7 +39,7 @@ func (t *tracker) add(nowNS int64, readings []Reading) {
 	}
 	for _, r := range readings {
 		if s := t.find(r.Sensor); !s.seen && !math.IsNaN(r.Value) && !math.IsInf(r.Value, 0) {
-			t.take(s, nowNS, r)
+			t.convert(s, nowNS, r)
 			s.last, s.known, s.seen = r.Value, true, true
 		}
 	}
@@ -55,17 +55,21 @@ func (t *tracker) add(nowNS int64, readings []Reading) {
 func (t *tracker) find(sensor Sensor) *series {
 	at := slices.IndexFunc(t.series, func(s *series) bool { return s.Sensor == sensor })
 	if at < 0 {
-		at, t.series = len(t.series), append(t.series, &series{Sensor: sensor})
+		at = len(t.series)
+		t.series = append(t.series, &series{Sensor: sensor})
 	}
 	return t.series[at]
 }
 
-func (t *tracker) take(s *series, nowNS int64, r Reading) {
+// convert turns a reading into samples, according to its kind.
+func (t *tracker) convert(s *series, nowNS int64, r Reading) {
 	growth := r.Value - s.last
+	wrapped := r.Kind != Mean && growth < 0
+	tooSoon := r.Kind != Sum && nowNS-t.lastNS <= int64(t.shortest)
 	switch {
 	case r.Kind == Level:
 		t.put(s, nowNS, r.Value)
-	case !s.known, r.Kind != Mean && growth < 0, r.Kind != Sum && nowNS-t.lastNS <= int64(t.shortest):
+	case !s.known, wrapped, tooSoon:
 		t.interrupt(s)
 	case r.Kind == Mean:
 		t.put(s, t.lastNS, r.Value)
@@ -81,7 +85,8 @@ func (t *tracker) take(s *series, nowNS int64, r Reading) {
 }
 
 func (t *tracker) put(s *series, ns int64, value float64) {
-	t.out, s.open = append(t.out, Sample{s.Sensor, ns, value}), true
+	t.out = append(t.out, Sample{s.Sensor, ns, value})
+	s.open = true
 }
 
 func (t *tracker) interrupt(s *series) {

@@ -14,15 +14,16 @@ func HoldClocks(helper func() (string, error), dir string) (held Answer, release
 		held, err = c.next()
 	}
 	if err != nil {
-		held = RestoreClocks(helper, dir)
-		return Answer{Problems: append(held.Problems, Problem{Cause: fmt.Sprintf("The clocks were not made stable: %v.", err)})}, func() []Problem { return nil }
+		failure := Problem{Cause: fmt.Sprintf("The clocks were not made stable: %v.", err)}
+		problems := append(RestoreClocks(helper, dir).Problems, failure)
+		return Answer{Problems: problems}, func() []Problem { return nil }
 	}
 	return held, func() []Problem {
 		c.in.Close()
 		restored, err := c.next()
 		if err != nil {
-			restored = RestoreClocks(helper, dir)
-			return append(restored.Problems, Problem{Cause: fmt.Sprintf("The guard of the stable clocks failed during the capture: %v.", err)})
+			failure := Problem{Cause: fmt.Sprintf("The guard of the stable clocks failed during the capture: %v.", err)}
+			return append(RestoreClocks(helper, dir).Problems, failure)
 		}
 		if restored.Remark != "" {
 			return append(restored.Problems, Problem{Cause: restored.Remark})

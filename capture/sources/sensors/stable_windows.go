@@ -2,7 +2,8 @@ package sensors
 
 // HoldClocks changes nothing on Windows, and says so.
 func HoldClocks(func() (string, error), string) (held Answer, release func() []Problem) {
-	return Answer{Problems: []Problem{{Cause: "The clocks were not made stable: that works only on Linux."}}}, func() []Problem { return nil }
+	refusal := Problem{Cause: "The clocks were not made stable: that works only on Linux."}
+	return Answer{Problems: []Problem{refusal}}, func() []Problem { return nil }
 }
 
 // RestoreClocks has nothing to do.

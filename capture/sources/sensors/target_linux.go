@@ -16,9 +16,9 @@ func init() { openers = append(openers, openTarget) }
 type targetSource struct {
 	pid     int
 	started uint64
-	// gate is the name that the process has until it becomes the program. Its memory until then is ours.
-	gate    string
-	members []int
+	// launcherName is the name that the process has until it becomes the program. Its memory until then is ours.
+	launcherName string
+	members      []int
 }
 
 type usage struct {
@@ -39,7 +39,7 @@ func openTarget(config Config) Source {
 	}
 	t := &targetSource{pid: config.PID, started: stat.Starttime}
 	if config.Launched {
-		t.gate = stat.Comm
+		t.launcherName = stat.Comm
 	}
 	return t
 }
@@ -48,8 +48,10 @@ func (t *targetSource) Read() (readings []Reading, _ error) {
 	var u usage
 	t.add(&u, t.pid)
 	// What a process has used passes to its parent when it is waited for, or is lost, so totals do not hold across that.
-	whole := !u.lostMember && !slices.ContainsFunc(t.members, func(pid int) bool { return !slices.Contains(u.members, pid) })
-	if t.members = u.members; u.members == nil {
+	hasEnded := func(pid int) bool { return !slices.Contains(u.members, pid) }
+	whole := !u.lostMember && !slices.ContainsFunc(t.members, hasEnded)
+	t.members = u.members
+	if u.members == nil {
 		return nil, nil
 	}
 	if !u.beforeLaunch && u.resident > 0 {
@@ -60,7 +62,8 @@ func (t *targetSource) Read() (readings []Reading, _ error) {
 	}
 	if whole && !u.lacksIO {
 		readings = append(readings,
-			Reading{sensorOf(Program, "read", BytesPerSecond), Rate, u.read}, Reading{sensorOf(Program, "written", BytesPerSecond), Rate, u.written},
+			Reading{sensorOf(Program, "read", BytesPerSecond), Rate, u.read},
+			Reading{sensorOf(Program, "written", BytesPerSecond), Rate, u.written},
 			Reading{sensorOf(Program, "read from disk", BytesPerSecond), Rate, u.fromDisk},
 			Reading{sensorOf(Program, "written to disk", BytesPerSecond), Rate, u.toDisk})
 	}
@@ -78,13 +81,18 @@ func (t *targetSource) add(u *usage, pid int) {
 		u.lostMember = true
 		return
 	}
-	u.members, u.beforeLaunch = append(u.members, pid), u.beforeLaunch || pid == t.pid && stat.Comm == t.gate
+	u.members = append(u.members, pid)
+	if pid == t.pid && stat.Comm == t.launcherName {
+		u.beforeLaunch = true
+	}
 	u.resident += float64(resident(pid, stat))
 	u.seconds += stat.CPUTime() + float64(stat.CUTime+stat.CSTime)/ticksPerSecond
 	io, err := proc.IO()
 	u.lacksIO = u.lacksIO || err != nil
-	u.read, u.written = u.read+float64(io.RChar), u.written+float64(io.WChar)
-	u.fromDisk, u.toDisk = u.fromDisk+float64(io.ReadBytes), u.toDisk+float64(io.WriteBytes)
+	u.read += float64(io.RChar)
+	u.written += float64(io.WChar)
+	u.fromDisk += float64(io.ReadBytes)
+	u.toDisk += float64(io.WriteBytes)
 	for _, child := range children(pid) {
 		t.add(u, child)
 	}

@@ -37,7 +37,8 @@ func (t *targetSource) search() (grown bool) {
 			continue
 		}
 		if process, err := windows.OpenProcess(windows.PROCESS_QUERY_INFORMATION|windows.SYNCHRONIZE, false, uint32(pid)); err == nil {
-			t.members[pid], grown = process, grown || pid != t.pid
+			t.members[pid] = process
+			grown = grown || pid != t.pid
 		}
 	}
 	return grown
@@ -59,8 +60,10 @@ func (t *targetSource) Read() (readings []Reading, _ error) {
 			return nil, nil
 		}
 		seconds += float64(times.kernel+times.user) / 1e7
-		read, written = read+float64(io.ReadTransferCount), written+float64(io.WriteTransferCount)
-		if state, _ := windows.WaitForSingleObject(process, 0); state != windows.WAIT_OBJECT_0 && ask(process, windows.ProcessVmCounters, &memory) {
+		read += float64(io.ReadTransferCount)
+		written += float64(io.WriteTransferCount)
+		state, _ := windows.WaitForSingleObject(process, 0)
+		if state != windows.WAIT_OBJECT_0 && ask(process, windows.ProcessVmCounters, &memory) {
 			resident += float64(memory.workingSet)
 		}
 	}
@@ -69,7 +72,8 @@ func (t *targetSource) Read() (readings []Reading, _ error) {
 	}
 	if resident > 0 && !grown {
 		readings = append(readings, Reading{sensorOf(Program, "CPU use", Percent), Rate, 100 * seconds},
-			Reading{sensorOf(Program, "read", BytesPerSecond), Rate, read}, Reading{sensorOf(Program, "written", BytesPerSecond), Rate, written})
+			Reading{sensorOf(Program, "read", BytesPerSecond), Rate, read},
+			Reading{sensorOf(Program, "written", BytesPerSecond), Rate, written})
 	}
 	return readings, nil
 }

@@ -86,7 +86,8 @@ func (l *Ledger) Hold(wanted func() []Change, set Setter) (held []Change, refusa
 	if l.unused() {
 		_, refusals = l.undo(set)
 	}
-	if held, err = l.load(); err == nil {
+	held, err = l.load()
+	if err == nil {
 		err = l.users.RLock()
 	}
 	if err != nil {
@@ -135,7 +136,8 @@ func (l *Ledger) undo(set Setter) (undone []Change, failures []error) {
 	var left []Change
 	for _, c := range slices.Backward(changes) {
 		if err := c.undo(set); err != nil {
-			left, failures = slices.Insert(left, 0, c), append(failures, fmt.Errorf("%s: %w", c.What, err))
+			left = slices.Insert(left, 0, c)
+			failures = append(failures, fmt.Errorf("%s: %w", c.What, err))
 		} else {
 			undone = append(undone, c)
 		}

@@ -49,7 +49,8 @@ func read() {
 		for _, g := range gpus {
 			a.Readings = append(a.Readings, g.read()...)
 		}
-		if answer(a); a.Last {
+		answer(a)
+		if a.Last {
 			return
 		}
 	}
@@ -66,7 +67,8 @@ func hold(ledger *clocks.Ledger) {
 	cause := <-end
 	restored := release(ledger)
 	if cause != nil {
-		restored.Problems = append(restored.Problems, sensors.Problem{Cause: "The clocks were put back before the capture ended, since their guard was told to stop."})
+		early := sensors.Problem{Cause: "The clocks were put back before the capture ended, since their guard was told to stop."}
+		restored.Problems = append(restored.Problems, early)
 	}
 	answer(restored)
 }

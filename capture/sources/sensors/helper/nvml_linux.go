@@ -29,7 +29,8 @@ var nvidiaGPUs = sync.OnceValues(func() (gpus []gpu, problems []sensors.Problem)
 		count, result = library.DeviceGetCount()
 	}
 	failed := func(what string, result nvml.Return) {
-		problems = append(problems, sensors.Problem{Cause: fmt.Sprintf("%s cannot be read: NVML says %q.", what, result), Fix: "Check what nvidia-smi says."})
+		cause := fmt.Sprintf("%s cannot be read: NVML says %q.", what, result)
+		problems = append(problems, sensors.Problem{Cause: cause, Fix: "Check what nvidia-smi says."})
 	}
 	if result != nvml.SUCCESS {
 		failed("NVIDIA's GPUs", result)

@@ -95,7 +95,10 @@ func set(target, value string) error {
 
 func setNVIDIA(uuid string, lock bool) error {
 	gpus, _ := nvidiaGPUs()
-	at := slices.IndexFunc(gpus, func(g gpu) bool { id, _ := g.GetUUID(); return id == uuid })
+	at := slices.IndexFunc(gpus, func(g gpu) bool {
+		id, _ := g.GetUUID() // one that cannot say is not the one
+		return id == uuid
+	})
 	if at < 0 {
 		return errors.New("NVML does not find it")
 	}
@@ -118,7 +121,8 @@ func stabilise(ledger *clocks.Ledger) sensors.Answer {
 	held, refusals := ledger.Hold(wanted, set)
 	a := describe(held, refusals, "Stable clocks could not put %v.", "Changing clocks needs root.")
 	if held == nil && refusals == nil {
-		a.Problems = []sensors.Problem{{Cause: "Stable clocks changed nothing: this machine has no clock to set, or someone has set them already."}}
+		const cause = "Stable clocks changed nothing: this machine has no clock to set, or someone has set them already."
+		a.Problems = []sensors.Problem{{Cause: cause}}
 	}
 	return a
 }
