@@ -89,7 +89,8 @@ func Run(ctx context.Context, m *compile.Machine, r Request, follow func(paths [
 func (r Request) readAll(ctx context.Context, follow func(paths []string)) (inputs []input, err error) {
 	paths := make([]string, len(r.Paths))
 	for i, path := range r.Paths {
-		if paths[i], err = filepath.Abs(path); err != nil {
+		paths[i], err = filepath.Abs(path)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -104,7 +105,8 @@ func (r Request) readAll(ctx context.Context, follow func(paths []string)) (inpu
 			if err := in.AddOptions(r.Options, cmp.Or(r.Folder, filepath.Dir(paths[i]))); err != nil {
 				return nil, err
 			}
-			inputs, headers = append(inputs, in), append(headers, in.Headers()...)
+			inputs = append(inputs, in)
+			headers = append(headers, in.Headers()...)
 		}
 	}
 	follow(headers)
@@ -141,16 +143,20 @@ func (r Request) plan(ctx context.Context, m *compile.Machine, inputs []input) (
 			chips = tool.Chips[at:min(at+1, len(tool.Chips))]
 		}
 		if len(chips) == 0 {
-			return nil, fmt.Errorf("%s is %s, which can be compiled only for %s's chips", in.Name, in.Language.Title(), in.Language.Vendor())
+			return nil, fmt.Errorf("%s is %s, which can be compiled only for %s's chips",
+				in.Name, in.Language.Title(), in.Language.Vendor())
 		}
 		for _, c := range chips {
 			used[c] = true
-			builds = append(builds, &Build{&compile.Build{Source: in.Source, Chip: c, Notes: in.notes}, version(in, inputs), in.groupSizes})
+			planned := &compile.Build{Source: in.Source, Chip: c, Notes: in.notes}
+			builds = append(builds, &Build{Build: planned, Version: version(in, inputs), groupSizes: in.groupSizes})
 		}
 	}
 	for _, c := range r.Chips {
 		if !used[c] {
-			return nil, fmt.Errorf("%s is %s's, and %s can be compiled only for %s's chips", c.Name, c.Vendor, inputs[0].Language.Title(), inputs[0].Language.Vendor())
+			language := inputs[0].Language
+			return nil, fmt.Errorf("%s is %s's, and %s can be compiled only for %s's chips",
+				c.Name, c.Vendor, language.Title(), language.Vendor())
 		}
 	}
 	return builds, nil

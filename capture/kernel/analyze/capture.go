@@ -28,7 +28,8 @@ type launches map[string]map[string]int64
 func readLaunches(ctx context.Context, t *trace.Trace) (launches, error) {
 	sizes := map[[2]trace.Str]trace.Str{}
 	for block, err := range trace.Dispatches.Blocks(t, "name", "code_hash", "local_size") {
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+		err = cmp.Or(err, ctx.Err())
+		if err != nil {
 			return nil, err
 		}
 		for i := range block.Rows {
@@ -82,7 +83,8 @@ func (r Request) readCapture(ctx context.Context, t *trace.Trace, path string) (
 		if err := in.loadIncludes(t, &code); err != nil {
 			return nil, err
 		}
-		in.groupSizes, offered = launched[code.Hash], append(offered, strings.TrimSpace(hash+" "+strings.Join(kernels, " ")))
+		in.groupSizes = launched[code.Hash]
+		offered = append(offered, strings.TrimSpace(hash+" "+strings.Join(kernels, " ")))
 		// A Vulkan dispatch is named after its pipeline, so only compiling tells the names of SPIR-V's kernels.
 		named := r.Kernel == nil || r.Program != "" || in.Language == compile.SPIRV || slices.ContainsFunc(kernels, r.Kernel.MatchString)
 		if !named {
@@ -100,11 +102,13 @@ func (r Request) readCapture(ctx context.Context, t *trace.Trace, path string) (
 	}
 	switch {
 	case offered == nil:
-		return nil, fmt.Errorf("%s holds no OpenCL C source and no compute shader; a capture keeps no source of CUDA or HIP, so analyze that file itself", path)
+		return nil, fmt.Errorf("%s holds no OpenCL C source and no compute shader; "+
+			"a capture keeps no source of CUDA or HIP, so analyze that file itself", path)
 	case inputs == nil:
 		return nil, fmt.Errorf("no program in %s matches; it has: %s", path, list)
 	case len(inputs) > mostPrograms:
-		return nil, fmt.Errorf("%s has %d such programs, and %d are analyzed at once; choose one with --program, by its hash or its pipeline's, or in its Code view: %s", path, len(inputs), mostPrograms, list)
+		return nil, fmt.Errorf("%s has %d such programs, and %d are analyzed at once; "+
+			"choose one with --program, by its hash or its pipeline's, or in its Code view: %s", path, len(inputs), mostPrograms, list)
 	}
 	return inputs, nil
 }
@@ -127,7 +131,8 @@ func (r Request) chosenVariants(in input, hash string, stages []trace.PipelineSt
 		if stage.Constants != "" {
 			source := *in.Source
 			source.Name += " (" + stage.Constants + ")"
-			if source.Binary, err = spirv.Specialize(in.Binary, stage.Constants); err != nil {
+			source.Binary, err = spirv.Specialize(in.Binary, stage.Constants)
+			if err != nil {
 				return nil, fmt.Errorf("%s: %w", in.Name, err)
 			}
 			variant.Source = &source
@@ -143,7 +148,8 @@ func (in *input) loadIncludes(t *trace.Trace, code *trace.Code) (err error) {
 	}
 	in.Kept, err = includes.Load(t, code)
 	if lacking := in.Kept.Lacking(); lacking != nil {
-		in.notes = append(in.notes, "The capture lacks these included files, so any that is needed is read from the disk as it is today: "+strings.Join(lacking, ", "))
+		in.notes = append(in.notes, "The capture lacks these included files, "+
+			"so any that is needed is read from the disk as it is today: "+strings.Join(lacking, ", "))
 	}
 	return err
 }
@@ -159,7 +165,8 @@ func fromCode(code *trace.Code, name, folder string) (in input, err error) {
 		in.Source, err = compile.NewSource(name, compile.SPIRV, code.Binary)
 		return in, err
 	}
-	if in.Source, err = compile.NewSource(name, compile.OpenCL, []byte(code.Source)); err != nil {
+	in.Source, err = compile.NewSource(name, compile.OpenCL, []byte(code.Source))
+	if err != nil {
 		return in, err
 	}
 	words, err := shellquote.Split(code.Options)

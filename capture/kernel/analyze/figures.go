@@ -22,7 +22,8 @@ type Figure struct {
 
 func count(key, title, short, meaning string, of func(*Row) int64) Figure {
 	column := tabular.Column{Key: key, Title: title, Kind: tabular.Count, Hidden: short == ""}
-	return Figure{Column: column, Short: short, Meaning: meaning, Class: isa.None, Of: func(r *Row) tabular.Cell { return tabular.Int(of(r)) }}
+	cell := func(r *Row) tabular.Cell { return tabular.Int(of(r)) }
+	return Figure{Column: column, Short: short, Meaning: meaning, Class: isa.None, Of: cell}
 }
 
 func (f Figure) sparse() Figure {
@@ -45,28 +46,39 @@ func (r *Row) instructions(n int64) int64 {
 
 // Figures lists them. Those without a short title are left out where rows are many.
 var Figures = append([]Figure{
-	count("registers", "Registers", "Registers", "Vector registers of a work-item", func(r *Row) int64 { return r.Needs.Registers }),
+	count("registers", "Registers", "Registers", "Vector registers of a work-item",
+		func(r *Row) int64 { return r.Needs.Registers }),
 	count("accumulation_registers", "Accumulation registers", "", "The part of the registers that is for matrix instructions",
 		func(r *Row) int64 { return r.Kernel.AccumulationRegisters }).sparse(),
-	count("scalar_registers", "Scalar registers", "Scalar", "Scalar registers of a wave", func(r *Row) int64 { return r.Needs.ScalarRegisters }),
+	count("scalar_registers", "Scalar registers", "Scalar", "Scalar registers of a wave",
+		func(r *Row) int64 { return r.Needs.ScalarRegisters }),
 	count("local_bytes", "Local memory, bytes", "Local B", "Bytes of local memory of a work-group, which CUDA calls shared memory",
 		func(r *Row) int64 { return r.Needs.LocalBytes }),
 	count("scratch_bytes", "Scratch, bytes", "Scratch B", "Bytes of a work-item's arrays, stack and spills that live in slow memory",
 		func(r *Row) int64 { return r.Kernel.ScratchBytes }).costly(),
-	count("spilled_registers", "Spilled registers", "Spills", "Vector registers that did not fit", func(r *Row) int64 { return r.Kernel.Spills }).costly(),
+	count("spilled_registers", "Spilled registers", "Spills", "Vector registers that did not fit",
+		func(r *Row) int64 { return r.Kernel.Spills }).costly(),
 	count("spilled_scalar_registers", "Spilled scalar registers", "Scalar spills", "Scalar registers that did not fit",
 		func(r *Row) int64 { return r.Kernel.ScalarSpills }).costly().sparse(),
 	count("spill_store_bytes", "Spill stores, bytes", "Spill B", "Bytes that the code stores of registers that did not fit",
 		func(r *Row) int64 { return r.Kernel.SpillStoreBytes }).costly(),
-	count("spill_load_bytes", "Spill loads, bytes", "", "Bytes that the code loads back", func(r *Row) int64 { return r.Kernel.SpillLoadBytes }).costly(),
-	count("code_bytes", "Code, bytes", "Code B", "Bytes of the kernel and the functions that it calls", func(r *Row) int64 { return r.Kernel.CodeBytes }),
-	count("group_size", "Work-group size", "Group", "The work-group size that the occupancy is for", func(r *Row) int64 { return r.Needs.GroupSize }),
-	count("wave_size", "Wave size", "", "Work-items in a wave or warp", func(r *Row) int64 { return r.Needs.WaveSize }),
-	count("groups_per_unit", "Groups on a unit", "", "Work-groups that fit on a compute unit at once", func(r *Row) int64 { return r.Occupancy.Groups }),
-	count("waves_per_simd", "Waves on a SIMD", "", "The most waves that one SIMD has room for", func(r *Row) int64 { return r.Occupancy.WavesPerSIMD }),
-	count("compiler_waves_per_simd", "Waves, by the compiler", "", "The compiler's own figure for that", func(r *Row) int64 { return r.Kernel.CompilerWaves }),
+	count("spill_load_bytes", "Spill loads, bytes", "", "Bytes that the code loads back",
+		func(r *Row) int64 { return r.Kernel.SpillLoadBytes }).costly(),
+	count("code_bytes", "Code, bytes", "Code B", "Bytes of the kernel and the functions that it calls",
+		func(r *Row) int64 { return r.Kernel.CodeBytes }),
+	count("group_size", "Work-group size", "Group", "The work-group size that the occupancy is for",
+		func(r *Row) int64 { return r.Needs.GroupSize }),
+	count("wave_size", "Wave size", "", "Work-items in a wave or warp",
+		func(r *Row) int64 { return r.Needs.WaveSize }),
+	count("groups_per_unit", "Groups on a unit", "", "Work-groups that fit on a compute unit at once",
+		func(r *Row) int64 { return r.Occupancy.Groups }),
+	count("waves_per_simd", "Waves on a SIMD", "", "The most waves that one SIMD has room for",
+		func(r *Row) int64 { return r.Occupancy.WavesPerSIMD }),
+	count("compiler_waves_per_simd", "Waves, by the compiler", "", "The compiler's own figure for that",
+		func(r *Row) int64 { return r.Kernel.CompilerWaves }),
 	{
-		Column: tabular.Column{Key: "occupancy", Title: "Occupancy", Kind: tabular.Percent}, Short: "Occupancy", Meaning: "The share of a unit's waves that can be there at once",
+		Column: tabular.Column{Key: "occupancy", Title: "Occupancy", Kind: tabular.Percent},
+		Short:  "Occupancy", Meaning: "The share of a unit's waves that can be there at once",
 		Class: isa.None, Of: func(r *Row) tabular.Cell { return tabular.Float(r.Occupancy.Share()) },
 	},
 	{

@@ -96,7 +96,8 @@ func (r *Row) Verdict() string {
 	text := fmt.Sprintf("Occupancy is %s: a %s holds %s of %d %ss, which take %d of its %d %ss.", units.Percent(o.Share()), terms.Unit,
 		units.Counted(o.Groups, terms.Group, terms.Group+"s"), r.Needs.GroupSize, terms.Item, o.Waves, o.MostWaves, terms.Wave)
 	if o.Groups == 0 {
-		text = fmt.Sprintf("A %s of %d %ss does not fit on a %s, so the launch would fail.", terms.Group, r.Needs.GroupSize, terms.Item, terms.Unit)
+		text = fmt.Sprintf("A %s of %d %ss does not fit on a %s, so the launch would fail.",
+			terms.Group, r.Needs.GroupSize, terms.Item, terms.Unit)
 	}
 	curves := r.Curves()
 	switch o.LimitedBy {
@@ -125,7 +126,8 @@ func gain(curve chip.Curve, now chip.Occupancy, unit string) string {
 	if !found {
 		return "."
 	}
-	return fmt.Sprintf(": at %s%s, down from %s, it would be %s.", units.Count(better.UpTo), unit, units.Count(curve.Now), units.Percent(better.Share))
+	return fmt.Sprintf(": at %s%s, down from %s, it would be %s.",
+		units.Count(better.UpTo), unit, units.Count(curve.Now), units.Percent(better.Share))
 }
 
 // Agreement sets the waves that a SIMD holds beside the compiler's own figure. It is empty if the compiler gives none.
@@ -156,7 +158,8 @@ func (r *Row) Cautions() (cautions []string) {
 		cautions = append(cautions, fmt.Sprintf("It was compiled for %ss of at most %d.", terms.Group, k.MaxGroupSize))
 	}
 	if k.TakesLocalMemory && r.Needs.LocalBytes == k.LocalBytes {
-		cautions = append(cautions, fmt.Sprintf("It is given %s at launch, which is not counted until you add the bytes.", terms.LocalMemory))
+		uncounted := fmt.Sprintf("It is given %s at launch, which is not counted until you add the bytes.", terms.LocalMemory)
+		cautions = append(cautions, uncounted)
 	}
 	return cautions
 }

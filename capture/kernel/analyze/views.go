@@ -77,12 +77,15 @@ func Headings(rows []*Row) []string {
 // newTable starts with the columns that say which row is meant.
 func newTable(rows []*Row, more ...tabular.Column) *tabular.Table {
 	return &tabular.Table{Columns: append([]tabular.Column{
-		{Key: "kernel", Title: "Kernel", Kind: tabular.Name}, {Key: "source", Title: "Source", Hidden: !SeveralVersions(rows)}, {Key: "chip", Title: "Chip"},
+		{Key: "kernel", Title: "Kernel", Kind: tabular.Name},
+		{Key: "source", Title: "Source", Hidden: !SeveralVersions(rows)},
+		{Key: "chip", Title: "Chip"},
 	}, more...)}
 }
 
 func (r *Row) cells(more ...tabular.Cell) []tabular.Cell {
-	return append([]tabular.Cell{tabular.String(r.Kernel.Name), tabular.String(r.Build.Version), tabular.String(r.Build.Chip.Name)}, more...)
+	first := []tabular.Cell{tabular.String(r.Kernel.Name), tabular.String(r.Build.Version), tabular.String(r.Build.Chip.Name)}
+	return append(first, more...)
 }
 
 func (r *Row) title() string {
@@ -137,7 +140,8 @@ func writeSummary(out *bufio.Writer, rows []*Row) {
 func sets(rows []*Row) (all [][]*Row) {
 	for rows = slices.Clone(rows); len(rows) > 0; {
 		set := Counterparts(rows, rows[0])
-		all, rows = append(all, set), slices.DeleteFunc(rows, func(r *Row) bool { return slices.Contains(set, r) })
+		all = append(all, set)
+		rows = slices.DeleteFunc(rows, func(r *Row) bool { return slices.Contains(set, r) })
 	}
 	return all
 }
@@ -215,7 +219,8 @@ func writeOccupancy(out *bufio.Writer, rows []*Row) {
 				if step == curve.At(curve.Now) {
 					mark = " ◀"
 				}
-				line := fmt.Sprintf("  up to %7s %6s %s%s", units.Count(step.UpTo), units.Percent(step.Share), strings.Repeat("█", int(step.Share*32)), mark)
+				bar := strings.Repeat("█", int(step.Share*32))
+				line := fmt.Sprintf("  up to %7s %6s %s%s", units.Count(step.UpTo), units.Percent(step.Share), bar, mark)
 				fmt.Fprintln(out, strings.TrimRight(line, " "))
 			}
 		}

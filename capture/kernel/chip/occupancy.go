@@ -46,7 +46,8 @@ func (c *Chip) Fit(n Needs) (o Occupancy) {
 	if n.LocalBytes > c.mostLocalBytes() {
 		o.Groups, o.WavesPerSIMD, o.LimitedBy = 0, min(o.WavesPerSIMD, 0), LocalMemory
 	}
-	if o.Waves = o.Groups * divideUp(n.GroupSize, n.WaveSize); o.Waves == o.MostWaves {
+	o.Waves = o.Groups * divideUp(n.GroupSize, n.WaveSize)
+	if o.Waves == o.MostWaves {
 		o.LimitedBy = Nothing
 	}
 	return o
@@ -61,7 +62,8 @@ func (c *Chip) fitAMD(n Needs) Occupancy {
 	waves := divideUp(n.GroupSize, n.WaveSize)
 	o := Occupancy{Groups: unit.unitWaves / waves, MostWaves: unit.unitWaves, LimitedBy: GroupSize, WavesPerSIMD: unit.unitWaves / simds}
 	limit := func(by string, groups, perSIMD int64) {
-		if o.WavesPerSIMD = min(o.WavesPerSIMD, perSIMD); groups < o.Groups {
+		o.WavesPerSIMD = min(o.WavesPerSIMD, perSIMD)
+		if groups < o.Groups {
 			o.Groups, o.LimitedBy = groups, by
 		}
 	}

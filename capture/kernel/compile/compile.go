@@ -41,7 +41,8 @@ func newKernel(symbol string) Kernel {
 	const null = trace.Null
 	return Kernel{
 		Name: demangle.Filter(symbol, demangle.MaxLength(12)), Needs: chip.Needs{ScalarRegisters: null}, MaxGroupSize: chip.MaxGroupSize,
-		AccumulationRegisters: null, CodeBytes: null, Spills: null, ScalarSpills: null, SpillStoreBytes: null, SpillLoadBytes: null, CompilerWaves: null,
+		AccumulationRegisters: null, CodeBytes: null, Spills: null, ScalarSpills: null,
+		SpillStoreBytes: null, SpillLoadBytes: null, CompilerWaves: null,
 	}
 }
 
@@ -74,7 +75,8 @@ func (b *Build) note(format string, args ...any) {
 // Compile builds a source for a chip. A timeout of 0 is DefaultTimeout.
 func (m *Machine) Compile(ctx context.Context, s *Source, c *chip.Chip, timeout time.Duration) *Build {
 	b := &Build{Source: s, Chip: c}
-	if b.Tool, b.Err = m.toolFor(ctx, s.Language, c); b.Err != nil {
+	b.Tool, b.Err = m.toolFor(ctx, s.Language, c)
+	if b.Err != nil {
 		return b
 	}
 	b.Err = inJob(ctx, cmp.Or(timeout, DefaultTimeout), func(j *job) (err error) {

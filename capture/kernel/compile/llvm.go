@@ -32,11 +32,13 @@ func findClang(j *job, t *Tool) error {
 	for version := newest; version >= oldest; version-- {
 		names = append(names, fmt.Sprint("clang-", version))
 	}
-	if names = append(names, "clang"); os.Getenv("TRACEDECK_CLANG") != "" {
+	names = append(names, "clang")
+	if os.Getenv("TRACEDECK_CLANG") != "" {
 		names = []string{os.Getenv("TRACEDECK_CLANG")}
 	}
 	libraries := matching(append(under(rocmRoots(), "amdgcn/bitcode", "lib/amdgcn/bitcode"),
-		"/usr/lib/llvm-*/lib/clang/*/amdgcn/bitcode", "/usr/lib/clang/*/amdgcn/bitcode", "/usr/lib/*/amdgcn/bitcode", "/usr/lib64/amdgcn/bitcode")...)
+		"/usr/lib/llvm-*/lib/clang/*/amdgcn/bitcode", "/usr/lib/clang/*/amdgcn/bitcode",
+		"/usr/lib/*/amdgcn/bitcode", "/usr/lib64/amdgcn/bitcode")...)
 	clangs := programs(names...)
 	if clangs == nil {
 		return ErrNotInstalled
@@ -130,7 +132,8 @@ func compileHIP(j *job, b *Build) error {
 		}
 	}
 	own := []string{file, "--offload-arch=" + b.Chip.Name, "-save-temps", "-I" + filepath.Join(j.dir, "built-in")}
-	_, err := j.host(toolHiprtc, b.Tool.Path, []byte(b.Source.Text+"\n"), slices.Concat(own, llvmOptions, b.Source.arguments()), "AMD_COMGR_CACHE=0")
+	options := slices.Concat(own, llvmOptions, b.Source.arguments())
+	_, err := j.host(toolHiprtc, b.Tool.Path, []byte(b.Source.Text+"\n"), options, "AMD_COMGR_CACHE=0")
 	if errors.Is(err, ErrRejected) && hostCode.MatchString(b.Source.Text) && !strings.Contains(b.Source.Text, "__HIPCC_RTC__") {
 		b.note("hiprtc compiles device code only. Put host code and its headers between #ifndef __HIPCC_RTC__ and #endif.")
 	}

@@ -70,16 +70,20 @@ var finders = map[string]struct {
 	use, install string
 	find         func(*job, *Tool) error
 }{
-	toolClang:        {"OpenCL C for AMD", "Install the packages clang-19 and rocm-device-libs, or ROCm.", findClang},
-	toolRADV:         {"GLSL and SPIR-V for AMD", "Install the package mesa-vulkan-drivers.", findRADV},
-	toolGlslang:      {"GLSL", "Install the package glslang-tools.", findGlslang},
-	toolHiprtc:       {"HIP for AMD", "Install hip-runtime-amd, from ROCm or conda-forge, and set ROCM_PATH unless it is in /opt/rocm.", findHiprtc},
-	toolNvcc:         {"CUDA for NVIDIA", "Install the CUDA toolkit, or cuda-nvcc from conda-forge, and put it on the PATH or set CUDA_HOME.", findNvcc},
+	toolClang:   {"OpenCL C for AMD", "Install the packages clang-19 and rocm-device-libs, or ROCm.", findClang},
+	toolRADV:    {"GLSL and SPIR-V for AMD", "Install the package mesa-vulkan-drivers.", findRADV},
+	toolGlslang: {"GLSL", "Install the package glslang-tools.", findGlslang},
+	toolHiprtc: {"HIP for AMD",
+		"Install hip-runtime-amd, from ROCm or conda-forge, and set ROCM_PATH unless it is in /opt/rocm.", findHiprtc},
+	toolNvcc: {"CUDA for NVIDIA",
+		"Install the CUDA toolkit, or cuda-nvcc from conda-forge, and put it on the PATH or set CUDA_HOME.", findNvcc},
 	toolDisassembler: {"NVIDIA's instructions", "Install cuda-nvdisasm, which is part of the CUDA toolkit.", findInCUDA},
 }
 
 // needed lists the tools of a language. The last makes the machine code.
-var needed = map[Language][]string{OpenCL: {toolClang}, GLSL: {toolGlslang, toolRADV}, SPIRV: {toolRADV}, HIP: {toolHiprtc}, CUDA: {toolNvcc}}
+var needed = map[Language][]string{
+	OpenCL: {toolClang}, GLSL: {toolGlslang, toolRADV}, SPIRV: {toolRADV}, HIP: {toolHiprtc}, CUDA: {toolNvcc},
+}
 
 // Vendor is the one whose chips a language can be compiled for.
 func (l Language) Vendor() chip.Vendor {
@@ -104,7 +108,8 @@ func (m *Machine) Tool(ctx context.Context, name string) *Tool {
 	}
 	finder := finders[name]
 	t := &Tool{Name: name, Use: finder.use, Install: finder.install}
-	if t.Problem = cmp.Or(inJob(ctx, time.Minute, func(j *job) error { return finder.find(j, t) }), ctx.Err()); t.Problem == nil {
+	t.Problem = cmp.Or(inJob(ctx, time.Minute, func(j *job) error { return finder.find(j, t) }), ctx.Err())
+	if t.Problem == nil {
 		if m.tools == nil {
 			m.tools = map[string]*Tool{}
 		}
@@ -116,7 +121,8 @@ func (m *Machine) Tool(ctx context.Context, name string) *Tool {
 // Compiler returns the tool that makes machine code of a language. The error says what is missing and how to get it.
 func (m *Machine) Compiler(ctx context.Context, l Language) (t *Tool, err error) {
 	for _, name := range needed[l] {
-		switch t = m.Tool(ctx, name); {
+		t = m.Tool(ctx, name)
+		switch {
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
 		case t.Problem != nil:

@@ -22,7 +22,8 @@ var (
 	mainPlace = regexp.MustCompile(`(?:^[^:]*/|[^\s"']*/)?` + mainStem + `\.\w+(?:([:(])(\d+))?`)
 	excerpt   = regexp.MustCompile(`^\s`)
 	// noise is what compilers say of the way that they are driven here, and ptxas's figures.
-	noise = regexp.MustCompile(`(?m)^.*inconsistent use of MD5.*\n.*\n.*\n|^ptxas info.*\n|^ +\d+ bytes stack frame.*\n|^` + mainStem + `\.\w+\r?\n`)
+	noise = regexp.MustCompile(`(?m)^.*inconsistent use of MD5.*\n.*\n.*\n|^ptxas info.*\n|` +
+		`^ +\d+ bytes stack frame.*\n|^` + mainStem + `\.\w+\r?\n`)
 )
 
 // messagesIn splits a log, and gives the source its name back.
@@ -45,11 +46,13 @@ func messagesIn(log, name string) (messages []Message) {
 		if place := mainPlace.FindStringSubmatch(rest); place != nil {
 			m.Line, _ = strconv.Atoi(place[2]) // 0 is no line
 			m.Text = prefix + strings.Replace(rest, place[0], name+place[1]+place[2], 1)
-			if including = 0; prefix != "" {
+			including = 0
+			if prefix != "" {
 				including = m.Line
 			}
 		}
-		messages, last = append(messages, m), m.Line
+		messages = append(messages, m)
+		last = m.Line
 	}
 	return messages
 }

@@ -30,7 +30,8 @@ func findNvcc(j *job, t *Tool) error {
 }
 
 var (
-	ptxasEntry  = regexp.MustCompile(`(?s)Compiling entry function '([^']+)'.*?(\d+) bytes stack frame, (\d+) bytes spill stores, (\d+) bytes spill loads.*?Used (\d+) registers([^\n]*)`)
+	ptxasEntry = regexp.MustCompile(`(?s)Compiling entry function '([^']+)'.*?(\d+) bytes stack frame, ` +
+		`(\d+) bytes spill stores, (\d+) bytes spill loads.*?Used (\d+) registers([^\n]*)`)
 	ptxasShared = regexp.MustCompile(`(\d+) bytes smem`)
 	ptxasStack  = regexp.MustCompile(`(\d+) bytes cumulative stack`)
 	ptxEntry    = regexp.MustCompile(`(?s)\.entry ([^\s(]+)([^{]*)\{(.*?)\n\}`)
@@ -56,7 +57,8 @@ func compileCUDA(j *job, b *Build, disassembler *Tool) error {
 			return err
 		}
 	}
-	own := []string{"-arch=" + b.Chip.Name, "-cubin", "-lineinfo", "-keep", "-Xptxas=-v", "-Xcompiler=@preprocessor", "-Wno-deprecated-gpu-targets"}
+	own := []string{"-arch=" + b.Chip.Name, "-cubin", "-lineinfo", "-keep", "-Xptxas=-v",
+		"-Xcompiler=@preprocessor", "-Wno-deprecated-gpu-targets"}
 	if _, err := j.run(toolNvcc, exec.Command(b.Tool.Path, slices.Concat(own, options, []string{"-o", cubin, file})...)); err != nil {
 		return err
 	}
@@ -100,7 +102,8 @@ func readCUDA(j *job, b *Build, cubin string, listings map[string]isa.Listing) e
 		}
 		k := newKernel(symbol)
 		k.WaveSize, k.CodeBytes, k.Listing = 32, int64(section.Size), listings[symbol]
-		k.ScratchBytes, k.SpillStoreBytes, k.SpillLoadBytes, k.Registers = number(said[0]), number(said[1]), number(said[2]), number(said[3])
+		k.ScratchBytes, k.SpillStoreBytes, k.SpillLoadBytes = number(said[0]), number(said[1]), number(said[2])
+		k.Registers = number(said[3])
 		if shared := ptxasShared.FindStringSubmatch(said[4]); shared != nil {
 			k.LocalBytes = number(shared[1])
 		}

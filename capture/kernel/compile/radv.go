@@ -42,8 +42,10 @@ func findRADV(j *job, t *Tool) error {
 	_, driver, _ := strings.Cut(answers, "Driver\t")
 	t.Path, t.Version, t.families = radvLibrary, versionNumber.FindString(driver), map[*chip.Chip]string{}
 	for _, c := range chip.All {
-		if at := slices.IndexFunc(c.RADV, func(family string) bool { return strings.Contains(answers, "RADV "+strings.ToUpper(family)) }); at >= 0 {
-			t.Chips, t.families[c] = append(t.Chips, c), c.RADV[at]
+		answered := func(family string) bool { return strings.Contains(answers, "RADV "+strings.ToUpper(family)) }
+		if at := slices.IndexFunc(c.RADV, answered); at >= 0 {
+			t.Chips = append(t.Chips, c)
+			t.families[c] = c.RADV[at]
 		}
 	}
 	if err == nil && t.Chips == nil {
@@ -61,7 +63,8 @@ func compileGLSL(j *job, b *Build, glslang *Tool) error {
 	}
 	args := slices.Concat([]string{"-V", "--target-env", "vulkan1.2"}, b.Source.arguments(), []string{"-o", "out.spv", file})
 	messages, err := j.run(toolGlslang, exec.Command(glslang.Path, args...))
-	if j.log += messages; err != nil {
+	j.log += messages
+	if err != nil {
 		return err
 	}
 	code, err := j.read(".spv")

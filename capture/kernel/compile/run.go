@@ -41,7 +41,8 @@ func inJob(ctx context.Context, timeout time.Duration, work func(*job) error) er
 		return err
 	}
 	defer os.RemoveAll(dir)
-	if dir, err = filepath.Abs(dir); err != nil {
+	dir, err = filepath.Abs(dir)
+	if err != nil {
 		return err
 	}
 	return work(&job{ctx: ctx, dir: dir, timeout: timeout})

@@ -36,9 +36,9 @@ var Extensions = map[string]Language{
 }
 
 // Title is the language's proper name.
-func (l Language) Title() string {
-	return map[Language]string{OpenCL: "OpenCL C", GLSL: "GLSL", SPIRV: "SPIR-V", HIP: "HIP", CUDA: "CUDA"}[l]
-}
+func (l Language) Title() string { return titles[l] }
+
+var titles = map[Language]string{OpenCL: "OpenCL C", GLSL: "GLSL", SPIRV: "SPIR-V", HIP: "HIP", CUDA: "CUDA"}
 
 // FindLanguage reads a language's name in any letter case.
 func FindLanguage(name string) (Language, error) {
@@ -188,7 +188,8 @@ func (s *Source) Headers() (paths []string) {
 		for _, include := range includeLine.FindAllStringSubmatch(text, -1) {
 			for _, folder := range folders {
 				if path := filepath.Join(folder, include[1]); !seen[path] && len(paths) < most {
-					seen[path], paths = true, append(paths, path)
+					seen[path] = true
+					paths = append(paths, path)
 					if header, err := readLimited(path); err == nil {
 						scan(string(header), append([]string{filepath.Dir(path)}, s.Includes...))
 					}

@@ -73,7 +73,8 @@ func (s *Session) follow(text string) (string, error) {
 	if err != nil || !strings.HasPrefix(said, "Switched") {
 		return said, err
 	}
-	if s.followed = new(s.Item); s.Line == 0 && s.Function != "" { // it has yet to reach its first line
+	s.followed = new(s.Item)
+	if s.Line == 0 && s.Function != "" { // it has yet to reach its first line
 		_, err = s.move("step")
 	}
 	return "", err
@@ -125,7 +126,8 @@ func (s *Session) step(verb string) (string, error) {
 			fmt.Fprintf(&everywhere, "break %d\n", line+1)
 		}
 	}
-	if _, err = s.ask(everywhere.String()); err == nil {
+	_, err = s.ask(everywhere.String())
+	if err == nil {
 		said, err = s.runTo(new(s.Item))
 	}
 	if err == nil && !s.Ended {

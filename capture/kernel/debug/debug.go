@@ -76,7 +76,8 @@ func Start(ctx context.Context, d *saved.Dispatch, v replay.Variant, cache strin
 	child.Stdin, child.Stdout, child.Stderr = theirInput, theirOutput, theirOutput
 	child.Env = append(child.Env, "OCLGRIND_INTERACTIVE=1", "OCLGRIND_BUILD_OPTIONS=-cl-opt-disable", "LC_ALL=C")
 	go func() {
-		if s.err = errors.Join(inputErr, outputErr); s.err == nil {
+		s.err = errors.Join(inputErr, outputErr)
+		if s.err == nil {
 			s.err = child.Run()
 		}
 		s.err = cmp.Or(ctx.Err(), child.Finish(s.err))
@@ -87,7 +88,8 @@ func Start(ctx context.Context, d *saved.Dispatch, v replay.Variant, cache strin
 		input.Close()
 		output.Close()
 	}()
-	if _, err = s.move(""); err == nil && s.Ended {
+	_, err = s.move("")
+	if err == nil && s.Ended {
 		err = errors.New("the dispatch ended without a stop")
 	}
 	if err != nil {

@@ -105,7 +105,8 @@ func (s Set) Unpack(dir, source string, strict bool) (string, error) {
 	}
 	for path, text := range s.texts {
 		err := os.MkdirAll(filepath.Dir(copies[path]), 0o700)
-		if err = errors.Join(err, os.WriteFile(copies[path], []byte(redirect(path, text)), 0o600)); err != nil {
+		err = errors.Join(err, os.WriteFile(copies[path], []byte(redirect(path, text)), 0o600))
+		if err != nil {
 			return "", err
 		}
 	}

@@ -135,7 +135,8 @@ func (r *llvmReader) readDirective(words []string, comment string) {
 	case words[0] == ".type" && strings.HasSuffix(words[1], ",@function"):
 		r.next = strings.TrimSuffix(words[1], ",@function")
 	case words[0] == ".loc" && len(words) > 2:
-		if r.source = 0; r.mainFiles[words[1]] {
+		r.source = 0
+		if r.mainFiles[words[1]] {
 			r.source, _ = strconv.Atoi(words[2]) // 0 is no line
 		}
 	case strings.HasPrefix(words[0], ".amdhsa_") && r.current != nil:

@@ -31,7 +31,8 @@ func (n *inlining) readDebugData(value, comment string) {
 	case strings.HasPrefix(n.list, ".Ldebug_ranges"):
 		n.ranges[n.list] = append(n.ranges[n.list], label)
 	case strings.Contains(comment, "DW_TAG_"):
-		if n.inCall = strings.HasSuffix(comment, "DW_TAG_inlined_subroutine"); n.inCall {
+		n.inCall = strings.HasSuffix(comment, "DW_TAG_inlined_subroutine")
+		if n.inCall {
 			n.calls = append(n.calls, inlinedCall{})
 		}
 	case n.inCall:

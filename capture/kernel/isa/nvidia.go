@@ -33,7 +33,8 @@ func SASS(text, mainName string) map[string]Listing {
 		switch instruction := sassInstruction.FindStringSubmatch(line); {
 		case len(words) == 0:
 		case instruction != nil:
-			listings[symbol] = append(listings[symbol], Line{strings.Join(strings.Fields(instruction[1]), " "), classes.of(instruction[2]), source})
+			text := strings.Join(strings.Fields(instruction[1]), " ")
+			listings[symbol] = append(listings[symbol], Line{text, classes.of(instruction[2]), source})
 			placing = false
 		case words[0] == "//##": // a run of these goes from the innermost file outwards
 			if !placing {

@@ -100,7 +100,8 @@ func (j *job) run(a *answer) error {
 	b.createObjects()
 	kernels := make([]uintptr, len(j.Variants))
 	for i, v := range j.Variants {
-		if kernels[i], a.Log = d.build(v, len(j.Arguments)); d.err != nil {
+		kernels[i], a.Log = d.build(v, len(j.Arguments))
+		if d.err != nil {
 			return d.err
 		}
 		b.setArguments(kernels[i], v)
@@ -109,15 +110,24 @@ func (j *job) run(a *answer) error {
 		b.launch(kernels[i], v)
 		a.Outputs = append(a.Outputs, b.readOutputs())
 	}
-	for run, start := 0, time.Now(); !j.Once && d.err == nil; run++ {
-		if j.Runs > 0 && run == j.Runs || j.Runs == 0 && (run == mostRuns || run >= fewestRuns && time.Since(start) > runsPatience) {
-			break
-		}
+	start := time.Now()
+	for run := 0; d.err == nil && !j.hasEnough(run, time.Since(start)); run++ {
 		for i, v := range j.Variants {
 			a.TimesNS[i] = append(a.TimesNS[i], b.launch(kernels[i], v))
 		}
 	}
 	return d.err
+}
+
+// hasEnough reports whether the timed runs so far will do.
+func (j *job) hasEnough(runs int, taken time.Duration) bool {
+	switch {
+	case j.Once:
+		return true
+	case j.Runs > 0:
+		return runs == j.Runs
+	}
+	return runs == mostRuns || runs >= fewestRuns && taken > runsPatience
 }
 
 func (b *bench) createObjects() {
@@ -146,8 +156,10 @@ func (b *bench) createObjects() {
 			if roots[a.Storage] == 0 {
 				roots[a.Storage] = b.create("clCreateBuffer", b.context, 0, uintptr(extents[a.Storage]), 0)
 			}
-			if b.objects[i] = roots[a.Storage]; a.Origin != 0 {
-				b.objects[i] = b.create("clCreateSubBuffer", roots[a.Storage], access, clRegion, uintptr(unsafe.Pointer(&[2]int64{a.Origin, a.Bytes})))
+			b.objects[i] = roots[a.Storage]
+			if a.Origin != 0 {
+				region := [2]int64{a.Origin, a.Bytes}
+				b.objects[i] = b.create("clCreateSubBuffer", roots[a.Storage], access, clRegion, uintptr(unsafe.Pointer(&region)))
 			}
 		}
 	}
@@ -167,7 +179,8 @@ func (b *bench) createImage(shape [6]uint64, access uintptr, bytes int64) uintpt
 	}
 	image := b.create("clCreateImage", b.context, access, uintptr(unsafe.Pointer(&format)), uintptr(unsafe.Pointer(&description)), 0)
 	var pixelBytes uint64
-	if b.do("clGetImageInfo", image, clPixelBytes, 8, uintptr(unsafe.Pointer(&pixelBytes)), 0); b.err == nil && pixelBytes*shape[3]*shape[4]*shape[5] != uint64(bytes) {
+	b.do("clGetImageInfo", image, clPixelBytes, 8, uintptr(unsafe.Pointer(&pixelBytes)), 0)
+	if b.err == nil && pixelBytes*shape[3]*shape[4]*shape[5] != uint64(bytes) {
 		b.err = errors.New("an image's saved size does not fit its shape")
 	}
 	return image
@@ -183,7 +196,8 @@ func (b *bench) setArguments(kernel uintptr, v Variant) {
 			size, value = uintptr(len(b.Inputs[i])), unsafe.Pointer(unsafe.SliceData(b.Inputs[i]))
 		}
 		failed := b.err != nil
-		if b.do("clSetKernelArg", kernel, uintptr(i), size, uintptr(value)); b.err != nil && !failed {
+		b.do("clSetKernelArg", kernel, uintptr(i), size, uintptr(value))
+		if b.err != nil && !failed {
 			b.err = fmt.Errorf("%s no longer takes %s %s as its argument %d: %w", v.Kernel, a.Type, a.Name, i, b.err)
 		}
 	}
@@ -195,7 +209,8 @@ func (b *bench) transfer(verb string, index int, content []byte) {
 		b.do("clEnqueue"+verb+"Image", b.queue, b.objects[index], 1, uintptr(unsafe.Pointer(new(saved.Size))),
 			uintptr(unsafe.Pointer(&a.Numbers[3])), 0, 0, uintptr(unsafe.Pointer(&content[0])), 0, 0, 0)
 	} else {
-		b.do("clEnqueue"+verb+"Buffer", b.queue, b.objects[index], 1, 0, uintptr(len(content)), uintptr(unsafe.Pointer(&content[0])), 0, 0, 0)
+		b.do("clEnqueue"+verb+"Buffer", b.queue, b.objects[index], 1, 0, uintptr(len(content)),
+			uintptr(unsafe.Pointer(&content[0])), 0, 0, 0)
 	}
 }
 
@@ -213,8 +228,9 @@ func (b *bench) launch(kernel uintptr, v Variant) int64 {
 	var event uintptr
 	var start, end int64
 	b.do("clFinish", b.queue)
-	b.do("clEnqueueNDRangeKernel", b.queue, kernel, uintptr(b.Dimensions), uintptr(unsafe.Pointer(&b.Offset)), uintptr(unsafe.Pointer(&v.Global)),
-		uintptr(unsafe.Pointer(local)), 0, 0, uintptr(unsafe.Pointer(&event)))
+	b.do("clEnqueueNDRangeKernel", b.queue, kernel, uintptr(b.Dimensions),
+		uintptr(unsafe.Pointer(&b.Offset)), uintptr(unsafe.Pointer(&v.Global)), uintptr(unsafe.Pointer(local)),
+		0, 0, uintptr(unsafe.Pointer(&event)))
 	b.do("clFinish", b.queue)
 	b.do("clGetEventProfilingInfo", event, clProfilingStart, 8, uintptr(unsafe.Pointer(&start)), 0)
 	b.do("clGetEventProfilingInfo", event, clProfilingEnd, 8, uintptr(unsafe.Pointer(&end)), 0)

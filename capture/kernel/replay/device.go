@@ -102,39 +102,53 @@ func candidates() (all []candidate) {
 	call("clGetPlatformIDs", uintptr(len(platforms)), uintptr(unsafe.Pointer(&platforms)), uintptr(unsafe.Pointer(&platformCount)))
 	for _, platform := range platforms[:min(int(platformCount), len(platforms))] {
 		var count uint32
-		call("clGetDeviceIDs", platform, clDeviceTypeAll, uintptr(len(devices)), uintptr(unsafe.Pointer(&devices)), uintptr(unsafe.Pointer(&count)))
+		call("clGetDeviceIDs", platform, clDeviceTypeAll, uintptr(len(devices)),
+			uintptr(unsafe.Pointer(&devices)), uintptr(unsafe.Pointer(&count)))
 		for _, id := range devices[:min(int(count), len(devices))] {
 			var kind uint64
 			call("clGetDeviceInfo", id, clDeviceType, 8, uintptr(unsafe.Pointer(&kind)), 0)
-			all = append(all, candidate{id, text("clGetDeviceInfo", id, clDeviceName), text("clGetPlatformInfo", platform, clPlatformName), kind&clDeviceTypeGPU != 0})
+			all = append(all, candidate{
+				id: id, name: text("clGetDeviceInfo", id, clDeviceName), platform: text("clGetPlatformInfo", platform, clPlatformName),
+				isGPU: kind&clDeviceTypeGPU != 0,
+			})
 		}
 	}
 	return all
 }
 
-// openDevice takes the first device whose name or platform holds wanted. Without that it takes the recorded one, or a
+// chooseDevice takes the first device whose name or platform holds wanted. Without that it takes the recorded one, or a
 // GPU, or any.
+func chooseDevice(all []candidate, wanted, recorded string) (candidate, error) {
+	if all == nil {
+		return candidate{}, errors.New("there is no OpenCL device: " +
+			"install your GPU's OpenCL driver, or pocl-opencl-icd to run kernels on the CPU")
+	}
+	if wanted == "" {
+		at := slices.IndexFunc(all, func(c candidate) bool { return c.name == recorded })
+		if at < 0 {
+			at = slices.IndexFunc(all, func(c candidate) bool { return c.isGPU })
+		}
+		return all[max(at, 0)], nil
+	}
+	var names []string
+	for _, c := range all {
+		if strings.Contains(strings.ToLower(c.name+"\n"+c.platform), strings.ToLower(wanted)) {
+			return c, nil
+		}
+		names = append(names, c.name)
+	}
+	return candidate{}, fmt.Errorf("no device's name holds %q; there is: %s", wanted, strings.Join(names, "; "))
+}
+
 func openDevice(wanted, recorded string) (*device, error) {
 	if err := loadOpenCL(); err != nil {
 		return nil, err
 	}
-	all := candidates()
-	if all == nil {
-		return nil, errors.New("there is no OpenCL device: install your GPU's OpenCL driver, or pocl-opencl-icd to run kernels on the CPU")
+	chosen, err := chooseDevice(candidates(), wanted, recorded)
+	if err != nil {
+		return nil, err
 	}
-	at := slices.IndexFunc(all, func(c candidate) bool { return c.name == recorded })
-	if wanted != "" {
-		var names []string
-		if at = slices.IndexFunc(all, func(c candidate) bool {
-			names = append(names, c.name)
-			return strings.Contains(strings.ToLower(c.name+"\n"+c.platform), strings.ToLower(wanted))
-		}); at < 0 {
-			return nil, fmt.Errorf("no device's name holds %q; there is: %s", wanted, strings.Join(names, "; "))
-		}
-	} else if at < 0 {
-		at = max(0, slices.IndexFunc(all, func(c candidate) bool { return c.isGPU }))
-	}
-	d := &device{name: all[at].name, id: all[at].id}
+	d := &device{name: chosen.name, id: chosen.id}
 	d.context = d.create("clCreateContext", 0, 1, uintptr(unsafe.Pointer(&d.id)), 0, 0)
 	d.queue = d.create("clCreateCommandQueue", d.context, d.id, clQueueProfiling)
 	return d, d.err
@@ -147,14 +161,17 @@ func (d *device) build(v Variant, arguments int) (kernel uintptr, log string) {
 	if d.err != nil {
 		return 0, ""
 	}
-	if d.do("clBuildProgram", program, 1, uintptr(unsafe.Pointer(&d.id)), uintptr(unsafe.Pointer(terminated(v.Options))), 0, 0); d.err != nil {
+	d.do("clBuildProgram", program, 1, uintptr(unsafe.Pointer(&d.id)), uintptr(unsafe.Pointer(terminated(v.Options))), 0, 0)
+	if d.err != nil {
 		return 0, text("clGetProgramBuildInfo", program, d.id, clBuildLog)
 	}
-	if kernel = d.create("clCreateKernel", program, uintptr(unsafe.Pointer(terminated(v.Kernel)))); d.err != nil {
+	kernel = d.create("clCreateKernel", program, uintptr(unsafe.Pointer(terminated(v.Kernel))))
+	if d.err != nil {
 		d.err = fmt.Errorf("the source has no kernel %s (%w)", v.Kernel, d.err)
 	}
 	var count uint32
-	if d.do("clGetKernelInfo", kernel, clKernelArguments, 4, uintptr(unsafe.Pointer(&count)), 0); d.err == nil && int(count) != arguments {
+	d.do("clGetKernelInfo", kernel, clKernelArguments, 4, uintptr(unsafe.Pointer(&count)), 0)
+	if d.err == nil && int(count) != arguments {
 		d.err = fmt.Errorf("%s takes %d arguments, and the dispatch has %d: an edit must keep the parameters", v.Kernel, count, arguments)
 	}
 	return kernel, ""

@@ -40,7 +40,8 @@ func loadOpenCL() error {
 	C.become_child()
 	name := C.CString("libOpenCL.so.1")
 	defer C.free(unsafe.Pointer(name))
-	if loader = C.dlopen(name, C.RTLD_NOW); loader == nil {
+	loader = C.dlopen(name, C.RTLD_NOW)
+	if loader == nil {
 		return errors.New("no OpenCL loader is installed: the package is ocl-icd-libopencl1 on Debian and Ubuntu")
 	}
 	return nil

@@ -59,7 +59,8 @@ func Run(ctx context.Context, d *saved.Dispatch, request Request) (*Result, erro
 	a, err := runChild(ctx, d, request, variants)
 	switch failure, unbuilt := errors.AsType[BuildError](err); {
 	case strings.Contains(failure.Log, includes.NotKept):
-		notes = []string{"The capture lacks a file that the kernel includes, so there is no original. This version was built with the files on the disk."}
+		notes = []string{"The capture lacks a file that the kernel includes, so there is no original. " +
+			"This version was built with the files on the disk."}
 		request.IncludesFromDisk = true
 	case len(variants) > 1 && (unbuilt || errors.Is(err, errCrashed)):
 		notes = append(notes, "The recorded version crashed or did not build, so there is no time to compare with.")
@@ -69,7 +70,8 @@ func Run(ctx context.Context, d *saved.Dispatch, request Request) (*Result, erro
 		return judge(d, request, variants, a, notes)
 	}
 	variants = []Variant{request.Variant}
-	if a, err = runChild(ctx, d, request, variants); err != nil {
+	a, err = runChild(ctx, d, request, variants)
+	if err != nil {
 		return nil, err
 	}
 	return judge(d, request, variants, a, notes)
@@ -128,7 +130,8 @@ func prepare(ctx context.Context, d *saved.Dispatch, j *job, simulated bool, cac
 	for i, a := range d.Arguments {
 		if a.Before != "" {
 			var err error
-			if j.Inputs[i], err = d.Trace.Content(a.Before, a.Bytes); err != nil {
+			j.Inputs[i], err = d.Trace.Content(a.Before, a.Bytes)
+			if err != nil {
 				return nil, fmt.Errorf("cannot read %s: %w", a.Name, err)
 			}
 		}
@@ -167,7 +170,8 @@ func prepare(ctx context.Context, d *saved.Dispatch, j *job, simulated bool, cac
 func (c *Child) write(d *saved.Dispatch, j *job) (err error) {
 	for i := range j.Variants {
 		if v := &j.Variants[i]; !v.IncludesFromDisk {
-			if v.Source, err = d.Includes.Unpack(c.dir, v.Source, !j.Once); err != nil {
+			v.Source, err = d.Includes.Unpack(c.dir, v.Source, !j.Once)
+			if err != nil {
 				return err
 			}
 		}

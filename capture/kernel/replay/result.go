@@ -81,23 +81,29 @@ func judge(d *saved.Dispatch, request Request, variants []Variant, a *answer, no
 	} else if len(variants) == 2 {
 		r.Gain = new(compare.Times(a.TimesNS[0], a.TimesNS[1], r.Timing))
 	}
-	for _, n := range []struct {
-		applies bool
-		text    string
-	}{
-		{r.Timing == "simulated", "The times are Oclgrind's and say nothing of a real device. Name one to replay on."},
-		{a.Device != d.Device, fmt.Sprintf("The dispatch was recorded on %s, whose results may round differently.", d.Device)},
-		{r.Asked().Match == Unchecked, "The dispatch did not finish when it was recorded, so there is no output to check against."},
-		{r.Original != nil && r.Original.Match == Differs && a.Device == d.Device,
-			"Even the unchanged kernel gives another output. It may have a race, which the Check workflow finds, or depend on the order of atomics."},
-		{request.localBytes(1) != 1 && slices.ContainsFunc(d.Arguments, func(a saved.Argument) bool { return a.Kind == trace.ArgumentLocal }),
-			"The local arguments were enlarged in step with the work-group."},
-	} {
-		if n.applies {
-			r.Notes = append(r.Notes, n.text)
-		}
-	}
+	r.addNotes(d, request)
 	return r, nil
+}
+
+func (r *Result) addNotes(d *saved.Dispatch, request Request) {
+	note := func(text string) { r.Notes = append(r.Notes, text) }
+	if r.Device == trace.Simulator {
+		note("The times are Oclgrind's and say nothing of a real device. Name one to replay on.")
+	}
+	if r.Device != d.Device {
+		note(fmt.Sprintf("The dispatch was recorded on %s, whose results may round differently.", d.Device))
+	}
+	if r.Asked().Match == Unchecked {
+		note("The dispatch did not finish when it was recorded, so there is no output to check against.")
+	}
+	if r.Original != nil && r.Original.Match == Differs && r.Device == d.Device {
+		note("Even the unchanged kernel gives another output. " +
+			"It may have a race, which the Check workflow finds, or depend on the order of atomics.")
+	}
+	isLocal := func(a saved.Argument) bool { return a.Kind == trace.ArgumentLocal }
+	if request.localBytes(1) != 1 && slices.ContainsFunc(d.Arguments, isLocal) {
+		note("The local arguments were enlarged in step with the work-group.")
+	}
 }
 
 func (o *Outcome) check(d *saved.Dispatch, outputs [][]byte, tolerance float64) error {
@@ -117,7 +123,8 @@ func (o *Outcome) check(d *saved.Dispatch, outputs [][]byte, tolerance float64) 
 				continue
 			}
 			var sentence string
-			match, sentence = difference(saved.Contents{Before: saved.Array{Data: recorded}, After: saved.Array{Data: outputs[i]}}.As(a.Layout()), a.Name, tolerance)
+			contents := saved.Contents{Before: saved.Array{Data: recorded}, After: saved.Array{Data: outputs[i]}}
+			match, sentence = difference(contents.As(a.Layout()), a.Name, tolerance)
 			o.Differences = append(o.Differences, sentence)
 		}
 		o.Match = order[max(slices.Index(order, o.Match), slices.Index(order, match))]
@@ -143,8 +150,9 @@ func difference(c saved.Contents, name string, tolerance float64) (Match, string
 	if count == 0 {
 		return Differs, name + " differs in the bytes after its last whole element."
 	}
-	sentence := fmt.Sprintf("%s differs in %s of %s. The furthest off is %s[%d], which is %s and was %s.", name, units.Count(count),
-		units.Counted(int64(c.Before.Elements()), "element", "elements"), name, worstAt, c.After.Element(worstAt), c.Before.Element(worstAt))
+	elements := units.Counted(int64(c.Before.Elements()), "element", "elements")
+	sentence := fmt.Sprintf("%s differs in %s of %s. The furthest off is %s[%d], which is %s and was %s.",
+		name, units.Count(count), elements, name, worstAt, c.After.Element(worstAt), c.Before.Element(worstAt))
 	if c.Before.Class == 'f' && tolerance > 0 && worst <= tolerance {
 		return Close, sentence
 	}

@@ -22,7 +22,9 @@ type Variant struct {
 
 // Recorded returns a dispatch as it was recorded.
 func Recorded(d *saved.Dispatch) Variant {
-	return Variant{d.Code.Source, d.Code.Options, d.Kernel, d.Global, d.Local, d.Local.Items(), false}
+	return Variant{
+		Source: d.Code.Source, Options: d.Code.Options, Kernel: d.Kernel, Global: d.Global, Local: d.Local, RecordedItems: d.Local.Items(),
+	}
 }
 
 // settleIncludes keeps to the recorded files if today's are the same or incomplete, unless other folders are searched.
@@ -38,7 +40,8 @@ func (v *Variant) settleIncludes(d *saved.Dispatch) (note string) {
 }
 
 func includeFolders(options string) []string {
-	return slices.DeleteFunc(compile.JoinValues(strings.Fields(options)), func(word string) bool { return !strings.HasPrefix(word, "-I") })
+	words := compile.JoinValues(strings.Fields(options))
+	return slices.DeleteFunc(words, func(word string) bool { return !strings.HasPrefix(word, "-I") })
 }
 
 // localBytes grows a local argument with the work-group, since a host nearly always sizes it by that.
@@ -53,11 +56,12 @@ func (v Variant) validate(dimensions int) error {
 	if strings.TrimSpace(v.Source) == "" {
 		return errors.New("there is no source to build: the program was made from a binary, or the given source is empty")
 	}
+	allowsUnevenGroups := strings.Contains(v.Options, "-cl-std=CL2") || strings.Contains(v.Options, "-cl-std=CL3")
 	for i := range v.Global {
 		switch {
 		case i >= dimensions && max(v.Global[i], v.Local[i]) > 1:
 			return fmt.Errorf("a size has more sides than the dispatch, which has %d", dimensions)
-		case v.Local[i] > 0 && v.Global[i]%v.Local[i] != 0 && !strings.Contains(v.Options, "-cl-std=CL2") && !strings.Contains(v.Options, "-cl-std=CL3"):
+		case v.Local[i] > 0 && v.Global[i]%v.Local[i] != 0 && !allowsUnevenGroups:
 			return fmt.Errorf("the work-group size %s does not divide the global size %s", v.Local, v.Global)
 		}
 	}
@@ -78,14 +82,17 @@ func (v Variant) Group() string {
 // Resize sets the sizes from text. An empty one stays as it is.
 func (v *Variant) Resize(global, local string) (err error) {
 	if strings.TrimSpace(global) != "" {
-		if v.Global, err = saved.ParseSize(global); err != nil {
+		v.Global, err = saved.ParseSize(global)
+		if err != nil {
 			return fmt.Errorf("the global size: %w", err)
 		}
 	}
-	if local = strings.TrimSpace(local); strings.EqualFold(local, autoSize) {
+	local = strings.TrimSpace(local)
+	if strings.EqualFold(local, autoSize) {
 		v.Local = saved.Size{}
 	} else if local != "" {
-		if v.Local, err = saved.ParseSize(local); err != nil {
+		v.Local, err = saved.ParseSize(local)
+		if err != nil {
 			return fmt.Errorf("the work-group size: %w", err)
 		}
 	}

@@ -57,7 +57,8 @@ func ParseType(text string) (Layout, error) {
 		}
 		names = append(names, scalar.Name)
 	}
-	return Layout{Scalar: Scalars[0], Lanes: 1}, fmt.Errorf("%q is not a type; choose from %s, or a vector such as float4", text, strings.Join(names, ", "))
+	return Layout{Scalar: Scalars[0], Lanes: 1}, fmt.Errorf("%q is not a type; choose from %s, or a vector such as float4",
+		text, strings.Join(names, ", "))
 }
 
 // channelTypes is indexed by a cl_channel_type less the first. Packed pixels are read whole.

@@ -119,7 +119,8 @@ func Load(t *trace.Trace, id trace.ID) (*Dispatch, error) {
 		Entry: Entry{row, t.Text(row.Name)}, Trace: t, Dimensions: int(launches[0].Dimensions),
 		Code: append(codes, trace.Code{})[0], Device: append(queues, trace.Queue{})[0].Device,
 	}
-	if d.Includes, err = includes.Load(t, &d.Code); err != nil {
+	d.Includes, err = includes.Load(t, &d.Code)
+	if err != nil {
 		return nil, err
 	}
 	var errs [3]error
@@ -151,8 +152,12 @@ func (d *Dispatch) setArguments(rows []trace.SavedArgument) error {
 // Why says why dispatches of a kernel, or of any for "", were not saved, and what to do.
 func Why(t *trace.Trace, kernel string) string {
 	notices, _ := trace.Notices.All(t) // the usual reason will do
+	start := "The buffers of a dispatch of "
+	if kernel != "" {
+		start += kernel + " "
+	}
 	for _, n := range notices {
-		if strings.HasPrefix(n.Message, "The buffers of a dispatch of "+kernel+map[bool]string{true: " "}[kernel != ""]) {
+		if strings.HasPrefix(n.Message, start) {
 			return n.Message
 		}
 	}
@@ -179,7 +184,8 @@ func (d *Dispatch) Read(a *Argument) (c Contents, err error) {
 	if a.Before == "" {
 		return c, fmt.Errorf("%s has no contents: it is %s", a.Name, a.Describe())
 	}
-	if c.Before.Data, err = d.Trace.Content(a.Before, a.Bytes); err == nil && a.After == a.Before {
+	c.Before.Data, err = d.Trace.Content(a.Before, a.Bytes)
+	if err == nil && a.After == a.Before {
 		c.After.Data = c.Before.Data
 	} else if err == nil && a.After != "" {
 		c.After.Data, err = d.Trace.Content(a.After, a.Bytes)

@@ -36,7 +36,10 @@ func Specialize(data []byte, constants string) ([]byte, error) {
 		case i.op == opTypeInt && i.at(2) != 0:
 			signedWidths[i.at(0)] = i.at(1)
 		case given && (i.op == opSpecConstantTrue || i.op == opSpecConstantFalse):
-			i.op = map[bool]uint32{true: opSpecConstantTrue, false: opSpecConstantFalse}[bits != 0]
+			i.op = opSpecConstantFalse
+			if bits != 0 {
+				i.op = opSpecConstantTrue
+			}
 		case given && i.op == opSpecConstant && len(i.operands) > 2:
 			if width := signedWidths[i.at(0)]; width > 0 && width < 32 { // its word holds it sign-extended
 				bits = uint64(int64(bits) << (64 - width) >> (64 - width))

@@ -140,7 +140,8 @@ func Read(data []byte) (Module, error) {
 func (r *reader) note(i instruction) {
 	switch i.op {
 	case opSource:
-		if r.sources++; r.sources == 1 {
+		r.sources++
+		if r.sources == 1 {
 			r.Source = i.text(3)
 		}
 	case opSourceContinued:
@@ -161,7 +162,8 @@ func (r *reader) note(i instruction) {
 		if i.at(1) == builtIn && i.at(2) == builtInGroupSize {
 			r.sizeConstant = i.at(0)
 		}
-	case opTypeImage, opTypeSampler, opTypeSampledImage, opTypeArray, opTypeRuntimeArray, opTypeStruct, opTypePointer, opTypeAccelerationStructure:
+	case opTypeImage, opTypeSampler, opTypeSampledImage, opTypeArray, opTypeRuntimeArray,
+		opTypeStruct, opTypePointer, opTypeAccelerationStructure:
 		r.defined[i.at(0)] = i
 	case opConstant, opConstantComposite, opSpecConstant, opSpecConstantComposite:
 		r.defined[i.at(1)] = i
