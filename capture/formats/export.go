@@ -44,11 +44,13 @@ func FindExporter(name, output string) (Exporter, error) {
 	return Exporter{}, fmt.Errorf("there is no format %q; the formats are %s", name, strings.Join(names, ", "))
 }
 
+var separators = map[string]rune{
+	"": 0, ",": ',', "comma": ',', ";": ';', "semicolon": ';', "|": '|', "\t": '\t', `\t`: '\t', "tab": '\t',
+}
+
 // ParseSeparator reads a choice of Options.Separator. The empty string is the default.
 func ParseSeparator(text string) (rune, error) {
-	separator, ok := map[string]rune{
-		"": 0, ",": ',', "comma": ',', ";": ';', "semicolon": ';', "|": '|', "\t": '\t', `\t`: '\t', "tab": '\t',
-	}[strings.ToLower(text)]
+	separator, ok := separators[strings.ToLower(text)]
 	if !ok {
 		return 0, fmt.Errorf("%q cannot separate cells; choose , ; | or tab", text)
 	}

@@ -104,7 +104,8 @@ func findInFolder(folder string) (found Files, err error) {
 	err = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
 		path := filepath.Join(folder, name)
 		hidden := name != "." && strings.HasPrefix(filepath.Base(name), ".")
-		switch entries++; {
+		entries++
+		switch {
 		case err != nil && name != ".":
 			unreadable = append(unreadable, err)
 			return nil

@@ -32,7 +32,8 @@ type survey struct {
 
 func markRepeats(found Files) {
 	s := survey{
-		paths: map[string]bool{}, databases: map[string]bool{}, tables: map[string]bool{}, traces: map[string]bool{}, xla: map[string]bool{},
+		paths: map[string]bool{}, databases: map[string]bool{},
+		tables: map[string]bool{}, traces: map[string]bool{}, xla: map[string]bool{},
 	}
 	for _, f := range found {
 		s.paths[f.Path] = true

@@ -82,7 +82,8 @@ func (r *reader) lane(e *event) *lane {
 			l.process.madeUp--
 			l.tid, l.name = l.process.madeUp, e.tid.text()
 		}
-		r.lanes[string(r.laneKey)], r.laneOrder = l, append(r.laneOrder, l)
+		r.lanes[string(r.laneKey)] = l
+		r.laneOrder = append(r.laneOrder, l)
 		r.b.Within(len(r.lanes), "threads")
 		r.b.Hold(3 * len(r.laneKey))
 	}
@@ -145,7 +146,8 @@ func (r *reader) metadata(e *event) {
 		}
 	case "thread_name":
 		l := r.lane(e)
-		if l.name = name; r.ours {
+		l.name = name
+		if r.ours {
 			r.ourLane(e, l)
 		} else {
 			r.interceptedQueue(l)
@@ -249,7 +251,8 @@ func (r *reader) finish() error {
 	for _, l := range r.laneOrder {
 		if row := l.process.row; row != nil {
 			row.Host = cmp.Or(row.Host, r.host)
-			if row.Name = cmp.Or(row.Name, l.process.name); l.used {
+			row.Name = cmp.Or(row.Name, l.process.name)
+			if l.used {
 				r.b.NameThread(row.ID, l.tid, l.name)
 			}
 		}

@@ -46,8 +46,10 @@ func (o object) float(name string, value float64) object {
 
 // micros spells nanoseconds as microseconds, exactly.
 func (o object) micros(name string, ns int64) object {
-	if o = o.key(name); ns < 0 {
-		o, ns = append(o, '-'), -ns
+	o = o.key(name)
+	if ns < 0 {
+		o = append(o, '-')
+		ns = -ns
 	}
 	o = strconv.AppendInt(o, ns/1000, 10)
 	return append(o, '.', byte('0'+ns/100%10), byte('0'+ns/10%10), byte('0'+ns%10))
@@ -146,7 +148,8 @@ func (w *writer) slice(s *emit.Slice) {
 	}
 	e := w.event(phase, s.Name).text("cat", s.Category).on(s.Track)
 	if s.StartNS != trace.Null {
-		if e = e.micros("ts", s.StartNS); phase == "X" {
+		e = e.micros("ts", s.StartNS)
+		if phase == "X" {
 			e = e.micros("dur", s.EndNS-s.StartNS)
 		}
 	}
@@ -161,8 +164,10 @@ func (w *writer) slice(s *emit.Slice) {
 			e = e.text(arg.Name, arg.Text)
 		}
 	}
-	if e = e.close(); s.StartNS == trace.Null {
-		if e = e.close(); w.untimed == nil {
+	e = e.close()
+	if s.StartNS == trace.Null {
+		e = e.close()
+		if w.untimed == nil {
 			e = e[1:]
 		}
 		w.untimed = append(w.untimed, e...)
@@ -170,7 +175,8 @@ func (w *writer) slice(s *emit.Slice) {
 	}
 	w.put(e)
 	if flow := cmp.Or(s.FlowOut, s.FlowIn); flow != 0 {
-		if phase = "s"; s.FlowOut == 0 {
+		phase = "s"
+		if s.FlowOut == 0 {
 			phase = "f"
 		}
 		w.put(w.event(phase, "launch").text("cat", "flow").text("bp", "e").number("id", int64(flow)).on(s.Track).micros("ts", s.StartNS))

@@ -124,7 +124,8 @@ func (r *reader) document() error {
 	if err != nil {
 		return err
 	}
-	if _, err = r.in.next(); err == nil {
+	_, err = r.in.next()
+	if err == nil {
 		return r.in.fault(errors.New("there is more after the end of the trace; keep each trace in a file of its own"))
 	} else if errors.Is(err, io.ErrUnexpectedEOF) {
 		return nil
@@ -202,7 +203,8 @@ func (r *reader) events() error {
 	}
 	r.sawEvents = true
 	parse := r.parseEvent
-	for r.in.drop(1); ; {
+	r.in.drop(1)
+	for {
 		c, err := r.in.next()
 		if err != nil {
 			return err

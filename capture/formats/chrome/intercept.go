@@ -40,7 +40,8 @@ func (r *reader) interceptedQueue(l *lane) {
 	}
 	in := &r.intercept
 	description := trace.Queue{
-		Process: r.row(l.process).ID, API: "opencl", Name: parts[1] + " " + parts[2], Device: parts[4], DeviceType: strings.ToLower(parts[5]),
+		Process: r.row(l.process).ID, API: "opencl", Name: parts[1] + " " + parts[2],
+		Device: parts[4], DeviceType: strings.ToLower(parts[5]),
 	}
 	if parts[3] != "" {
 		description.DeviceID = "#" + parts[3]

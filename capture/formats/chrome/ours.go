@@ -116,7 +116,8 @@ func (r *reader) addOurs(s span) {
 		r.b.AddTransfer(&t)
 	case emit.CategoryMarker, emit.CategoryBarrier:
 		row := r.namedRange(s, r.onThread(s.lane), s.lane.queue)
-		if row.Call, row.QueuedNS, row.SubmitNS, row.Status = call, queuedNS, submitNS, status; c.tid != nil {
+		row.Call, row.QueuedNS, row.SubmitNS, row.Status = call, queuedNS, submitNS, status
+		if c.tid != nil {
 			row.TID = integer(c.tid)
 		}
 		if string(category) == emit.CategoryMarker {

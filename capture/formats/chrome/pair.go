@@ -71,7 +71,8 @@ func (r *reader) end(w *waiting, h half) {
 			return
 		}
 	}
-	if r.unmatched++; r.unmatched <= ingest.MaxLanes {
+	r.unmatched++
+	if r.unmatched <= ingest.MaxLanes {
 		r.keep(&w.ends, h)
 	}
 }
@@ -84,7 +85,7 @@ func (r *reader) join(beginning, end *half) {
 }
 
 // pairAsync takes a half whose partner may be on any thread.
-func (r *reader) pairAsync(h half, take func(*waiting, half)) {
+func (r *reader) pairAsync(h half, pair func(*waiting, half)) {
 	scope := h.lane.process.key
 	if h.id.member("global") != nil {
 		scope = ""
@@ -97,7 +98,8 @@ func (r *reader) pairAsync(h half, take func(*waiting, half)) {
 		r.b.Hold(len(key))
 	}
 	h.label = r.str(h.name)
-	if take(w, h); len(w.beginnings)+len(w.ends) == 0 {
+	pair(w, h)
+	if len(w.beginnings)+len(w.ends) == 0 {
 		delete(r.async, key)
 		r.b.Hold(-len(key))
 	}

@@ -194,8 +194,10 @@ func (r *reader) adoptHost(host *process) {
 	if p.host != nil && !p.adopted && host.row == nil {
 		host.row, p.host.PID = p.host, host.pid
 	}
-	if p.adopted = true; p.host != r.row(host) {
-		if p.host = host.row; !slices.Contains(p.hosts, p.host) {
+	p.adopted = true
+	if p.host != r.row(host) {
+		p.host = host.row
+		if !slices.Contains(p.hosts, p.host) {
 			p.hosts = append(p.hosts, p.host)
 		}
 	}
@@ -282,7 +284,8 @@ func (r *reader) launchSizes(args *deviceArgs) (global, local trace.Str) {
 func dimensions(array value) [3]int64 {
 	var sizes []int64
 	for size := range array.elements() {
-		if sizes = append(sizes, integer(size)); len(sizes) == 3 {
+		sizes = append(sizes, integer(size))
+		if len(sizes) == 3 {
 			break
 		}
 	}

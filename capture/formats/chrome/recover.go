@@ -22,8 +22,8 @@ var (
 const maxTries = 1 << 10
 
 var (
-	errAdrift    = errors.New("from here on the events are not valid JSON")
-	errLastEvent = errors.New("the last event is malformed")
+	errNoMoreEvents = errors.New("from here on the events are not valid JSON")
+	errLastEvent    = errors.New("the last event is malformed")
 )
 
 // nextEvent returns the position of the first event after the start of data, or cutShort.
@@ -52,7 +52,7 @@ func (r *reader) salvage(cause error) error {
 	case !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, ingest.ErrLongRecord):
 		return err
 	case bytes.Count(r.in.unread, phaseKey) > maxTries:
-		return r.in.fault(errAdrift)
+		return r.in.fault(errNoMoreEvents)
 	case errors.Is(cause, errSyntax):
 		r.mend(r.in.unread)
 		return errLastEvent

@@ -60,7 +60,8 @@ func endOf(data []byte, at int) int {
 		c := data[at]
 		switch c {
 		case '"':
-			if at = endOfString(data, at); at < 0 || depth == 0 {
+			at = endOfString(data, at)
+			if at < 0 || depth == 0 {
 				return at
 			}
 			if !mayFollowString(data, at) {
@@ -84,7 +85,8 @@ func endOf(data []byte, at int) int {
 			}
 			if c|0x20 == '}' {
 				inObject >>= 1
-				if depth--; depth == 0 {
+				depth--
+				if depth == 0 {
 					return at + 1
 				}
 			}
@@ -99,7 +101,8 @@ func endOf(data []byte, at int) int {
 // parseObject visits the members of the object at the start of data, and returns its length.
 func parseObject(data []byte, visit func(key []byte, v value)) int {
 	for at := 1; ; {
-		if at = skipSpace(data, at); at == len(data) {
+		at = skipSpace(data, at)
+		if at == len(data) {
 			return cutShort
 		}
 		switch data[at] {
@@ -157,7 +160,8 @@ func (v value) elements() iter.Seq[value] {
 	return func(yield func(value) bool) {
 		for at := 1; len(v) > 0 && v[0] == '['; at = skipSpace(v, at) + 1 {
 			start := skipSpace(v, at)
-			if at = endOf(v, start); at < 0 || !yield(v[start:at]) {
+			at = endOf(v, start)
+			if at < 0 || !yield(v[start:at]) {
 				return
 			}
 		}

@@ -59,7 +59,8 @@ func (r *reader) addXLA(s span) bool {
 		return true
 	}
 	name := s.name.text()
-	details := cmp.Or(s.args.member("kernel_details").text(), s.args.member("memcpy_details").text(), s.args.member("memset_details").text())
+	text := func(key string) string { return s.args.member(key).text() }
+	details := cmp.Or(text("kernel_details"), text("memcpy_details"), text("memset_details"))
 	if strings.HasPrefix(name, "Memcpy") || strings.HasPrefix(name, "Memset") {
 		t := r.transfer(s, queue, 0, ingest.TransferKind(name))
 		t.Call, t.Bytes = ingest.Link(correlation), integer(value(cmp.Or(detail(details, "size"), detail(details, "num_bytes"))))

@@ -60,12 +60,14 @@ func ImportTrace(b *ingest.Builder, s *ingest.Source) error {
 }
 
 func (r *atp) line(number int, line string) (err error) {
-	switch line = strings.TrimSpace(line); {
+	line = strings.TrimSpace(line)
+	switch {
 	case line == "":
 	case strings.HasPrefix(line, "====="):
 		r.startSection(strings.ToLower(line))
 	case r.entry == nil:
-		if name, value, ok := strings.Cut(line, "="); ok && r.api == 0 && r.b.Within(len(r.settings), "header lines") && r.b.Hold(len(line)) {
+		name, value, ok := strings.Cut(line, "=")
+		if ok && r.api == 0 && r.b.Within(len(r.settings), "header lines") && r.b.Hold(len(line)) {
 			r.settings[strings.ToLower(strings.TrimSpace(name))] = strings.TrimSpace(value)
 		}
 	case r.left > 0:
@@ -75,13 +77,15 @@ func (r *atp) line(number int, line string) (err error) {
 		}
 	case r.expectCount || !r.perThread:
 		r.expectCount = false
-		if r.left, err = strconv.ParseInt(line, 10, 64); err != nil {
+		r.left, err = strconv.ParseInt(line, 10, 64)
+		if err != nil {
 			return fmt.Errorf("the number of entries should be here, not %.40q", line)
 		}
 	default:
 		r.closeMarkers()
 		r.expectCount = true
-		if r.tid, err = strconv.ParseInt(line, 10, 64); err != nil {
+		r.tid, err = strconv.ParseInt(line, 10, 64)
+		if err != nil {
 			return fmt.Errorf("a thread's id should be here, not %.40q", line)
 		}
 	}
@@ -188,7 +192,8 @@ func (r *atp) marker(line string) error {
 		return errLine
 	case len(r.markers) > 0:
 		m := &r.markers[len(r.markers)-1]
-		if m.EndNS = instant(words[1]); len(words) > 2 {
+		m.EndNS = instant(words[1])
+		if len(words) > 2 {
 			m.Name = r.b.Str(unescape(words[2]))
 		}
 		r.b.AddMarker(m)

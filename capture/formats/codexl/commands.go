@@ -19,7 +19,9 @@ var (
 )
 
 func (r *atp) queue(device, number string) *trace.Queue {
-	return r.b.Queue(trace.Queue{Process: r.process.ID, API: r.b.Writer.Text(r.api), Device: strings.Clone(device), Name: "Queue " + number})
+	return r.b.Queue(trace.Queue{
+		Process: r.process.ID, API: r.b.Writer.Text(r.api), Device: strings.Clone(device), Name: "Queue " + number,
+	})
 }
 
 // command reads what follows the times of an OpenCL call that enqueued something.
@@ -29,7 +31,9 @@ func (r *atp) command(function, text string) error {
 		return errLine
 	}
 	queuedNS, submitNS, startNS, endNS := instant(parts[2]), instant(parts[3]), instant(parts[4]), instant(parts[5])
-	call, status, tail := ingest.Link(r.calls), trace.StatusDone, append(strings.Fields(parts[7]), "", "")
+	call := ingest.Link(r.calls)
+	status := trace.StatusDone
+	tail := append(strings.Fields(parts[7]), "", "")
 	if endNS == trace.Null {
 		status = trace.StatusUnfinished
 	}

@@ -125,7 +125,8 @@ func writePreamble(j *emit.Job, api trace.Str) {
 	}
 	line("ProfileFileVersion", fileVersion)
 	line("ProfilerVersion", strings.TrimSpace("Tracedeck "+t.Meta(trace.MetaVersion)))
-	line("API", cmp.Or(map[trace.Str]string{trace.APIOpenCL: "OpenCL", trace.APIVulkan: "Vulkan"}[api], strings.ToUpper(t.Text(api))))
+	titles := map[trace.Str]string{trace.APIOpenCL: "OpenCL", trace.APIVulkan: "Vulkan"}
+	line("API", cmp.Or(titles[api], strings.ToUpper(t.Text(api))))
 	line("Application", program)
 	line("ApplicationArgs", args)
 	line("WorkingDirectory", t.Meta(trace.MetaDirectory))

@@ -38,7 +38,8 @@ func (j *Job) Expect(steps int64) { j.total += steps }
 func (j *Job) Advance(steps int) error {
 	const stepsPerReport = 4096
 	before := j.done / stepsPerReport
-	if j.done += int64(steps); j.done/stepsPerReport == before {
+	j.done += int64(steps)
+	if j.done/stepsPerReport == before {
 		return nil
 	}
 	j.Progress(min(float64(j.done)/float64(max(j.total, 1)), 1))

@@ -113,7 +113,8 @@ func (l *Layout) measure(s *Slice) {
 		if s.EndNS == trace.Null {
 			e.endNS = math.MaxInt64
 		}
-		on.extents, l.EarliestNS = append(on.extents, e), min(l.EarliestNS, s.StartNS)
+		on.extents = append(on.extents, e)
+		l.EarliestNS = min(l.EarliestNS, s.StartNS)
 		if l.mayArrow(s.call) {
 			l.arrowed[s.call] = true
 		}
@@ -134,7 +135,8 @@ type stack struct {
 func (s *stack) place(e extent) bool {
 	for len(s.open) > 0 && s.open[len(s.open)-1].endNS <= e.startNS {
 		last := s.open[len(s.open)-1]
-		if s.open = s.open[:len(s.open)-1]; last.endNS != s.closed.endNS || last.position > s.closed.position {
+		s.open = s.open[:len(s.open)-1]
+		if last.endNS != s.closed.endNS || last.position > s.closed.position {
 			s.closed = last
 		}
 	}
@@ -157,7 +159,8 @@ func (l *Layout) spread(extents []extent) int {
 	for _, e := range extents {
 		row := 0
 		for row < maxRows-1 && !stacks[row].place(e) {
-			if row++; row == len(stacks) {
+			row++
+			if row == len(stacks) {
 				stacks = append(stacks, stack{})
 			}
 		}
@@ -214,7 +217,8 @@ func (l *Layout) makeTracks() error {
 		for range l.spread(on.extents) {
 			track := model
 			track.Number, track.Index = n.take(model.Process.Number, model.TID), len(l.Tracks)
-			on.tracks, l.Tracks = append(on.tracks, &track), append(l.Tracks, &track)
+			on.tracks = append(on.tracks, &track)
+			l.Tracks = append(l.Tracks, &track)
 		}
 		on.extents = nil
 	}

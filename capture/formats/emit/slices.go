@@ -93,7 +93,8 @@ func (s *slicer) str(name string, text trace.Str) { s.text(name, s.job.Trace.Tex
 
 // command ends a slice with what all commands have.
 func (s *slicer) command(call trace.ID, queuedNS, submitNS int64, status trace.Str) {
-	if s.slice.call = call; call != 0 {
+	s.slice.call = call
+	if call != 0 {
 		s.number("call_id", int64(call))
 	}
 	s.number("queued_ns", queuedNS)

@@ -21,7 +21,8 @@ func ExportCSV(j *emit.Job) error {
 	}
 	counters := new(analysis.DispatchCounters)
 	if table.Name == trace.Dispatches.Name() {
-		if counters, err = analysis.ReadCounters(j.Trace); err != nil {
+		counters, err = analysis.ReadCounters(j.Trace)
+		if err != nil {
 			return err
 		}
 	}

@@ -163,22 +163,29 @@ func name(s *scene.Structure) string { return strings.ToValidUTF8(s.Label(), "\u
 // addNode gives an instance that is sheared a mesh of its own, since a node cannot be.
 func (d *document) addNode(index int, in *scene.Instance, shared map[*scene.Mesh]int) {
 	n := node{Name: name(in.Use.Structure)}
-	n.Extras.Instance, n.Extras.CustomIndex, n.Extras.Mask, n.Extras.HitOffset, n.Extras.Flags = index, in.CustomIndex, in.Mask, in.HitOffset, in.Flags
-	var posed, known bool
-	if n.pose, posed = poseOf(&in.Transform); !posed {
+	n.Extras.Instance, n.Extras.CustomIndex = index, in.CustomIndex
+	n.Extras.Mask, n.Extras.HitOffset, n.Extras.Flags = in.Mask, in.HitOffset, in.Flags
+	pose, posed := poseOf(&in.Transform)
+	n.pose = pose
+	switch mesh, known := shared[in.Use.Mesh]; {
+	case !posed:
 		n.Mesh = d.addMesh(n.Name, in.Use.Mesh, &in.Transform)
-	} else if n.Mesh, known = shared[in.Use.Mesh]; !known {
+	case known:
+		n.Mesh = mesh
+	default:
 		n.Mesh = d.addMesh(n.Name, in.Use.Mesh, &scene.Identity)
 		shared[in.Use.Mesh] = n.Mesh
 	}
-	d.Scenes[0].Nodes, d.Nodes = append(d.Scenes[0].Nodes, len(d.Nodes)), append(d.Nodes, n)
+	d.Scenes[0].Nodes = append(d.Scenes[0].Nodes, len(d.Nodes))
+	d.Nodes = append(d.Nodes, n)
 }
 
 func (d *document) addMesh(name string, from *scene.Mesh, transform *scene.Transform) int {
 	m := mesh{Name: name}
 	for part := range from.Parts {
 		if points, indices := surface(from, from.FacesOf(part)); indices != nil {
-			m.Primitives = append(m.Primitives, primitive{Attributes: map[string]int{"POSITION": d.addPoints(points, transform)}, Indices: d.addIndices(indices)})
+			attributes := map[string]int{"POSITION": d.addPoints(points, transform)}
+			m.Primitives = append(m.Primitives, primitive{Attributes: attributes, Indices: d.addIndices(indices)})
 		}
 	}
 	d.Meshes = append(d.Meshes, m)
@@ -204,7 +211,8 @@ func surface(m *scene.Mesh, faces [][3]uint32) (points []scene.Vec, indices []ui
 		for _, vertex := range face {
 			index, known := renumbered[vertex]
 			if !known {
-				index, points = uint32(len(points)), append(points, m.Vertices[vertex])
+				index = uint32(len(points))
+				points = append(points, m.Vertices[vertex])
 				renumbered[vertex] = index
 			}
 			indices = append(indices, index)
@@ -222,7 +230,8 @@ func (d *document) addPoints(points []scene.Vec, transform *scene.Transform) int
 			d.data = binary.LittleEndian.AppendUint32(d.data, math.Float32bits(coordinate))
 		}
 	}
-	return d.addAccessor(start, vertexTarget, accessor{ComponentType: float, Count: len(points), Type: "VEC3", Min: wide(bounds.Lo), Max: wide(bounds.Hi)})
+	positions := accessor{ComponentType: float, Count: len(points), Type: "VEC3", Min: wide(bounds.Lo), Max: wide(bounds.Hi)}
+	return d.addAccessor(start, vertexTarget, positions)
 }
 
 func (d *document) addIndices(indices []uint32) int {
@@ -233,6 +242,7 @@ func (d *document) addIndices(indices []uint32) int {
 
 func (d *document) addAccessor(start, target int, a accessor) int {
 	a.BufferView = len(d.BufferViews)
-	d.BufferViews, d.Accessors = append(d.BufferViews, bufferView{0, start, len(d.data) - start, target}), append(d.Accessors, a)
+	d.BufferViews = append(d.BufferViews, bufferView{0, start, len(d.data) - start, target})
+	d.Accessors = append(d.Accessors, a)
 	return a.BufferView
 }

@@ -132,11 +132,13 @@ func drawView(title string, index *lanes.Index, shown []*lanes.Lane, w lanes.Win
 		for depth, row := range l.Rows[:min(len(l.Rows), maxDepth)] {
 			row.Scan(w, nil, &picture)
 			for _, s := range runsOf(index, row, w, &picture) {
-				if s.Y, s.Class = float64(depth*rowPixels), l.Table; l.Table == trace.Dispatches.Name() && colours[s.Name] != "" {
+				s.Y, s.Class = float64(depth*rowPixels), l.Table
+				if l.Table == trace.Dispatches.Name() && colours[s.Name] != "" {
 					s.Class = colours[s.Name]
 				}
 				s.X, s.Width = 100*s.X/timelineColumns, 100*s.Width/timelineColumns
-				drawn.Shapes, drawn.Height = append(drawn.Shapes, s), (depth+1)*rowPixels
+				drawn.Shapes = append(drawn.Shapes, s)
+				drawn.Height = (depth + 1) * rowPixels
 			}
 		}
 		if drawn.Height > 0 {

@@ -84,13 +84,16 @@ func Export(j *emit.Job) error {
 	p.Code = first(p, slices.DeleteFunc(code, func(c trace.Code) bool { return c.Source == "" }), maxPrograms, "programs")
 	colours := coloursOf(summary.Kernels)
 	var err error
-	if p.Timeline, err = drawTimeline(j, p, colours); err != nil {
+	p.Timeline, err = drawTimeline(j, p, colours)
+	if err != nil {
 		return err
 	}
-	if p.Histograms, err = drawHistograms(j, summary.Kernels, colours); err != nil {
+	p.Histograms, err = drawHistograms(j, summary.Kernels, colours)
+	if err != nil {
 		return err
 	}
-	if p.Tables, err = tables(t); err != nil {
+	p.Tables, err = tables(t)
+	if err != nil {
 		return err
 	}
 	layout, err := template.New("report").Funcs(template.FuncMap{
@@ -154,7 +157,9 @@ func layOut(view report.View, data *tabular.Table) table {
 	rows := data.Rows[:min(len(data.Rows), maxTableRows)]
 	out := table{Title: view.Name, About: view.About, Rows: make([][]cell, len(rows)), More: int64(len(data.Rows) - len(rows))}
 	for c, column := range data.Columns {
-		filled := slices.ContainsFunc(rows, func(row []tabular.Cell) bool { return row[c].Int != 0 || row[c].Float != 0 || row[c].Text != "" })
+		filled := slices.ContainsFunc(rows, func(row []tabular.Cell) bool {
+			return row[c].Int != 0 || row[c].Float != 0 || row[c].Text != ""
+		})
 		if column.Hidden || column.Sparse && !filled {
 			continue
 		}

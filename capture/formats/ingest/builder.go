@@ -63,15 +63,15 @@ type processKey struct {
 type process struct {
 	trace.Process
 	links    []link
-	turns    []turn
+	orders   []dispatchOrder
 	launches []launch
 }
 
 type queue struct {
 	trace.Queue
-	ordered bool
-	stints  []stint
-	doubted map[stint]stint // what is kept of each
+	ordered    bool
+	executions []execution
+	doubted    map[execution]execution // what is kept of each
 }
 
 // New returns a Builder that will read files of totalBytes into w. Close it when done.
@@ -137,7 +137,8 @@ func (b *Builder) Process(scope string, pid int64) *trace.Process {
 	if p == nil {
 		p = &process{Process: trace.Processes.Blank()}
 		p.ID, p.PID, p.Run = trace.ID(len(b.processes)+1), pid, 0
-		b.processes, b.processByKey[key] = append(b.processes, p), p
+		b.processes = append(b.processes, p)
+		b.processByKey[key] = p
 		b.Within(len(b.processes), "processes")
 		b.Hold(len(scope))
 	}
@@ -149,10 +150,11 @@ func (b *Builder) Process(scope string, pid int64) *trace.Process {
 func (b *Builder) Queue(description trace.Queue) *trace.Queue {
 	q := b.queueByKey[description]
 	if q == nil {
-		added := &queue{Queue: description, doubted: map[stint]stint{}}
+		added := &queue{Queue: description, doubted: map[execution]execution{}}
 		q = &added.Queue
 		q.ID = trace.ID(len(b.queues) + 1)
-		b.queues, b.queueByKey[description] = append(b.queues, added), q
+		b.queues = append(b.queues, added)
+		b.queueByKey[description] = q
 		b.Within(len(b.queues), "queues")
 		b.Hold(len(q.Name) + len(q.Device) + len(q.DeviceID) + len(q.DeviceType) + len(q.API))
 	}
@@ -168,7 +170,7 @@ func (b *Builder) NameThread(process trace.ID, tid int64, name string) {
 	}
 }
 
-// Link turns a tool's correlation number into what a row's Call holds. Zero and trace.Null link to nothing.
+// Link orders a tool's correlation number into what a row's Call holds. Zero and trace.Null link to nothing.
 func Link(correlation int64) trace.ID { return trace.ID(max(correlation, 0)) }
 
 // Kernel returns a finished, measured kernel dispatch with every other field NULL.
@@ -214,7 +216,7 @@ func (b *Builder) AddDispatch(d *trace.Dispatch, order int64) trace.ID {
 	}
 	if d.Index == trace.Null {
 		p := b.processes[d.Process-1]
-		p.turns = append(p.turns, turn{order, d.StartNS, d.ID})
+		p.orders = append(p.orders, dispatchOrder{order, d.StartNS, d.ID})
 	}
 	b.dispatches.add(d)
 	return d.ID

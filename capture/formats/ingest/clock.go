@@ -38,7 +38,8 @@ func (b *Builder) inRange(ns int64) int64 {
 
 // Cover makes the capture include a time at which there may be no event, such as the start of the recording.
 func (b *Builder) Cover(ns int64) {
-	if ns = b.inRange(ns); ns == trace.Null {
+	ns = b.inRange(ns)
+	if ns == trace.Null {
 		return
 	}
 	c := &b.clocks[clockOf(ns)]

@@ -35,7 +35,8 @@ type damage struct {
 // Malformed counts an event of the file being read that is not as its format says. The cause names its place.
 func (b *Builder) Malformed(harm Harm, cause error) {
 	d := &b.damage
-	if d.counts[harm]++; d.causes[harm] == nil {
+	d.counts[harm]++
+	if d.causes[harm] == nil {
 		d.causes[harm] = cause
 	}
 }

@@ -81,10 +81,12 @@ func (b *Builder) Database(s *Source, read func(*Database) error) error {
 	// A view can repeat what the file stores once, but no real one does so without bounds.
 	allowed := baseBytes + bytesPerFileByte*s.Size
 	db.onRow = func(row Row) error {
-		if allowed -= row.bytes(); allowed < 0 {
+		allowed -= row.bytes()
+		if allowed < 0 {
 			return errors.New("its views give far more than the file holds, which passes the limit for its size")
 		}
-		if rows++; rows%rowsPerReport != 0 {
+		rows++
+		if rows%rowsPerReport != 0 {
 			return b.err
 		}
 		step := min(left, bytesPerRow*rowsPerReport)
@@ -150,7 +152,8 @@ func (db *Database) query(query string, visit func(Row)) error {
 	defer rows.Close()
 	row := make(Row, len(rows.Columns()))
 	for err == nil {
-		if err = rows.Next(row); err == nil {
+		err = rows.Next(row)
+		if err == nil {
 			visit(row)
 			err = db.onRow(row)
 		}

@@ -12,8 +12,8 @@ import (
 // the next one start early.
 const overlapNS = 1_000_000
 
-// stint is the time of a command on an ordered queue.
-type stint struct {
+// execution is the time of a command on an ordered queue.
+type execution struct {
 	startNS, endNS int64
 	correlation    trace.ID
 }
@@ -74,14 +74,16 @@ func (b *Builder) command(queue, correlation trace.ID, startNS, endNS *int64, ot
 	b.check(startNS, endNS)
 	b.coverAll(others...)
 	q := b.queues[queue-1]
-	q.stints = append(q.stints, stint{*startNS, *endNS, correlation})
+	q.executions = append(q.executions, execution{*startNS, *endNS, correlation})
 }
 
 // judge finds the commands of a queue that outlast a later one. Those of one call, such as a graph's, may overlap.
 func (b *Builder) judge(q *queue) {
-	slices.SortFunc(q.stints, func(x, y stint) int { return cmp.Or(cmp.Compare(x.startNS, y.startNS), cmp.Compare(y.endNS, x.endNS)) })
-	soonest := stint{endNS: maxNS} // of the later commands, the first to end
-	for _, s := range slices.Backward(q.stints) {
+	slices.SortFunc(q.executions, func(x, y execution) int {
+		return cmp.Or(cmp.Compare(x.startNS, y.startNS), cmp.Compare(y.endNS, x.endNS))
+	})
+	soonest := execution{endNS: maxNS} // of the later commands, the first to end
+	for _, s := range slices.Backward(q.executions) {
 		kept := s
 		switch {
 		case s.startNS == trace.Null || s.endNS == trace.Null:
@@ -98,7 +100,7 @@ func (b *Builder) judge(q *queue) {
 		b.Cover(kept.startNS)
 		b.Cover(kept.endNS)
 	}
-	q.stints = nil
+	q.executions = nil
 }
 
 // correct removes from a command the times that judge has doubted.
@@ -106,7 +108,7 @@ func (b *Builder) correct(queue, correlation trace.ID, startNS, endNS *int64) {
 	if queue == 0 {
 		return
 	}
-	if kept, doubted := b.queues[queue-1].doubted[stint{*startNS, *endNS, correlation}]; doubted {
+	if kept, doubted := b.queues[queue-1].doubted[execution{*startNS, *endNS, correlation}]; doubted {
 		*startNS, *endNS = kept.startNS, kept.endNS
 	}
 }

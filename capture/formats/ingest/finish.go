@@ -15,8 +15,8 @@ const finishShare = 0.9
 // link ties a tool's correlation number to a call.
 type link struct{ correlation, call trace.ID }
 
-// turn holds what decides a dispatch's number.
-type turn struct {
+// dispatchOrder holds what decides a dispatch's number.
+type dispatchOrder struct {
 	order, startNS int64
 	dispatch       trace.ID
 }
@@ -67,7 +67,8 @@ func (b *Builder) writeEvents() {
 	var values []int64
 	drain(&b.calls, proceed, func(call *trace.Call) {
 		b.clocks.shift(&call.StartNS, &call.EndNS)
-		if values = values[:0]; call.ArgFormat != 0 {
+		values = values[:0]
+		if call.ArgFormat != 0 {
 			for range b.nextArgValue() {
 				values = append(values, b.nextArgValue())
 			}
@@ -79,7 +80,8 @@ func (b *Builder) writeEvents() {
 		b.correct(d.Queue, d.Call, &d.StartNS, &d.EndNS)
 		b.completeDispatch(d)
 		b.clocks.shift(&d.QueuedNS, &d.SubmitNS, &d.StartNS, &d.EndNS)
-		if d.Call = b.callOf(d.Process, d.Call); d.Index == trace.Null {
+		d.Call = b.callOf(d.Process, d.Call)
+		if d.Index == trace.Null {
 			d.Index = indexes[d.ID]
 		}
 		trace.Dispatches.Add(w, d)
@@ -140,19 +142,19 @@ func (b *Builder) callOf(process, correlation trace.ID) trace.ID {
 func (b *Builder) numberDispatches() []int64 {
 	var last trace.ID
 	for _, p := range b.processes {
-		if len(p.turns) > 0 {
-			last = max(last, p.turns[len(p.turns)-1].dispatch)
+		if len(p.orders) > 0 {
+			last = max(last, p.orders[len(p.orders)-1].dispatch)
 		}
 	}
 	indexes := make([]int64, last+1)
 	for _, p := range b.processes {
-		slices.SortFunc(p.turns, func(x, y turn) int {
+		slices.SortFunc(p.orders, func(x, y dispatchOrder) int {
 			return cmp.Or(cmp.Compare(x.order, y.order), cmp.Compare(x.startNS, y.startNS), cmp.Compare(x.dispatch, y.dispatch))
 		})
-		for index, t := range p.turns {
+		for index, t := range p.orders {
 			indexes[t.dispatch] = int64(index)
 		}
-		p.turns = nil
+		p.orders = nil
 	}
 	return indexes
 }

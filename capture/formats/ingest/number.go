@@ -28,7 +28,8 @@ func Scaled[T string | []byte](text T, scale int) (value int64, ok bool) {
 	if digits == 0 || !ok {
 		return 0, false
 	}
-	if value, ok = leadingDigits(text[:end], point+exponent+scale); negative {
+	value, ok = leadingDigits(text[:end], point+exponent+scale)
+	if negative {
 		value = -value
 	}
 	return value, ok
@@ -40,7 +41,8 @@ func exponentOf[T string | []byte](text T) (exponent int, ok bool) {
 		return 0, true
 	}
 	sign := 1
-	if text = text[1:]; len(text) > 0 && (text[0] == '-' || text[0] == '+') {
+	text = text[1:]
+	if len(text) > 0 && (text[0] == '-' || text[0] == '+') {
 		if text[0] == '-' {
 			sign = -1
 		}

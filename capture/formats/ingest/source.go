@@ -85,7 +85,8 @@ func decode(file io.Reader) (io.Reader, error) {
 	var contents io.Reader = buffered
 	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
 		var err error
-		if contents, err = gzip.NewReader(buffered); err != nil {
+		contents, err = gzip.NewReader(buffered)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -100,9 +101,9 @@ func (b *Builder) Stream(s *Source, read func(io.Reader) error) error {
 		return err
 	}
 	defer f.Close()
-	contents, err := decode(bufio.NewReaderSize(&meter{f, b}, headBytes))
+	contents, err := decode(bufio.NewReaderSize(&progressReader{f, b}, headBytes))
 	if err == nil {
-		err = read(&brake{contents, b})
+		err = read(&stoppableReader{contents, b})
 	}
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		b.Writer.Notice(filepath.Base(s.Path) + " stops short, as a tool that crashed leaves it. Its events up to the cut were read.")
@@ -125,12 +126,13 @@ func (b *Builder) blame(s *Source, err error) error {
 	return nil
 }
 
-type meter struct {
+// progressReader reports how much of a file has been read.
+type progressReader struct {
 	file    io.Reader
 	builder *Builder
 }
 
-func (m *meter) Read(p []byte) (int, error) {
+func (m *progressReader) Read(p []byte) (int, error) {
 	n, err := m.file.Read(p)
 	if stop := m.builder.advance(float64(n)); stop != nil {
 		return 0, stop
@@ -138,14 +140,14 @@ func (m *meter) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// brake stops the reading at once, where a meter would let a thousand times its buffer be unpacked first.
-type brake struct {
+// stoppableReader stops the reading at once, where a progressReader would let a thousand times its buffer be unpacked first.
+type stoppableReader struct {
 	contents io.Reader
 	builder  *Builder
 }
 
 // Read fills p, so that a scanner does not search a long line again for each small piece of it.
-func (b *brake) Read(p []byte) (n int, err error) {
+func (b *stoppableReader) Read(p []byte) (n int, err error) {
 	err = cmp.Or(b.builder.err, b.builder.ctx.Err())
 	for n < len(p) && err == nil {
 		var more int

@@ -30,11 +30,13 @@ func bytesOf[T any](rows []T) []byte {
 }
 
 func (s *spill[T]) add(row *T) {
-	if s.latest = append(s.latest, *row); len(s.latest) < spillRows {
+	s.latest = append(s.latest, *row)
+	if len(s.latest) < spillRows {
 		return
 	}
 	if s.file == nil && s.err == nil {
-		if s.file, s.err = os.CreateTemp(s.dir, ".tracedeck-*.partial"); s.err == nil {
+		s.file, s.err = os.CreateTemp(s.dir, ".tracedeck-*.partial")
+		if s.err == nil {
 			os.Remove(s.file.Name()) // where that works, a kill leaves nothing behind
 			s.writer = s2.NewWriter(s.file, s2.WriterConcurrency(1))
 		}

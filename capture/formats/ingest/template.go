@@ -21,7 +21,8 @@ func (t *template) parse(text string) {
 		word := text[:max(length, 1)]
 		text = text[len(word):]
 		if value, verb, ok := number(word); ok && len(t.values) < maxValues {
-			t.format, t.values = append(t.format, '%', verb), append(t.values, int64(value))
+			t.format = append(t.format, '%', verb)
+			t.values = append(t.values, int64(value))
 		} else if word == "%" {
 			t.format = append(t.format, "%%"...)
 		} else {

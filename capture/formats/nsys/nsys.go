@@ -110,7 +110,8 @@ func (r *reader) process(globalID int64) *trace.Process {
 }
 
 func (r *reader) thread(globalID int64) (process trace.ID, tid int64) {
-	if r.threads[globalID] = true; globalID == trace.Null || !r.b.Within(len(r.threads), "threads") {
+	r.threads[globalID] = true
+	if globalID == trace.Null || !r.b.Within(len(r.threads), "threads") {
 		return r.process(globalID).ID, trace.Null
 	}
 	return r.process(globalID).ID, globalID & idMask
@@ -204,7 +205,8 @@ func (r *reader) graph(row ingest.Row) {
 func (r *reader) annotation(row ingest.Row) {
 	const mark, pushPopRange, startEndRange = 34, 59, 60
 	marker := trace.Markers.Blank()
-	switch marker.StartNS, marker.EndNS = r.times(row); row.Int(3) {
+	marker.StartNS, marker.EndNS = r.times(row)
+	switch row.Int(3) {
 	case mark:
 		marker.EndNS = marker.StartNS
 	case pushPopRange, startEndRange, trace.Null:

@@ -95,7 +95,8 @@ func Export(j *emit.Job) error {
 		return err
 	}
 	if w.untimed > 0 {
-		j.Notice("this format leaves out " + units.Counted(w.untimed, "event that has", "events that have") + " no time; chrome and csv keep them")
+		events := units.Counted(w.untimed, "event that has", "events that have")
+		j.Notice("this format leaves out " + events + " no time; chrome and csv keep them")
 	}
 	return w.sensors()
 }

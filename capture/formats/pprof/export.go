@@ -59,7 +59,8 @@ func Export(j *emit.Job) error {
 		if values[key] == nil {
 			values[key] = make([]int64, len(e.to.SampleType))
 		}
-		if values[key][columns[s.Event]] += s.Weight; columns[s.Event] == 1 {
+		values[key][columns[s.Event]] += s.Weight
+		if columns[s.Event] == 1 {
 			values[key][0] += s.Samples
 		}
 	})
@@ -124,7 +125,8 @@ func (e *exporter) function(frame profile.Frame) *pprof.Function {
 	key := sourceFunction{frame.Function, frame.File}
 	if e.functions[key] == nil {
 		f := &pprof.Function{ID: uint64(len(e.functions) + 1), Name: e.from.Functions[key.id].Name, Filename: e.from.Trace.Text(key.file)}
-		e.functions[key], e.to.Function = f, append(e.to.Function, f)
+		e.functions[key] = f
+		e.to.Function = append(e.to.Function, f)
 	}
 	return e.functions[key]
 }

@@ -97,7 +97,8 @@ func (r *reader) agent(row ingest.Row) {
 	}{}
 	_ = json.Unmarshal([]byte(row.Text(5)), &extra) // without it the agent is known by its number
 	r.gpus[local{row.Text(0), row.Int(1)}] = rocm.Agent{
-		Number: row.Int(2), Model: cmp.Or(row.Text(3), row.Text(4)), Domain: extra.Domain, Location: extra.Location, WaveSize: extra.WaveSize,
+		Number: row.Int(2), Model: cmp.Or(row.Text(3), row.Text(4)),
+		Domain: extra.Domain, Location: extra.Location, WaveSize: extra.WaveSize,
 	}.Device()
 }
 

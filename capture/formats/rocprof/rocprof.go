@@ -53,8 +53,8 @@ func findHeader(s *ingest.Source) *sheet.Header {
 func Detect(s *ingest.Source) bool { return findHeader(s) != nil }
 
 // fileSuffix is what rocprofv3 adds to the prefix of a run.
-var fileSuffix = regexp.MustCompile(
-	`(?i)_?(results|agent_info|counter_collection|(kernel|memory_copy|[a-z]+_api|hip_runtime|hip_compile|hsa_core_api|hip|hsa|rccl)_trace)\..*$`)
+var fileSuffix = regexp.MustCompile(`(?i)_?(results|agent_info|counter_collection|` +
+	`(kernel|memory_copy|[a-z]+_api|hip_runtime|hip_compile|hsa_core_api|hip|hsa|rccl)_trace)\..*$`)
 
 // IsConverted reports whether a table was made from a rocpd database, and not by the run itself.
 func IsConverted(s *ingest.Source) bool {
@@ -154,13 +154,25 @@ func Import(b *ingest.Builder, sources []*ingest.Source) error {
 	return nil
 }
 
+func (t *table) rowReader() func(*run, *sheet.Row) {
+	switch t.kind {
+	case agents:
+		return t.agents()
+	case regions:
+		return t.regions()
+	case copies:
+		return t.copies()
+	case kernels:
+		return t.kernels()
+	}
+	return t.counters()
+}
+
 func (t *table) read(text io.Reader) error {
 	if err := t.checkTimes(); err != nil {
 		return err
 	}
-	visit := [...]func() func(*run, *sheet.Row){
-		agents: t.agents, regions: t.regions, copies: t.copies, kernels: t.kernels, counters: t.counters,
-	}[t.kind]()
+	visit := t.rowReader()
 	// A table converted from rocpd databases may hold several runs.
 	prefix, guid := PrefixOf(t.Path), t.Column("Guid")
 	return t.Rows(t.b, text, func(row *sheet.Row) {

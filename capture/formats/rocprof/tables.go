@@ -39,9 +39,10 @@ func (t *table) agents() func(*run, *sheet.Row) {
 	id, kind, product, chip := t.Column("Logical_Node_Id"), t.Column("Agent_Type"), t.Column("Product_Name"), t.Column("Name")
 	domain, location, waveSize := t.Column("Domain"), t.Column("Location_Id"), t.Column("Wave_Front_Size")
 	return func(r *run, row *sheet.Row) {
-		if strings.EqualFold(row.Text(kind), "GPU") && t.b.Within(len(r.gpus), "agents") && t.b.Hold(len(row.Text(product))+len(row.Text(chip))) {
+		model := cmp.Or(row.Text(product), row.Text(chip))
+		if strings.EqualFold(row.Text(kind), "GPU") && t.b.Within(len(r.gpus), "agents") && t.b.Hold(len(model)) {
 			r.gpus[row.Int(id)] = rocm.Agent{
-				Number: int64(len(r.gpus)), Model: cmp.Or(row.Text(product), row.Text(chip)),
+				Number: int64(len(r.gpus)), Model: model,
 				Domain: row.Int(domain), Location: row.Int(location), WaveSize: row.Int(waveSize),
 			}.Device()
 		}

@@ -72,7 +72,8 @@ func (h *Header) splitAround(cells []string, line string) (all []string, ok bool
 		if !ok || rest == "" {
 			return cells, false
 		}
-		cells, line = append(cells, cell), rest[1:]
+		cells = append(cells, cell)
+		line = rest[1:]
 	}
 	line, quoted := strings.CutPrefix(strings.TrimLeft(line, " "), `"`)
 	if h.freeText == Missing || !quoted {
@@ -125,7 +126,8 @@ func (r *rows) parse(text string) (sound, whole bool) {
 }
 
 func (r *rows) mend(number int, text string) (ok bool) {
-	if r.row.cells, ok = r.splitAround(r.row.cells[:0], text); ok {
+	r.row.cells, ok = r.splitAround(r.row.cells[:0], text)
+	if ok {
 		r.b.Malformed(ingest.Mended, fmt.Errorf("line %d", number))
 	}
 	return ok

@@ -42,7 +42,8 @@ func (h *Header) learn(lines []string) {
 			continue
 		}
 		for i, cell := range cells[:min(len(cells), len(h.names))] {
-			if cell = strings.TrimSpace(cell); numberShape.MatchString(cell) {
+			cell = strings.TrimSpace(cell)
+			if numberShape.MatchString(cell) {
 				h.numeric[i] = true
 				h.standardise(cell, false)
 			}

@@ -45,7 +45,8 @@ func (r *Row) filled() int {
 
 // plain removes the space around a cell, and the apostrophe that keeps a spreadsheet from taking it for a formula.
 func plain(cell string) string {
-	if cell = strings.TrimSpace(cell); len(cell) > 1 && cell[0] == '\'' && strings.IndexByte("=+-@", cell[1]) >= 0 {
+	cell = strings.TrimSpace(cell)
+	if len(cell) > 1 && cell[0] == '\'' && strings.IndexByte("=+-@", cell[1]) >= 0 {
 		return cell[1:]
 	}
 	return cell
@@ -173,7 +174,8 @@ func (r *Row) Others(visit func(name string, value float64)) {
 		if h.claimed[i] || name == "" || r.Absent(Column(i)) {
 			continue
 		}
-		if h.numeric[i] = h.numeric[i] || numberShape.MatchString(r.Text(Column(i))); h.numeric[i] {
+		h.numeric[i] = h.numeric[i] || numberShape.MatchString(r.Text(Column(i)))
+		if h.numeric[i] {
 			visit(name, r.Float(Column(i)))
 		}
 	}

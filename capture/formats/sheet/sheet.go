@@ -54,7 +54,8 @@ func Find(head []byte, accept func(*Header) bool) *Header {
 			}
 			h := &Header{separator: separator, freeText: Missing}
 			names, _ := h.split(nil, line, len(line)) // what is no CSV has no columns to accept
-			if h.setNames(names); accept(h) {
+			h.setNames(names)
+			if accept(h) {
 				for _, above := range lines[:i] {
 					h.Preamble = append(h.Preamble, strings.Clone(above))
 				}
@@ -71,7 +72,8 @@ func (h *Header) setNames(names []string) {
 		names = names[:len(names)-1]
 	}
 	for _, name := range names {
-		h.names, h.keys = append(h.names, strings.Clone(plain(name))), append(h.keys, key(name))
+		h.names = append(h.names, strings.Clone(plain(name)))
+		h.keys = append(h.keys, key(name))
 	}
 	h.claimed, h.numeric = make([]bool, len(names)), make([]bool, len(names))
 }
@@ -86,7 +88,8 @@ func (h *Header) Column(names ...string) Column {
 	found := Missing
 	for _, name := range names {
 		if at := slices.Index(h.keys, key(name)); at >= 0 {
-			if h.claimed[at] = true; found == Missing {
+			h.claimed[at] = true
+			if found == Missing {
 				found = Column(at)
 			}
 		}
