@@ -30,7 +30,9 @@ func ParseHotkey(text string) (Hotkey, error) {
 		return Hotkey{}, nil
 	}
 	h := Hotkey{Key: key}
-	modifiers := map[string]*bool{"CTRL": &h.Ctrl, "CONTROL": &h.Ctrl, "ALT": &h.Alt, "SHIFT": &h.Shift, "SUPER": &h.Super, "META": &h.Super}
+	modifiers := map[string]*bool{
+		"CTRL": &h.Ctrl, "CONTROL": &h.Ctrl, "ALT": &h.Alt, "SHIFT": &h.Shift, "SUPER": &h.Super, "META": &h.Super,
+	}
 	for _, name := range parts[:len(parts)-1] {
 		if modifiers[name] == nil {
 			return Hotkey{}, fmt.Errorf("%q has an unknown modifier: use Ctrl, Alt, Shift or Super, as in Ctrl+Alt+C", text)
@@ -54,9 +56,10 @@ func (h Hotkey) String() string {
 		return "none"
 	}
 	var text string
+	names := []string{"Ctrl+", "Alt+", "Shift+", "Super+"}
 	for i, held := range []bool{h.Ctrl, h.Alt, h.Shift, h.Super} {
 		if held {
-			text += []string{"Ctrl+", "Alt+", "Shift+", "Super+"}[i]
+			text += names[i]
 		}
 	}
 	return text + h.Key

@@ -52,7 +52,8 @@ func UserPaths() Paths {
 func (Paths) RuntimeDir() (string, error) {
 	dir, err := privateDir("TRACEDECK_RUNTIME_DIR", "/tmp")
 	if err == nil && len(dir) > maxRuntimeDirBytes {
-		return "", fmt.Errorf("%s is too long to hold a socket; set TRACEDECK_RUNTIME_DIR to a path of at most %d bytes", dir, maxRuntimeDirBytes)
+		return "", fmt.Errorf("%s is too long to hold a socket; set TRACEDECK_RUNTIME_DIR to a path of at most %d bytes",
+			dir, maxRuntimeDirBytes)
 	}
 	return dir, err
 }

@@ -63,7 +63,8 @@ func privateDir(variable, dir string) (string, error) {
 	}
 	private, err := account.Private()
 	name, nameErr := windows.UTF16PtrFromString(dir)
-	if err = errors.Join(err, nameErr, os.MkdirAll(filepath.Dir(dir), 0o700)); err == nil {
+	err = errors.Join(err, nameErr, os.MkdirAll(filepath.Dir(dir), 0o700))
+	if err == nil {
 		err = windows.CreateDirectory(name, private)
 	}
 	if errors.Is(err, fs.ErrExist) {

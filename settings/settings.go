@@ -74,21 +74,26 @@ func Fields() []Field {
 			Get:   func(s Settings) string { return strconv.FormatBool(s.AutoOpen) },
 			Parse: func(s *Settings, text string) (err error) { s.AutoOpen, err = field.ParseSwitch(text); return err },
 		},
-		choice(Field{Name: "log-level", Label: "Log level", Help: "The least important messages to log", Choices: []string{"debug", "info", "warn", "error"}},
-			func(s *Settings) *string { return &s.LogLevel }),
+		choice(Field{
+			Name: "log-level", Label: "Log level", Help: "The least important messages to log",
+			Choices: []string{"debug", "info", "warn", "error"},
+		}, func(s *Settings) *string { return &s.LogLevel }),
 		{
-			Name: "hotkeys.capture", Label: "Capture hotkey", Example: "Ctrl+Alt+C", Help: "Starts and stops a capture from any window, or saves the last seconds",
+			Name: "hotkeys.capture", Label: "Capture hotkey", Example: "Ctrl+Alt+C",
+			Help:  "Starts and stops a capture from any window, or saves the last seconds",
 			Get:   func(s Settings) string { return s.Hotkey.String() },
 			Parse: func(s *Settings, text string) (err error) { s.Hotkey, err = ParseHotkey(text); return err },
 		},
 		{
-			Name: "retention.days", Label: "Keep for (days)", Example: "For ever", Help: "Delete unpinned captures in the captures folder that are older than this",
+			Name: "retention.days", Label: "Keep for (days)", Example: "For ever",
+			Help:  "Delete unpinned captures in the captures folder that are older than this",
 			Get:   func(s Settings) string { return field.FormatCount(s.KeepDays) },
 			Parse: func(s *Settings, text string) (err error) { s.KeepDays, err = field.ParseCount(text); return err },
 		},
 		{
-			Name: "retention.size", Label: "Keep at most", Example: "No limit, or a size such as 20GB", Help: "Delete the oldest unpinned captures once the captures folder holds more",
-			Get: func(s Settings) string { return field.FormatSize(s.KeepBytes) }, Parse: parseKeepBytes,
+			Name: "retention.size", Label: "Keep at most", Example: "No limit, or a size such as 20GB",
+			Help: "Delete the oldest unpinned captures once the captures folder holds more",
+			Get:  func(s Settings) string { return field.FormatSize(s.KeepBytes) }, Parse: parseKeepBytes,
 		},
 	}
 	for _, fileType := range ViewerTypes {
@@ -125,7 +130,8 @@ func parseCaptures(s *Settings, text string) error {
 
 // parseKeepBytes refuses a tiny limit, which is most likely a forgotten unit and would delete nearly everything.
 func parseKeepBytes(s *Settings, text string) (err error) {
-	if s.KeepBytes, err = field.ParseSize(text); err == nil && s.KeepBytes > 0 && s.KeepBytes < 1e6 {
+	s.KeepBytes, err = field.ParseSize(text)
+	if err == nil && s.KeepBytes > 0 && s.KeepBytes < 1e6 {
 		return fmt.Errorf("%q is under 1MB; give a unit, as in 20GB", text)
 	}
 	return err
@@ -143,7 +149,8 @@ func viewer(fileType string) Field {
 			}
 			viewers := map[string]string{} // copies of the settings keep theirs
 			maps.Copy(viewers, s.Viewers)
-			if viewers[fileType] = text; text == "" {
+			viewers[fileType] = text
+			if text == "" {
 				delete(viewers, fileType)
 			}
 			s.Viewers = viewers

@@ -64,7 +64,8 @@ func decodeAroundFaults(source tomlfile.Source) (table tomlfile.Table, first err
 // that differ from their defaults are written.
 func (s *Store) Edit(change func(*Settings) error) (edited Settings, err error) {
 	err = tomlfile.Edit(s.dir, func() error {
-		if edited, err = s.Load(); err != nil {
+		edited, err = s.Load()
+		if err != nil {
 			return fmt.Errorf("%w (mend or remove the file to change settings)", err)
 		}
 		if err := change(&edited); err != nil {

@@ -38,7 +38,8 @@ func (ed *editor) drop(path string) error {
 // admit lists a freshly described file, with the marks that its cards hold.
 func (ed *editor) admit(e *Entry) (err error) {
 	if ed.cardNames == nil {
-		if ed.cardNames, err = ed.cards.names(); err != nil {
+		ed.cardNames, err = ed.cards.names()
+		if err != nil {
 			return err
 		}
 	}
@@ -51,7 +52,8 @@ func (ed *editor) admit(e *Entry) (err error) {
 // withFile runs change on the entry of a file, which need not have been listed before.
 func (l *Library) withFile(ctx context.Context, path string, change func(*editor, *Entry) error) (e Entry, err error) {
 	err = l.edit(ctx, func(ed *editor) error {
-		if e, err = describe(canonical(path)); err != nil {
+		e, err = describe(canonical(path))
+		if err != nil {
 			return err
 		}
 		if err := ed.admit(&e); err != nil {
@@ -141,7 +143,8 @@ func (l *Library) Rename(ctx context.Context, path, name string) (Entry, error) 
 		if isLink(path) {
 			old.Path, _ = filepath.Abs(path) // as in canonical
 		}
-		if e.Path, err = old.RenamedPath(name); err != nil || e.Path == old.Path {
+		e.Path, err = old.RenamedPath(name)
+		if err != nil || e.Path == old.Path {
 			return err
 		}
 		if err := robustio.Rename(old.Path, e.Path); err != nil || isLink(e.Path) {

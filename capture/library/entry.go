@@ -116,7 +116,8 @@ func describe(path string) (Entry, error) {
 		e.Type, e.Problem = named, "The contents are not those of a known AMD trace."
 	default:
 		e.Type = TypeCapture
-		if startNS, err = e.readCapture(); err != nil && named == "" {
+		startNS, err = e.readCapture()
+		if err != nil && named == "" {
 			return Entry{}, err
 		} else if err != nil {
 			e.Problem = strings.Replace(err.Error(), path, "The file", 1)
@@ -152,7 +153,9 @@ func fingerprint(path string, bytes int64, startNS string) string {
 	fmt.Fprint(hash, bytes, " ", startNS)
 	if file, err := os.Open(path); err == nil {
 		defer file.Close()
-		_, _ = io.Copy(hash, io.MultiReader(io.NewSectionReader(file, 0, endBytes), io.NewSectionReader(file, max(0, bytes-endBytes), endBytes)))
+		head := io.NewSectionReader(file, 0, endBytes)
+		tail := io.NewSectionReader(file, max(0, bytes-endBytes), endBytes)
+		_, _ = io.Copy(hash, io.MultiReader(head, tail))
 	}
 	return fmt.Sprintf("%016x", hash.Sum64())
 }

@@ -34,7 +34,11 @@ var orders = map[Order]struct {
 
 // Orders returns the names of the orders.
 func Orders() []string {
-	return []string{string(ByTime), string(ByName), string(ByApplication), string(ByWorkflow), string(ByDuration), string(ByDispatches), string(BySize)}
+	var names []string
+	for _, order := range []Order{ByTime, ByName, ByApplication, ByWorkflow, ByDuration, ByDispatches, BySize} {
+		names = append(names, string(order))
+	}
+	return names
 }
 
 // Query selects and sorts entries. The zero value lists all, the newest first.
@@ -53,7 +57,8 @@ func (q Query) sql() (clauses string, args []any, err error) {
 	conditions := []string{"true"}
 	require := func(condition, text string) {
 		if text != "" {
-			conditions, args = append(conditions, condition), append(args, text)
+			conditions = append(conditions, condition)
+			args = append(args, text)
 		}
 	}
 	for word := range strings.FieldsSeq(strings.ToLower(q.Search)) {
@@ -72,7 +77,8 @@ func (q Query) sql() (clauses string, args []any, err error) {
 	if order.descending != q.Reverse {
 		order.column += " DESC"
 	}
-	return fmt.Sprintf("WHERE %s ORDER BY %s, taken_ns DESC, path LIMIT %d", strings.Join(conditions, " AND "), order.column, cmp.Or(q.Limit, -1)), args, nil
+	where := strings.Join(conditions, " AND ")
+	return fmt.Sprintf("WHERE %s ORDER BY %s, taken_ns DESC, path LIMIT %d", where, order.column, cmp.Or(q.Limit, -1)), args, nil
 }
 
 // List returns the entries as the catalogue has them, without looking at the files.
@@ -94,7 +100,8 @@ type Facets struct{ Applications, Workflows []string }
 // Facets returns the applications and workflows that occur in the catalogue, sorted.
 func (l *Library) Facets(ctx context.Context) (f Facets, err error) {
 	err = l.read(ctx, func(db *sql.DB) error {
-		if f.Applications, err = distinct(ctx, db, "application"); err == nil {
+		f.Applications, err = distinct(ctx, db, "application")
+		if err == nil {
 			f.Workflows, err = distinct(ctx, db, "workflow")
 		}
 		return err
@@ -103,7 +110,8 @@ func (l *Library) Facets(ctx context.Context) (f Facets, err error) {
 }
 
 func distinct(ctx context.Context, db *sql.DB, column string) (values []string, err error) {
-	rows, err := db.QueryContext(ctx, fmt.Sprintf("SELECT DISTINCT %[1]s COLLATE NOCASE FROM captures WHERE %[1]s != '' ORDER BY 1", column))
+	query := fmt.Sprintf("SELECT DISTINCT %[1]s COLLATE NOCASE FROM captures WHERE %[1]s != '' ORDER BY 1", column)
+	rows, err := db.QueryContext(ctx, query)
 	if err != nil {
 		return nil, err
 	}

@@ -50,8 +50,10 @@ func (l *Library) Expired(ctx context.Context, capturesDir string, r Retention, 
 	var expired []Entry
 	for _, e := range entries {
 		tooOld := r.Days > 0 && time.Since(time.Unix(0, e.modifiedNS)).Hours() > 24*float64(r.Days)
-		if !e.Pinned && !pinned[e.Path] && (tooOld || r.Bytes > 0 && total > r.Bytes) && !spared.include(e) {
-			expired, total = append(expired, e), total-e.Bytes
+		tooMuch := r.Bytes > 0 && total > r.Bytes
+		if !e.Pinned && !pinned[e.Path] && (tooOld || tooMuch) && !spared.include(e) {
+			expired = append(expired, e)
+			total -= e.Bytes
 		}
 	}
 	if expired == nil {

@@ -13,7 +13,8 @@ import (
 
 // ParseCount reads a whole number that is not negative. Empty text is 0.
 func ParseCount(text string) (uint64, error) {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return 0, nil
 	}
 	n, err := strconv.ParseUint(text, 10, 63)

@@ -128,7 +128,8 @@ func appendQuoted(line []byte, text string) []byte {
 
 func (e *jsonEncoder) row(cells []Cell) {
 	separator := ",\n{"
-	if e.rows++; e.rows == 1 {
+	e.rows++
+	if e.rows == 1 {
 		separator = "[\n{"
 	}
 	line := append(e.out.AvailableBuffer(), separator...)

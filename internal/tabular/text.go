@@ -71,7 +71,8 @@ func (e *textEncoder) row(cells []Cell) {
 		e.line(func(i int) string { return e.columns[i].Show(cells[i]) })
 		return
 	}
-	if e.held = append(e.held, append([]Cell(nil), cells...)); len(e.held) >= e.holdLimit {
+	e.held = append(e.held, append([]Cell(nil), cells...))
+	if len(e.held) >= e.holdLimit {
 		e.start()
 	}
 }

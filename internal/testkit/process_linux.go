@@ -67,7 +67,8 @@ func (u *User) StartCommand(cmd *exec.Cmd) *Process {
 	p := &Process{t: u.t, PID: cmd.Process.Pid, stdin: stdin, stdout: stdout.Name(), stderr: stderr.Name(), done: make(chan struct{})}
 	go func() {
 		_ = cmd.Wait() // the status tells
-		if p.status = cmd.ProcessState.ExitCode(); p.status < 0 {
+		p.status = cmd.ProcessState.ExitCode()
+		if p.status < 0 {
 			p.status = 128 + int(cmd.ProcessState.Sys().(syscall.WaitStatus).Signal())
 		}
 		close(p.done)

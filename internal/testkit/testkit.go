@@ -65,7 +65,8 @@ func Binary(t testing.TB) string {
 	t.Helper()
 	output, flags := Path("build/test/tracedeck"), []string{"go", "build", "-tags", "sqlite_vtable"}
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		output, flags = Path("build/test/race/tracedeck"), append(flags, "-race")
+		output = Path("build/test/race/tracedeck")
+		flags = append(flags, "-race")
 	}
 	return build(t, output, append(flags, "-o", output, "./app/cmd/tracedeck")...)
 }

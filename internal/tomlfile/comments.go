@@ -54,10 +54,14 @@ func keepComments(text, old string) string {
 		return text
 	}
 	var keys []string
+	var loose string // the comments since the last key
 	comments := map[string]string{}
 	eachLine(old, func(_, comment, key string) {
-		if comments[""] += comment; key != "" {
-			keys, comments[key], comments[""] = append(keys, key), comments[key]+comments[""], ""
+		loose += comment
+		if key != "" {
+			keys = append(keys, key)
+			comments[key] += loose
+			loose = ""
 		}
 	})
 	var kept strings.Builder
@@ -68,9 +72,9 @@ func keepComments(text, old string) string {
 		}
 		kept.WriteString(line)
 	})
-	for _, key := range append(keys, "") {
+	for _, key := range keys {
 		kept.WriteString(comments[key])
 		delete(comments, key)
 	}
-	return kept.String()
+	return kept.String() + loose
 }

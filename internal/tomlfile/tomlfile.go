@@ -111,7 +111,8 @@ func (s Source) checkWindowsPaths() error {
 			key = previous
 		}
 		if windowsPath.MatchString(text) && key != "description" && key != "notes" {
-			return s.blameAt(span[0], field.Errorf(key, `a backslash in double quotes is an escape; put the path in single quotes, as in 'C:\lab'`))
+			fault := field.Errorf(key, `a backslash in double quotes is an escape; put the path in single quotes, as in 'C:\lab'`)
+			return s.blameAt(span[0], fault)
 		}
 		previous = text
 	}

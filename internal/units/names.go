@@ -39,16 +39,19 @@ func unprintable(r rune) bool {
 // return type and parameters, its namespaces, and its most deeply nested arguments. Any other loses its middle.
 func Shorten(name string, limit int) string {
 	fits := func(text string) bool { return utf8.RuneCountInString(text) <= limit }
-	if name = Printable(name); fits(name) {
+	name = Printable(name)
+	if fits(name) {
 		return name
 	}
-	if name = withoutParameters(strings.TrimPrefix(name, "void ")); fits(name) {
+	name = withoutParameters(strings.TrimPrefix(name, "void "))
+	if fits(name) {
 		return name
 	}
 	name = namespace.ReplaceAllString(name, "")
 	const deepest, leastArguments, mostCut = 3, 12, 4
 	for depth := deepest; depth > 0; depth-- {
-		if name = collapse(name, depth); fits(name) {
+		name = collapse(name, depth)
+		if fits(name) {
 			return name
 		}
 	}
@@ -72,7 +75,8 @@ func withoutParameters(name string) string {
 		case ')':
 			depth++
 		case '(':
-			if depth--; depth == 0 && name[at-1] != ' ' && name[at+1] != ')' {
+			depth--
+			if depth == 0 && name[at-1] != ' ' && name[at+1] != ')' {
 				return name[:at] + "(…)"
 			}
 		}
@@ -101,7 +105,8 @@ func collapse(name string, keep int) string {
 	depth, hidden := 0, false
 	for _, r := range name {
 		if r == '>' || r == ')' {
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return name
 			}
 		}

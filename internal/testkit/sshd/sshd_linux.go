@@ -50,7 +50,8 @@ func Start(t testing.TB) *Server {
 	s := &Server{User: testkit.NewUser(t), t: t, keys: t.TempDir()}
 	tool := func(name string) string { return testkit.Installed(t, "build/openssh/bin/"+name) }
 	for _, name := range []string{"host", "user", "other"} {
-		if said, err := exec.Command(tool("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-C", name, "-f", s.path(name)).CombinedOutput(); err != nil {
+		generate := exec.Command(tool("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-C", name, "-f", s.path(name))
+		if said, err := generate.CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, said)
 		}
 	}
@@ -79,7 +80,8 @@ Host *
   IdentitiesOnly yes
   IdentityAgent none
   BatchMode yes
-`, BehindJump, Host, WrongKey, s.path("other"), UnknownHost, ChangedHost, ClosedPort, s.closedPort(), s.path("user"), port, s.path("known_hosts")))
+`, BehindJump, Host, WrongKey, s.path("other"), UnknownHost, ChangedHost, ClosedPort, s.closedPort(),
+		s.path("user"), port, s.path("known_hosts")))
 	s.Client = shellquote.Join(tool("ssh"), "-F", s.path("ssh_config"))
 	return s
 }
@@ -158,7 +160,8 @@ SetEnv "%s"
 			}
 			socket, _ := conn.File() // without it sshd fails, and so does the test
 			cmd := exec.CommandContext(s.t.Context(), command[0], command[1:]...)
-			cmd.Env = []string{"LD_PRELOAD=libnss_wrapper.so", "NSS_WRAPPER_PASSWD=" + s.path("passwd"), "NSS_WRAPPER_GROUP=" + s.path("group")}
+			cmd.Env = []string{"LD_PRELOAD=libnss_wrapper.so", "NSS_WRAPPER_PASSWD=" + s.path("passwd"),
+				"NSS_WRAPPER_GROUP=" + s.path("group")}
 			cmd.Stdin, cmd.Stdout = socket, socket
 			s.mu.Lock()
 			s.conns = append(s.conns, conn)
