@@ -18,6 +18,7 @@ all: cli panel
 
 # These parts add to BENCHES and TEST_SETUP. Those of the sources come first, since they also add to the agent.
 AGENT := capture/agent
+GENERATOR := $(filter-out %_test.go,$(wildcard $(AGENT)/gen/*.go))
 include capture/sources/*/source.mk tools/mk/*.mk
 
 cli: agents

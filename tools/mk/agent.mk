@@ -6,7 +6,7 @@ AGENT_FOLDERS := $(AGENT)/core $(AGENT)/hook $(wildcard capture/sources/*/agent)
 AGENT_SOURCES := $(filter-out %_windows.c $(AGENT_BUILT_APART),$(wildcard $(addsuffix /*.c,$(AGENT_FOLDERS)))) $(AGENT_GENERATED)
 AGENT_HEADERS := $(wildcard $(addsuffix /*.h,$(AGENT_FOLDERS) capture/engine/spool))
 # nodelete: a loader closes a driver that has no platforms, and the agent must outlive that.
-AGENT_FLAGS := -std=gnu11 -D_GNU_SOURCE $(C_WARNINGS) -I$(AGENT) -Icapture/sources -Icapture/engine/spool -Ibuild -fPIC -fno-plt -fvisibility=hidden \
+AGENT_FLAGS := -std=gnu11 -D_GNU_SOURCE $(C_WARNINGS) -I$(AGENT) -Icapture/engine/spool -Ibuild -fPIC -fno-plt -fvisibility=hidden \
 	-shared -pthread -Wl,-z,nodelete,-z,defs,-z,now,-Bsymbolic
 
 .PHONY: agents

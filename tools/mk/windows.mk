@@ -3,7 +3,9 @@ WINDOWS_CC := x86_64-w64-mingw32-gcc
 WINDOWS_ENV := CGO_ENABLED=1 GOOS=windows GOARCH=amd64 CC=$(WINDOWS_CC)
 WINDOWS_FLAGS := -std=gnu11 -O2 $(C_WARNINGS) -D_WIN32_WINNT=0x0A00 -isystem build/windows/include -static-libgcc
 WINDOWS_EMBEDDED := $(AGENT)/embedded-windows/tracedeck-agent.dll $(AGENT)/embedded-windows/reduction.exe
-WINDOWS_AGENT_SOURCES := $(filter-out %_linux.c,$(wildcard $(AGENT)/core/*.c $(AGENT)/hook/*.c $(OPENCL)/agent/*.c)) build/opencl_calls.c
+# A source that runs here adds its folder, what it generates, and the td_dll of each library that it hooks.
+WINDOWS_AGENT_FOLDERS += $(AGENT)/core $(AGENT)/hook
+WINDOWS_AGENT_SOURCES := $(filter-out %_linux.c,$(wildcard $(addsuffix /*.c,$(WINDOWS_AGENT_FOLDERS)))) $(WINDOWS_AGENT_GENERATED)
 WINDOWS_BUILD = $(WINDOWS_ENV) go build $(TAGS) -ldflags '-s -X tracedeck/app.Version=$(VERSION) $(1)'
 
 .PHONY: windows windows-cli windows-panel windows-tools lint-windows bench-windows
@@ -24,8 +26,8 @@ build/windows/include:
 
 $(AGENT)/embedded-windows/tracedeck-agent.dll: $(WINDOWS_AGENT_SOURCES) $(AGENT_HEADERS) capture/engine/program/enter_windows.h tools/mk/windows.mk | build/windows/include
 	@echo "$(WINDOWS_CC) -o $@"
-	@$(WINDOWS_CC) $(WINDOWS_FLAGS) -DWIN32_LEAN_AND_MEAN -I$(AGENT) -Icapture/sources -Icapture/engine/spool -Icapture/engine/program -shared -s -Wl,--no-insert-timestamp \
-		-o $@ $(WINDOWS_AGENT_SOURCES) -lsynchronization
+	@$(WINDOWS_CC) $(WINDOWS_FLAGS) -DWIN32_LEAN_AND_MEAN -I$(AGENT) -Icapture/engine/spool -Icapture/engine/program -shared -s -Wl,--no-insert-timestamp \
+		'-DTD_EACH_DLL(F)=$(patsubst %,F(%),$(WINDOWS_HOOKED_DLLS))' -o $@ $(WINDOWS_AGENT_SOURCES) -lsynchronization
 
 $(AGENT)/embedded-windows/reduction.exe: assets/samples/reduction.c | build/windows/include
 	$(WINDOWS_CC) $(WINDOWS_FLAGS) -s -Wl,--no-insert-timestamp -o $@ $<

@@ -23,6 +23,10 @@
 
 #pragma GCC visibility push(hidden)
 
+static inline uint64_t td_min(uint64_t a, uint64_t b) {
+    return a < b ? a : b;
+}
+
 // Life cycle
 
 struct td_module {

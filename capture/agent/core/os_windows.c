@@ -82,7 +82,7 @@ const char *td_os_variable(const char *name) {
 }
 
 // These calls may take the dynamic loader's lock, which must never come after one of ours: a library's entry
-// point holds it, and may call OpenCL.
+// point holds it, and may call an API.
 void td_os_loaded(void) {
     wchar_t *path = calloc(LONGEST_TEXT, sizeof *path), *slash = NULL;
     if (path && GetModuleFileNameW(NULL, path, LONGEST_TEXT) && (slash = wcsrchr(path, '\\')))

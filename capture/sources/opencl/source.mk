@@ -1,9 +1,12 @@
 OPENCL := capture/sources/opencl
 AGENT_GENERATED += build/opencl_calls.c
+WINDOWS_AGENT_FOLDERS += $(OPENCL)/agent
+WINDOWS_AGENT_GENERATED += build/opencl_calls.c
+WINDOWS_HOOKED_DLLS += td_cl_dll
 
-build/opencl_calls.c: $(OPENCL)/agent/calls.txt $(wildcard $(OPENCL)/agent/gen/*.go)
+build/opencl_calls.c: $(OPENCL)/agent/calls.c.tmpl $(OPENCL)/agent/calls.txt $(GENERATOR)
 	@mkdir -p build
-	go run ./$(OPENCL)/agent/gen < $< > $@.new && mv $@.new $@
+	go run ./$(AGENT)/gen -o $@ $< $(OPENCL)/agent/calls.txt
 
 # Two real loaders that ignore layers: the CUDA toolkit's, and the ocl-icd of Ubuntu 22.04's time.
 TEST_SETUP += build/loader-cuda build/loader-old

@@ -2,16 +2,22 @@ VULKAN := capture/sources/vulkan
 AGENT_GENERATED += build/vulkan_calls.o build/vulkan_newer.o
 AGENT_BUILT_APART += $(VULKAN)/agent/newer_linux.c
 
-VULKAN_TABLES := $(wildcard $(VULKAN)/agent/*.txt)
-build/vulkan_calls.c: $(VULKAN_TABLES) $(wildcard $(VULKAN)/agent/gen/*.go)
+# A statement runs after those of earlier tables.
+VULKAN_TABLES := $(patsubst %,$(VULKAN)/agent/%.txt,first calls memory rays last)
+
+build/vulkan_core.i:
 	@mkdir -p build
-	echo '#include <vulkan/vulkan_core.h>' | $(CC) $(CFLAGS) -E -P - | go run ./$(VULKAN)/agent/gen build/vulkan_calls $(VULKAN_TABLES)
+	@$(CC) $(CFLAGS) -E -P -include vulkan/vulkan_core.h -x c /dev/null -o $@ || \
+		{ echo "The Vulkan headers are missing: install libvulkan-dev."; false; }
+
+build/vulkan_calls.c build/vulkan_calls.h: build/vulkan_%: $(VULKAN)/agent/%.tmpl $(VULKAN_TABLES) build/vulkan_core.i $(GENERATOR)
+	go run ./$(AGENT)/gen -header build/vulkan_core.i -o $@ $< $(VULKAN_TABLES)
 
 # These hundreds of wrappers only pass calls on and are slow to compile, so every build of the agent shares them.
 # The second set reads past a short call's arguments, which a sanitizer would refuse.
 build/vulkan_calls.o: build/vulkan_calls.c
-build/vulkan_newer.o: $(VULKAN)/agent/newer_linux.c | build/vulkan_calls.c
-build/vulkan_calls.o build/vulkan_newer.o: $(wildcard $(VULKAN)/agent/*.h $(AGENT)/core/*.h)
+build/vulkan_newer.o: $(VULKAN)/agent/newer_linux.c
+build/vulkan_calls.o build/vulkan_newer.o: build/vulkan_calls.h $(wildcard $(VULKAN)/agent/*.h $(AGENT)/core/*.h capture/engine/spool/*.h)
 	@echo "$(CC) -o $@"
 	@$(CC) $(AGENT_FLAGS) -O1 $(CFLAGS) -c -o $@ $(filter %.c,$^)
 

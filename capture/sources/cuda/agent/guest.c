@@ -5,6 +5,8 @@
 
 #include <time.h>
 
+#include "hook/hook.h"
+
 #define KINDS 256
 
 struct td_cupti td_cupti;
@@ -207,7 +209,7 @@ int td_guest_cuptiFinalize(void) {
     return leave(td_cuda_finalize_unless_held());
 }
 
-#define HOOK(name, parameters) {#name, td_guest_##name, &td_cupti.name},
+#define HOOK(name, parameters) {#name, offsetof(struct td_cupti, name), {td_guest_##name}},
 
 // CUPTI cannot be asked what is on, but it refuses one kind of kernel record while the other is.
 static bool has_guest_already(void) {
@@ -218,9 +220,9 @@ static bool has_guest_already(void) {
 }
 
 void td_cuda_expect_guests(void) {
-    static const struct td_cuda_hook hooks[] = {NV_HOOKED_FUNCTIONS(HOOK)};
+    static const struct td_hook hooks[] = {NV_HOOKED_FUNCTIONS(HOOK){0}};
     if (td_cupti.cuptiSubscribe)
         return;
     td_store(guest.unseen, td_cuda_cupti_was_loaded && has_guest_already());
-    td_cuda_hook(td_cuda_cupti, hooks, TD_LENGTH(hooks));
+    td_hook_library(hooks, td_cuda_cupti, &td_cupti);
 }

@@ -74,16 +74,6 @@ nv_clock *td_cuda_guest_clock(void);
 // Has CUPTI ask for each buffer from whoever has the records then, and give it back to them.
 int td_cuda_route_buffers(void);
 
-// hooks_linux.c
-
-struct td_cuda_hook {
-    const char *name;
-    void *replacement;
-    void *original; // where to keep the library's function
-};
-
-void td_cuda_hook(void *library, const struct td_cuda_hook *hooks, size_t count);
-
 // device_launches_linux.c
 
 void td_cuda_inspect_module(const struct nv_module *module);

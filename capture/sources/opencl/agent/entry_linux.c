@@ -9,17 +9,6 @@
 
 static bool entered;
 
-// Remembers the first `size` bytes of a table, and fills `wrapped` with what should be called in its place.
-static void wrap_table(int driver, const cl_icd_dispatch *table, size_t size, cl_icd_dispatch *wrapped) {
-    memcpy(&td_cl_dispatch[driver], table, size);
-    memcpy(wrapped, table, size);
-    for (const struct td_cl_entry *entry = td_cl_dispatch_entries; entry->name; entry++) {
-        void **slot = (void **)((char *)wrapped + entry->offset);
-        if (entry->offset < size && *slot)
-            *slot = entry->wrappers[driver];
-    }
-}
-
 TD_EXPORT cl_int CL_API_CALL clGetLayerInfo(cl_uint param, size_t size, void *value, size_t *size_ret) {
     if (param != LAYER_API_VERSION || (value && size < sizeof(cl_uint)))
         return CL_INVALID_VALUE;
@@ -39,10 +28,13 @@ TD_EXPORT cl_int CL_API_CALL clInitLayer(cl_uint entries, const cl_icd_dispatch 
     int slot = td_add(loaders, 1);
     if (td_cl_in_driver || slot >= TD_CL_DRIVERS)
         return CL_INVALID_OPERATION;
-    size_t size = entries * sizeof(void *) < sizeof *target ? entries * sizeof(void *) : sizeof *target;
+    size_t size = td_min(entries * sizeof(void *), sizeof *target);
     entered = true;
-    wrap_table(slot, target, size, &wrapped[slot]);
-    td_cl_keep_loaded(__builtin_return_address(0));
+    memcpy(&td_cl_dispatch[slot], target, size);
+    wrapped[slot] = td_cl_dispatch[slot];
+    td_wrap_table(td_cl_dispatch_hooks, slot, &wrapped[slot], size);
+    td_keep_loaded(
+        __builtin_return_address(0)); // the program may close it while the agent still holds events
     td_start(&td_cl_module);
     *entries_ret = size / sizeof(void *);
     *layer = &wrapped[slot];
@@ -74,17 +66,17 @@ static void enter_driver(void *(CL_API_CALL *find)(const char *)) {
     cl_uint count = 0;
     if (!list || list(0, NULL, &count) != CL_SUCCESS || count == 0)
         return;
-    count = count < TD_LENGTH(platforms) ? count : TD_LENGTH(platforms);
+    count = td_min(count, TD_LENGTH(platforms));
     if (list(count, platforms, NULL) != CL_SUCCESS)
         return;
     for (cl_uint i = 0; i < count; i++) {
         bool is_new;
-        int driver = td_cl_number_table(tables, platforms[i], &is_new);
+        int driver = td_number_table(tables, platforms[i], &is_new);
         if (is_new) {
-            cl_icd_dispatch wrapped, *table = *(cl_icd_dispatch **)platforms[i];
+            cl_icd_dispatch *table = *(cl_icd_dispatch **)platforms[i];
             size_t size = table_size(table, platforms[i]);
-            wrap_table(driver, table, size, &wrapped);
-            missed_a_driver |= !td_overwrite(table, &wrapped, size);
+            missed_a_driver |=
+                !td_hook_table(td_cl_dispatch_hooks, driver, table, size, &td_cl_dispatch[driver]);
         }
         missed_a_driver |= driver < 0;
     }

@@ -37,13 +37,6 @@ bool td_cl_loader_has_layers(const void *address_in_loader) {
            dl_iterate_phdr(search_library, (void *)address_in_loader) == 1;
 }
 
-// The program may close the loader while the agent still holds events.
-void td_cl_keep_loaded(const void *address) {
-    Dl_info library;
-    if (dladdr(address, &library))
-        dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
-}
-
 // Loaders cut their lists at the colons, in place, which leaves only the first entry for anyone who looks
 // later, children included. The launcher keeps a copy under another name. This returns that copy if the list
 // has been cut.

@@ -8,7 +8,7 @@
 #include "core/core.h"
 #include "core/exit.h"
 #include "core/tracker.h"
-#include "hook/overwrite.h"
+#include "hook/hook.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -22,31 +22,21 @@ typedef void(CL_CALLBACK *td_cl_native_function)(void *);
 
 // tables.c
 
-#define TD_CL_DRIVERS 6
-
-// A wrapped function: its place in a table, and a copy of its wrapper for each driver.
-struct td_cl_entry {
-    const char *name;
-    size_t offset;
-    void *wrappers[TD_CL_DRIVERS];
-};
+#define TD_CL_DRIVERS TD_MOST_TABLES
 
 // What the wrappers call. As a layer only the first is used, and it leads to the loader.
 extern cl_icd_dispatch td_cl_dispatch[TD_CL_DRIVERS];
-extern const struct td_cl_entry td_cl_dispatch_entries[], td_cl_extensions_entries[];
+extern const struct td_hook td_cl_dispatch_hooks[], td_cl_extension_hooks[];
 // Whether the agent sits in the drivers' own tables, under a loader that has no layers.
 extern bool td_cl_in_driver;
 
-// Tables are told apart by their addresses, which every object of a driver starts with. -1 when there are too
-// many.
-int td_cl_number_table(const void *tables[TD_CL_DRIVERS], const void *object, bool *is_new);
-void **td_cl_extension_slot(int driver, size_t offset);
+// What the wrappers of a driver's extensions call.
+void *td_cl_extension_table(int driver);
 void *td_cl_wrap_extension(cl_platform_id platform, const char *name, void *function);
 
 // loader_linux.c
 
 bool td_cl_loader_has_layers(const void *address_in_loader);
-void td_cl_keep_loaded(const void *address);
 void td_cl_mend_layer_list(void);
 // Loads every driver that the loader will, and gives each one's clGetExtensionFunctionAddress.
 void td_cl_each_driver(void (*visit)(void *(CL_API_CALL *find)(const char *)));

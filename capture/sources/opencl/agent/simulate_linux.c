@@ -70,19 +70,22 @@ void td_cl_simulation_prepare(void) {
 
 // Oclgrind 21.10 exports its functions of OpenCL 2.0 and later under the loader's names. In a program that
 // links the loader its table then leads back to the loader, and such a call goes round for ever.
+static void mend_function(const struct td_hook *hook, void *table, void *own) {
+    void *loaders = own ? dlsym(RTLD_DEFAULT, hook->name) : NULL;
+    if (!loaders || loaders == own)
+        return;
+    if (*td_hook_slot(hook, table) == loaders)
+        td_overwrite(td_hook_slot(hook, table), &own, sizeof own);
+    for (int i = 0; td_cl_in_driver && i < TD_CL_DRIVERS; i++)
+        if (*td_hook_slot(hook, &td_cl_dispatch[i]) == loaders)
+            *td_hook_slot(hook, &td_cl_dispatch[i]) = own;
+}
+
 static void mend_table(void *table) {
     Dl_info owner;
     void *driver = dladdr(table, &owner) ? dlopen(owner.dli_fname, RTLD_NOW | RTLD_NOLOAD) : NULL;
-    for (const struct td_cl_entry *entry = td_cl_dispatch_entries; driver && entry->name; entry++) {
-        void *own = dlsym(driver, entry->name), *loaders = own ? dlsym(RTLD_DEFAULT, entry->name) : NULL;
-        for (int i = -1; loaders && loaders != own && i < (td_cl_in_driver ? TD_CL_DRIVERS : 0); i++) {
-            void **slot = (void **)((char *)(i < 0 ? table : &td_cl_dispatch[i]) + entry->offset);
-            if (*slot == loaders && i < 0)
-                td_overwrite(slot, &own, sizeof own);
-            else if (*slot == loaders)
-                *slot = own;
-        }
-    }
+    for (const struct td_hook *hook = td_cl_dispatch_hooks; driver && hook->name; hook++)
+        mend_function(hook, table, dlsym(driver, hook->name));
     if (driver)
         dlclose(driver);
     dlerror(); // the misses are not the program's

@@ -21,11 +21,7 @@ void td_vk_call_begin(struct td_call *call, struct td_vk_function *function, con
     td_call_begin(call, &function->core, args, known, count);
 }
 
-void td_vk_call_end(struct td_call *call, int64_t result, const uint64_t *returned) {
-    if (!td_call_returned(call))
-        return;
-    if (returned) // the record ends with it, and its size is in the low half of its head
-        ((uint64_t *)call->record)[(uint32_t)call->record->head / sizeof(uint64_t) - 1] = *returned;
+void td_vk_call_end(struct td_call *call, int64_t result) {
     td_call_end(call, result);
 }
 

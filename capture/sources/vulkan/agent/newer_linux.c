@@ -31,7 +31,8 @@ __attribute__((noinline)) static uint64_t forward(VkCommandBuffer handle, PARAME
     if (td_armed(TD_API_VULKAN))
         td_vk_call_begin(&call, function, &(uint64_t){(uintptr_t)handle}, 1, 1);
     uint64_t result = next(handle, ARGUMENTS);
-    td_vk_call_end(&call, 0, NULL);
+    if (td_call_returned(&call))
+        td_vk_call_end(&call, 0);
     if (buffer->twin)
         next(buffer->twin, ARGUMENTS);
     td_vk_command_end(buffer, function, NULL);

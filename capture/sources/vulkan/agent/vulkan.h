@@ -50,10 +50,10 @@ struct td_vk_function {
 // In the order of td_vk_next's members, which is that of their names.
 extern struct td_vk_function td_vk_functions[TD_VK_FUNCTIONS];
 
+// Inlined into hundreds of wrappers, the core's two functions would make the agent much larger.
 void td_vk_call_begin(struct td_call *call, struct td_vk_function *function, const uint64_t *args,
                       size_t known, size_t count);
-// `returned` is the last argument, for functions that create an object.
-void td_vk_call_end(struct td_call *call, int64_t result, const uint64_t *returned);
+void td_vk_call_end(struct td_call *call, int64_t result);
 
 static inline uint64_t td_vk_text(const char *text) {
     return td_string_id(td_intern(text));

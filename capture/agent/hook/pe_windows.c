@@ -1,5 +1,5 @@
 // Reading and changing the import and export tables of loaded modules.
-#include "hooks.h"
+#include "internal_windows.h"
 
 static void *at(HMODULE module, DWORD offset) {
     return (char *)module + offset;
@@ -33,13 +33,14 @@ bool td_overwrite(void *place, const void *value, size_t size) {
     return true;
 }
 
-void td_redirect_imports(HMODULE module, const char *library, void *(*replace)(void *imported)) {
+void td_redirect_imports(HMODULE module, const char *library, void *(*replace)(void *imported, void *context),
+                         void *context) {
     DWORD imports = directory(module, IMAGE_DIRECTORY_ENTRY_IMPORT).VirtualAddress;
     for (IMAGE_IMPORT_DESCRIPTOR *from = at(module, imports); imports && from->Name; from++) {
         if (library && !same_name(at(module, from->Name), library))
             continue;
         for (void **slot = at(module, from->FirstThunk); *slot; slot++) {
-            void *replacement = replace(*slot);
+            void *replacement = replace(*slot, context);
             if (replacement != *slot)
                 td_overwrite(slot, &replacement, sizeof replacement);
         }

@@ -1,14 +1,13 @@
-// Leading the program's calls of CUPTI to the module. A function's symbol is changed, for dlsym and for
-// whatever is bound later, and so is every import that is bound already.
+// Leading calls of a loaded library to wrappers. A function's symbol is changed, for dlsym and for whatever
+// is bound later, and so is every import that is bound already.
 #include <dlfcn.h>
 #include <link.h>
 
-#include "hook/overwrite.h"
-#include "module.h"
+#include "hook.h"
 
 struct hooks {
-    const struct td_cuda_hook *list;
-    size_t count;
+    const struct td_hook *list;
+    void *originals;
 };
 
 static void redirect_imports(const struct hooks *hooks, uintptr_t base, const ElfW(Rela) * imports,
@@ -19,9 +18,9 @@ static void redirect_imports(const struct hooks *hooks, uintptr_t base, const El
             continue;
         void *slot = (void *)(base + imports[i].r_offset), *bound;
         memcpy(&bound, slot, sizeof bound);
-        for (const struct td_cuda_hook *hook = hooks->list; hook < hooks->list + hooks->count; hook++)
-            if (bound && bound == *(void **)hook->original)
-                td_overwrite(slot, &hook->replacement, sizeof hook->replacement);
+        for (const struct td_hook *hook = hooks->list; bound && hook->name; hook++)
+            if (bound == *td_hook_slot(hook, hooks->originals))
+                td_overwrite(slot, &hook->wrappers[0], sizeof bound);
     }
 }
 
@@ -49,20 +48,30 @@ static int redirect_library(struct dl_phdr_info *library, size_t size, void *hoo
     return 0;
 }
 
-static void redirect_export(void *library, const struct td_cuda_hook *hook) {
-    void *original = dlsym(library, hook->name);
+// A function may have several names. A symbol that has been changed is not found again.
+static void redirect_export(const struct td_hook *hook, void *original) {
     Dl_info place;
     ElfW(Sym) * symbol;
-    *(void **)hook->original = original;
-    if (!original || !dladdr1(original, &place, (void **)&symbol, RTLD_DL_SYMENT) || !symbol)
-        return;
-    ElfW(Addr) value = symbol->st_value + ((uintptr_t)hook->replacement - (uintptr_t)original);
-    td_overwrite(&symbol->st_value, &value, sizeof value);
+    while (original && dladdr1(original, &place, (void **)&symbol, RTLD_DL_SYMENT) &&
+           place.dli_saddr == original) {
+        ElfW(Addr) value = symbol->st_value + ((uintptr_t)hook->wrappers[0] - (uintptr_t)original);
+        if (!td_overwrite(&symbol->st_value, &value, sizeof value))
+            return;
+    }
 }
 
-void td_cuda_hook(void *library, const struct td_cuda_hook *list, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        redirect_export(library, &list[i]);
+void td_hook_library(const struct td_hook *hooks, void *library, void *originals) {
+    for (const struct td_hook *hook = hooks; hook->name; hook++) {
+        void *original = dlsym(library, hook->name);
+        *td_hook_slot(hook, originals) = original;
+        redirect_export(hook, original);
+    }
     dlerror(); // the program must not find the errors of the search
-    dl_iterate_phdr(redirect_library, &(struct hooks){list, count});
+    dl_iterate_phdr(redirect_library, &(struct hooks){hooks, originals});
+}
+
+void td_keep_loaded(const void *address) {
+    Dl_info library;
+    if (dladdr(address, &library))
+        dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
