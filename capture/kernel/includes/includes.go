@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"tracedeck/capture/trace"
+	"tracedeck/internal/textfile"
 )
 
 // NotKept is in the compiler's complaint about a directive whose file the capture lacks.
@@ -59,6 +60,32 @@ func (s Set) OnDisk() (changed []string, present bool) {
 		}
 	}
 	return changed, present
+}
+
+// Today returns the same files with the contents that they have now, and those beside them that they have come to
+// include. Going by the recorded paths finds them whatever folder the program was in when it built.
+func (s Set) Today() (Set, error) {
+	const maxFileBytes = 16 << 20
+	today := Set{s.source, maps.Clone(s.paths), map[string]string{}}
+	for waiting := s.Paths(); len(waiting) > 0; waiting = waiting[1:] {
+		path := waiting[0]
+		if _, read := today.texts[path]; read {
+			continue
+		}
+		text, err := textfile.Read(path, maxFileBytes)
+		if err != nil {
+			return Set{}, err
+		}
+		today.texts[path] = text
+		for _, parts := range pattern.FindAllStringSubmatch(text, -1) {
+			added, beside := directive{path, parts[2]}, filepath.Join(filepath.Dir(path), parts[2])
+			if info, err := os.Stat(beside); today.paths[added] == "" && err == nil && info.Mode().IsRegular() {
+				today.paths[added] = beside
+				waiting = append(waiting, beside)
+			}
+		}
+	}
+	return today, nil
 }
 
 // pattern matches what leads up to a directive's keyword, and from there to the end of its file's name, if it has one.

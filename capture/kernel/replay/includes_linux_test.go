@@ -39,7 +39,8 @@ func TestTheOriginalIsBuiltWithTheFilesThatWereRecorded(t *testing.T) {
 		return u.Run(append([]string{"replay", capture.Path(), "--runs", "2", "--format", "csv"}, words...)...)
 	}
 
-	edited := put(t, u, "src/ones.h", "#define ONES 2\n")
+	edited := put(t, u, "src/ones.h", "#include \"added.h\"\n")
+	put(t, u, "src/added.h", "#define ONES 2\n")
 	kerneltest.Expect(t, replay("--format", "text"), 0, "original", "identical", "has changed since: "+edited)
 	kerneltest.Expect(t, replay("--local-size", "auto"), 0, "\nedited,")
 	kerneltest.Expect(t, replay("--source", put(t, u, "main.cl", source)), 1, "replayed,identical,", "is 22 and was 21")
@@ -49,7 +50,9 @@ func TestTheOriginalIsBuiltWithTheFilesThatWereRecorded(t *testing.T) {
 		t.Fatal(err)
 	}
 	kerneltest.Expect(t, replay("--source", put(t, u, "main.cl", "// edited\n"+source)), 0, "\noriginal,", "\nedited,")
-	kerneltest.Expect(t, u.Run("debug", capture.Path()), 0, "is in store")
+	debugger := u.Start(testkit.Binary(t), "debug", capture.Path())
+	debugger.Send("quit")
+	kerneltest.Expect(t, debugger.Wait(), 0, "is in store")
 }
 
 func TestHeadersThatAreGoneOrWereNeverFilesAreKept(t *testing.T) {

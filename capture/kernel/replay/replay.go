@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -61,7 +62,7 @@ func Run(ctx context.Context, d *saved.Dispatch, request Request) (*Result, erro
 	case strings.Contains(failure.Log, includes.NotKept):
 		notes = []string{"The capture lacks a file that the kernel includes, so there is no original. " +
 			"This version was built with the files on the disk."}
-		request.IncludesFromDisk = true
+		request.IncludesFromDisk, request.compilerSearches = true, true
 	case len(variants) > 1 && (unbuilt || errors.Is(err, errCrashed)):
 		notes = append(notes, "The recorded version crashed or did not build, so there is no time to compare with.")
 	case err != nil:
@@ -167,14 +168,13 @@ func prepare(ctx context.Context, d *saved.Dispatch, j *job, simulated bool, cac
 }
 
 // write hands the job over. What is timed must be the recorded kernel, while the debugger takes whatever builds.
-func (c *Child) write(d *saved.Dispatch, j *job) (err error) {
-	for i := range j.Variants {
-		if v := &j.Variants[i]; !v.IncludesFromDisk {
-			v.Source, err = d.Includes.Unpack(c.dir, v.Source, !j.Once)
-			if err != nil {
-				return err
-			}
+func (c *Child) write(d *saved.Dispatch, j *job) error {
+	for i, v := range j.Variants {
+		source, err := v.unpack(d.Includes, filepath.Join(c.dir, strconv.Itoa(i)), !j.Once)
+		if err != nil {
+			return err
 		}
+		j.Variants[i].Source = source
 	}
 	return writeGob(c.jobPath(), j)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"tracedeck/capture/kernel/compile"
+	"tracedeck/capture/kernel/includes"
 	"tracedeck/capture/kernel/saved"
 )
 
@@ -18,6 +19,9 @@ type Variant struct {
 	RecordedItems uint64
 	// IncludesFromDisk asks for the included files as they are today, and not as they were recorded.
 	IncludesFromDisk bool
+
+	// compilerSearches leaves it to the compiler to find those, where the recorded paths will not do.
+	compilerSearches bool
 }
 
 // Recorded returns a dispatch as it was recorded.
@@ -31,12 +35,27 @@ func Recorded(d *saved.Dispatch) Variant {
 // It returns a note if that passes over a change.
 func (v *Variant) settleIncludes(d *saved.Dispatch) (note string) {
 	changed, present := d.Includes.OnDisk()
-	searchesElsewhere := d.Includes.Paths() != nil && !slices.Equal(includeFolders(v.Options), includeFolders(d.Code.Options))
-	v.IncludesFromDisk = searchesElsewhere || v.IncludesFromDisk && changed != nil && present
+	v.compilerSearches = d.Includes.Paths() != nil && !slices.Equal(includeFolders(v.Options), includeFolders(d.Code.Options))
+	v.IncludesFromDisk = v.compilerSearches || v.IncludesFromDisk && changed != nil && present
 	if changed == nil || v.IncludesFromDisk {
 		return ""
 	}
 	return "Included files are built as they were recorded. On the disk, this has changed since: " + strings.Join(changed, ", ") + "."
+}
+
+// unpack returns the source, made to include the files that the variant asks for. Those are written into dir.
+func (v Variant) unpack(recorded includes.Set, dir string, strict bool) (string, error) {
+	switch {
+	case v.compilerSearches:
+		return v.Source, nil
+	case v.IncludesFromDisk:
+		today, err := recorded.Today()
+		if err != nil {
+			return "", err
+		}
+		return today.Unpack(dir, v.Source, false)
+	}
+	return recorded.Unpack(dir, v.Source, strict)
 }
 
 func includeFolders(options string) []string {
