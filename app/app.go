@@ -36,7 +36,7 @@ func Open() *App { return OpenIn(settings.UserPaths()) }
 func OpenIn(paths settings.Paths) *App {
 	a := &App{
 		Paths:    paths,
-		Store:    workflows.NewStore(paths.Config),
+		Store:    workflows.NewStore(paths.Config, Offer),
 		settings: settings.NewStore(paths.Config),
 		level:    zap.NewAtomicLevel(),
 	}

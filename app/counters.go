@@ -1,71 +1,75 @@
 package app
 
 import (
-	"maps"
+	"context"
+	"fmt"
 	"slices"
 	"strings"
 
-	"tracedeck/capture/sources/cuda"
-	"tracedeck/capture/sources/hip"
-	"tracedeck/capture/sources/vulkan"
+	"tracedeck/capture/engine"
+	"tracedeck/capture/sources"
+	"tracedeck/capture/sources/source"
 	"tracedeck/workflows"
 )
 
-// pipelinePreset stands for all of Vulkan's pipeline statistics.
-const pipelinePreset = "pipeline"
-
-// Counter is something that can be measured on each dispatch.
-type Counter struct {
-	cuda.Counter
-	API string
-	// Presets names those that include it.
-	Presets []string
+// CountersOf returns the counters and presets that a workflow asks for.
+func CountersOf(w workflows.Workflow) ([]string, error) {
+	return source.ParseCounters(w.Options.Text(source.CountersOption))
 }
 
-// PortableCounters lists the counters whose names are Tracedeck's own, whatever this machine has.
-func PortableCounters() (all []Counter) {
-	for _, c := range cuda.Portable {
-		var presets []string
-		for _, preset := range slices.Sorted(maps.Keys(cuda.Presets)) {
-			if slices.Contains(cuda.Presets[preset], c.Name) {
-				presets = append(presets, preset)
+// Counters lists what this machine's devices can count on each dispatch: the portable names, then each GPU's own.
+// Problems says why a driver that is installed offers none.
+func (a *App) Counters(ctx context.Context) (offered []source.Counter, problems []error) {
+	counting := sources.All.Here().Counting()
+	if len(counting) == 0 {
+		return nil, []error{fmt.Errorf("counters are unavailable on %s: they are read only on Linux", source.SystemName())}
+	}
+	var native []source.Counter
+	for _, s := range counting {
+		devices, own, err := s.Counters.Offered(ctx, a.Machine())
+		if err != nil {
+			problems = append(problems, err)
+		}
+		slices.Sort(devices)
+		devices = slices.Compact(devices)
+		for _, c := range s.Counters.Portable {
+			for _, device := range devices {
+				c.API, c.Device = s.API, device
+				offered = append(offered, c)
 			}
 		}
-		all = append(all, Counter{c, "cuda", presets})
+		for _, c := range own {
+			c.API = s.API
+			native = append(native, c)
+		}
 	}
-	for _, s := range vulkan.Statistics {
-		all = append(all, Counter{cuda.Counter{Name: s.Name, Unit: s.Unit, Meaning: s.Meaning}, "vulkan", []string{pipelinePreset}})
-	}
-	return all
+	return append(offered, native...), problems
 }
 
-// SplitCounters reads the value of OptionCounters.
-func SplitCounters(text string) ([]string, error) { return hip.ParseCounters(text) }
+// CheckCounters asks the devices about the vendors' own names in a workflow, which takes a moment.
+func (a *App) CheckCounters(ctx context.Context, w workflows.Workflow) error {
+	names, err := CountersOf(w)
+	for _, s := range sources.All.Here().Counting() {
+		if err == nil && s.Counters.Check != nil {
+			err = s.Counters.Check(ctx, a.Machine(), names)
+		}
+	}
+	return err
+}
 
-// withVulkanCounters turns the names of pipeline statistics into the option that reads them, which leaves the names
-// that are for CUDA or HIP. It refuses one that is spelt like a portable name and is none.
-func withVulkanCounters(request Request) (workflows.Workflow, error) {
-	w := request.Workflow
-	names, err := SplitCounters(w.Option(OptionCounters))
-	if err != nil {
-		return w, err
-	}
-	apis, known := map[string]string{}, []cuda.Counter{}
-	for _, c := range PortableCounters() {
-		for _, name := range append(c.Presets, c.Name) {
-			apis[name], known = c.API, append(known, cuda.Counter{Name: name})
-		}
-	}
-	var rest []string
+// tellOfUnreadCounters deals with the names that no source took. It refuses one that is spelt like a portable name and
+// is none.
+func tellOfUnreadCounters(config *engine.Config, names []string) error {
+	known := sources.All.PortableCounters()
 	for _, name := range names {
-		switch api := apis[strings.ToLower(name)]; {
-		case api == "vulkan":
-			_ = w.SetOption("profiling.statistics", "true") // a valid value
-		case api == "" && name == strings.ToLower(name) && !cuda.IsNative(name) && hipTool(request) == "":
-			return w, cuda.Unknown(name, known)
-		default:
-			rest = append(rest, name)
+		looksPortable := name == strings.ToLower(name) && !strings.Contains(name, "__")
+		if looksPortable && !slices.ContainsFunc(known, func(c source.Counter) bool { return c.IsNamed(name) }) {
+			return source.UnknownCounter(name, known)
 		}
 	}
-	return w, w.SetOption(OptionCounters, strings.Join(rest, " "))
+	if len(names) > 0 {
+		addNotice(config, "Counters are unavailable: they are read only from CUDA programs, and from HIP programs that run "+
+			"under AMD's rocprofv3. For Vulkan there is --counters pipeline.")
+	}
+	return nil
 }

@@ -58,15 +58,12 @@ func (a *App) ImportWorkflows(path string, replace bool) (report WorkflowImport,
 	if rdp.Recognises(source) {
 		return a.importRDP(source, replace)
 	}
-	w, err := workflows.Parse(source)
+	w, err := Offer.Parse(source)
 	if err != nil {
 		return report, err
 	}
 	if w, err = a.Store.Import(w, replace); err != nil {
 		return report, err
-	}
-	if err := w.Runnable(); err != nil {
-		report.Unmatched = append(report.Unmatched, err.Error())
 	}
 	report.addWorkflow(w)
 	return report, nil
@@ -89,7 +86,7 @@ func (a *App) importRDP(source tomlfile.Source, replace bool) (report WorkflowIm
 	stored := map[string]workflows.Workflow{}
 	for _, w := range contents.Workflows {
 		name := w.Name
-		if workflows.Reserved(name) {
+		if Offer.Reserved(name) {
 			w.Name += " (RDP)"
 		}
 		switch w, err = a.Store.Import(w, replace); {

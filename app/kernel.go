@@ -15,7 +15,10 @@ import (
 	"tracedeck/capture/agent"
 	"tracedeck/capture/engine"
 	"tracedeck/capture/kernel/saved"
+	"tracedeck/capture/sources/check"
+	"tracedeck/capture/sources/opencl"
 	"tracedeck/capture/trace"
+	"tracedeck/internal/option"
 	"tracedeck/workflows"
 )
 
@@ -82,11 +85,12 @@ func (a *App) fetch(ctx context.Context, request Request, kernel string, trigger
 		os.RemoveAll(dir)
 	}
 	request.Workflow, request.Output, request.Unlisted = workflows.Default(), filepath.Join(dir, "launch.tdk"), true
-	request.Workflow.Options = map[string]string{OptionSaveBuffers: "true", OptionSaveCap: "2GB", OptionHIP: "off"}
+	request.Workflow.Options = option.Values{opencl.SaveBuffers.Name: "true", opencl.SaveCap.Name: "2GB"}
+	request.Application.APIs = []string{opencl.Source.API}
 	trigger.Kernel = "^" + regexp.QuoteMeta(kernel) + "$"
 	request.Workflow.Trigger = trigger
 	if simulated {
-		request.Workflow.Modules = append(request.Workflow.Modules, workflows.ModuleCheck)
+		request.Workflow.Modules = append(request.Workflow.Modules, check.Module.Name)
 	}
 	if t, err = a.runToFirstDispatch(ctx, request); err == nil {
 		d, err = firstSaved(t, kernel)

@@ -2,8 +2,6 @@ package app
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -12,10 +10,7 @@ import (
 	"tracedeck/capture/agent"
 	"tracedeck/capture/engine"
 	"tracedeck/capture/engine/program"
-	"tracedeck/capture/engine/spool"
-	"tracedeck/capture/sources/cpu"
 	"tracedeck/capture/trace"
-	"tracedeck/internal/field"
 	"tracedeck/settings"
 	"tracedeck/workflows"
 )
@@ -42,13 +37,9 @@ type Request struct {
 	watched bool
 }
 
-// collectorMakers holds, for each host-side source, a function that returns nil or the maker of its collector for a
-// request. A source's file adds its own.
-var collectorMakers []func(*App, Request) (func() engine.Collector, error)
-
 // Start launches the program or attaches to it. "tracedeck ctl" reaches the capture until it is saved.
 func (a *App) Start(request Request) (*Run, error) {
-	if err := errors.Join(request.Workflow.Runnable(), request.Workflow.Trigger.Validate()); err != nil {
+	if err := request.Workflow.Trigger.Validate(); err != nil {
 		return nil, err
 	}
 	start := a.launch
@@ -64,7 +55,7 @@ func (a *App) Start(request Request) (*Run, error) {
 
 func (a *App) launch(request Request) (*Run, error) {
 	entry := request.Application
-	if err := entry.Validate(); err != nil {
+	if err := Offer.CheckApplication(entry); err != nil {
 		return nil, err
 	}
 	p := program.Program{
@@ -85,6 +76,11 @@ func (a *App) launch(request Request) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	whole := p
+	whole.Env = append(os.Environ(), p.Env...)
+	if err := a.plan(&config, request, &whole); err != nil {
+		return nil, err
+	}
 	config.Meta[trace.MetaDirectory] = settings.Absolute(cmp.Or(p.Dir, "."))
 	config.Meta[trace.MetaEnvironment] = trace.RedactEnvironment(entry.Env)
 	return engine.Launch(config, p)
@@ -99,19 +95,10 @@ func (a *App) attach(request Request) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return engine.Attach(config, target)
-}
-
-func (a *App) engine() (engine.Config, error) {
-	spoolDir, err := a.Paths.SpoolDir()
-	if err != nil {
-		return engine.Config{}, err
+	if err := a.plan(&config, request, nil); err != nil {
+		return nil, err
 	}
-	runtimeDir, err := a.Paths.RuntimeDir()
-	return engine.Config{
-		Folders: engine.Folders{Spool: spoolDir, Runtime: runtimeDir, Cache: a.Paths.Cache}, Log: a.Log, Saved: a.Catalogue,
-		Salvage: cpu.Salvage,
-	}, err
+	return engine.Attach(config, target)
 }
 
 func (a *App) configure(request Request, name string, command []string) (engine.Config, error) {
@@ -119,29 +106,7 @@ func (a *App) configure(request Request, name string, command []string) (engine.
 	if err != nil {
 		return config, err
 	}
-	if request.Workflow, err = withVulkanCounters(request); err != nil {
-		return config, err
-	}
 	t := request.Workflow.Trigger
-	config.Plan = spool.Plan{
-		FirstDispatch: t.Dispatches.Start, EndDispatch: t.Dispatches.End, FirstFrame: t.Frames.Start, EndFrame: t.Frames.End,
-		Skip: t.Skip, Count: t.Count, Delay: t.Delay, Duration: t.Duration, Kernel: t.Kernel, Marker: t.Marker,
-		NextFrames: t.NextFrames, Paused: t.Paused, Yields: request.watched,
-	}
-	if request.Workflow.Option("profiling.statistics") == "true" {
-		config.Plan.Modules |= spool.PipelineStatistics
-	}
-	config.Plan.SaveBytes = saveBytes(request.Workflow)
-	if err := planCUDA(request, &config.Plan); err != nil {
-		return config, err
-	}
-	if request.Workflow.Has(workflows.ModuleMemory) {
-		config.Plan.Modules |= spool.MemoryModule
-	}
-	planRaytracing(request.Workflow, &config.Plan)
-	if config.Plan.CapBytes, err = field.ParseSize(os.Getenv("TRACEDECK_SPOOL_CAP")); err != nil {
-		return config, fmt.Errorf("TRACEDECK_SPOOL_CAP: %w", err)
-	}
 	config.KeepLast, config.MaxBytes = t.KeepLast, t.MaxSize
 	config.APIs, config.Repeat, config.Rank = request.Application.APIs, request.Repeat, launcherRank(os.Getenv)
 	config.Meta = map[string]string{
@@ -165,8 +130,7 @@ func (a *App) configure(request Request, name string, command []string) (engine.
 	if request.Unlisted {
 		config.Saved = nil
 	}
-	config.Collectors, err = a.collectorsFor(request)
-	return config, err
+	return config, nil
 }
 
 func (a *App) outputFor(request Request, name string, rank int64) (func(pid int) string, error) {
@@ -187,64 +151,4 @@ func (a *App) outputFor(request Request, name string, rank int64) (func(pid int)
 		path, _ := expand(pid) // the pid cannot make it fail
 		return settings.Absolute(path)
 	}, err
-}
-
-func (a *App) collectorsFor(request Request) (func() []engine.Collector, error) {
-	var makers []func() engine.Collector
-	for _, makerFor := range collectorMakers {
-		maker, err := makerFor(a, request)
-		if err != nil {
-			return nil, err
-		}
-		if maker != nil {
-			makers = append(makers, maker)
-		}
-	}
-	if makers == nil {
-		return nil, nil
-	}
-	return func() (collectors []engine.Collector) {
-		for _, maker := range makers {
-			collectors = append(collectors, maker())
-		}
-		return collectors
-	}, nil
-}
-
-// Sample returns the bundled OpenCL program, ready to launch.
-func (a *App) Sample() (workflows.Application, error) {
-	config, err := a.engine()
-	if err != nil {
-		return workflows.Application{}, err
-	}
-	path, err := engine.Unpack(config.Folders, agent.Sample)
-	return workflows.Application{Program: path}, err
-}
-
-// Leftovers lists the spools of captures whose recorder did not finish.
-func (a *App) Leftovers() ([]engine.Leftover, error) {
-	dir, err := a.Paths.SpoolDir()
-	if err != nil {
-		return nil, err
-	}
-	all, err := engine.Leftovers(dir)
-	for i, left := range all {
-		if left.Output == "" { // its manifest is damaged
-			all[i].Output = filepath.Join(a.CapturesDir(), "recovered-"+filepath.Base(left.Dir)+trace.Extension)
-		}
-	}
-	return all, err
-}
-
-// Recover turns a leftover into a capture, at output or else where it was to be saved.
-func (a *App) Recover(left engine.Leftover, output string) engine.Result {
-	config, err := a.engine()
-	if err == nil && output != "" {
-		config.Saved, err = a.Replacing(output), trace.CheckReplace(output)
-	}
-	if err != nil {
-		return engine.Result{Err: err}
-	}
-	config.Saved = a.marking(config.Saved)
-	return left.Recover(config, output)
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"tracedeck/capture/agent"
-	"tracedeck/capture/engine"
 	"tracedeck/capture/engine/spool"
 	"tracedeck/capture/sources/source"
 )
@@ -30,7 +29,7 @@ func (a *App) ShellEnvironment(env []string) ([]string, error) {
 	if _, err := spool.PrepareRuntime(config.Runtime); err != nil {
 		return nil, err
 	}
-	launch, err := engine.Prepare(config.Folders, source.Env(env), "", library)
+	launch, err := config.Prepare(source.Env(env), "", library)
 	if err != nil {
 		return nil, err
 	}

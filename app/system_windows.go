@@ -2,16 +2,13 @@ package app
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"runtime"
-	"strings"
 	"syscall"
 
 	"golang.org/x/sys/windows"
 
 	"tracedeck/capture/agent"
-	"tracedeck/capture/engine"
 	"tracedeck/capture/engine/program"
 	"tracedeck/capture/engine/spool"
 )
@@ -50,14 +47,14 @@ func (a *App) StartDormant(command []string) (*program.Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	library, err := engine.Unpack(config.Folders, agent.Library)
+	library, err := config.Unpack(agent.Library)
 	if err != nil {
 		return nil, err
 	}
 	if _, err := spool.PrepareRuntime(config.Runtime); err != nil {
 		return nil, err
 	}
-	launch, err := engine.Prepare(config.Folders, os.Environ(), path, library)
+	launch, err := config.Prepare(os.Environ(), path, library)
 	if err != nil {
 		return nil, err
 	}
@@ -68,42 +65,3 @@ func (a *App) StartDormant(command []string) (*program.Process, error) {
 
 // renewShellAgent can do nothing: a shell passes on the agent that is loaded in it.
 func (a *App) renewShellAgent() error { return nil }
-
-// It comes first, so that no other source answers for something that Windows lacks.
-func init() {
-	collectorMakers = append([]func(*App, Request) (func() engine.Collector, error){refuseUnavailable}, collectorMakers...)
-}
-
-// refuseUnavailable keeps what Windows lacks from becoming an empty capture. All goes on, and says what it left out.
-func refuseUnavailable(_ *App, request Request) (func() engine.Collector, error) {
-	w := request.Workflow
-	switch {
-	case w.Available() != nil:
-		return nil, fmt.Errorf("the %w", w.Available())
-	case w.Option(OptionHIP) == "on":
-		return nil, errors.New("HIP is unavailable on Windows: it is captured through AMD's rocprofv3, which runs only on Linux")
-	case !request.Application.Captures("opencl"):
-		return nil, fmt.Errorf("the application's entry allows only %s, which is unavailable on Windows: only OpenCL is captured here",
-			strings.Join(request.Application.APIs, " and "))
-	case w.Lacking() == nil:
-		return nil, nil
-	}
-	var notices lacking
-	for _, m := range w.Lacking() {
-		notices.texts = append(notices.texts, fmt.Sprintf("The %s module is %s.", m.Label, m.Unavailable()))
-	}
-	return func() engine.Collector { return notices }, nil
-}
-
-// lacking tells the capture's reader which modules are missing.
-type lacking struct {
-	atClose
-	texts []string
-}
-
-func (l lacking) Close(out engine.Output, _ func(string, int, int)) error {
-	for _, text := range l.texts {
-		out.Writer().Notice(text)
-	}
-	return nil
-}

@@ -31,7 +31,7 @@ type Application struct {
 // Name returns the file name of the script, or else of the program.
 func (a Application) Name() string { return filepath.Base(cmp.Or(a.Script(), a.Program)) }
 
-// Captures reports whether the API filter lets an API such as "opencl" through.
+// Captures reports whether the API filter lets an API through.
 func (a Application) Captures(api string) bool {
 	return len(a.APIs) == 0 || slices.Contains(a.APIs, strings.ToLower(api))
 }
@@ -44,11 +44,6 @@ func (a Application) Validate() error {
 	for _, variable := range a.Env {
 		if name, _, ok := strings.Cut(variable, "="); !ok || name == "" {
 			return field.Errorf("env", "%q is not of the form NAME=VALUE", variable)
-		}
-	}
-	for _, api := range a.APIs {
-		if !slices.Contains(knownAPIs, api) {
-			return field.Errorf("apis", "%q is not one of %s", api, strings.Join(APIs(), ", "))
 		}
 	}
 	return nil

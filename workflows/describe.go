@@ -124,12 +124,13 @@ func CommandLine(w Workflow, t Trigger, a Application) string {
 	return words.Join(append(append(command, "--", a.Program), a.Args...)...)
 }
 
-// CommandLine returns a shell command that does what the workflow does. It spells the workflow out in flags where
-// they can say it all, so that it also works for someone who does not have the workflow.
-func (w Workflow) CommandLine() string {
-	for _, builtIn := range offered(builtIns()) {
-		if builtIn.Trigger = w.Trigger; !w.BuiltIn && builtIn.CapturesLike(w) {
-			return CommandLine(Workflow{Name: builtIn.Name}, w.Trigger, Application{})
+// CommandLine returns a shell command that does what a workflow does. It spells the workflow out in flags where they
+// can say it all, so that it also works for someone who does not have the workflow.
+func (o Offer) CommandLine(w Workflow) string {
+	for _, like := range o.builtIns() {
+		like.Trigger = w.Trigger
+		if !w.BuiltIn && like.CapturesLike(w) {
+			return CommandLine(Workflow{Name: like.Name}, w.Trigger, Application{})
 		}
 	}
 	return CommandLine(Workflow{Name: w.Name}, w.Trigger, Application{})

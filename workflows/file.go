@@ -31,7 +31,7 @@ func (w Workflow) toFile() workflowFile {
 		Version: tomlfile.Version, ID: w.ID.String(), Name: w.Name, Description: w.Description, Modules: w.Modules,
 		Output: w.Output, Trigger: tomlfile.Table{}, Options: tomlfile.Table{},
 	}
-	for _, f := range triggerFields {
+	for _, f := range TriggerFields {
 		if text := f.Get(w.Trigger); text != f.Get(Trigger{}) {
 			file.Trigger.Put(f.Name, text)
 		}
@@ -67,7 +67,7 @@ func (w Workflow) write(path string) error {
 }
 
 // Parse reads a workflow file in which every key may be missing: the name defaults to that of the file.
-func Parse(source tomlfile.Source) (Workflow, error) {
+func (o Offer) Parse(source tomlfile.Source) (Workflow, error) {
 	file := workflowFile{Modules: []string{ModuleProfiling}}
 	if err := source.Decode(&file); err != nil {
 		return Workflow{}, err
@@ -77,25 +77,26 @@ func Parse(source tomlfile.Source) (Workflow, error) {
 	}
 	name := TidyName(cmp.Or(file.Name, strings.TrimSuffix(filepath.Base(source.Path), filepath.Ext(source.Path))))
 	w := Workflow{ID: idOf(name), Name: name, Description: file.Description, Output: file.Output, File: source.Path, source: source.Text}
-	if err := w.fill(file); err != nil {
+	if err := o.fill(&w, file); err != nil {
 		return Workflow{}, source.Blame(err)
 	}
 	return w, nil
 }
 
-func (w *Workflow) fill(file workflowFile) (err error) {
+func (o Offer) fill(w *Workflow, file workflowFile) (err error) {
 	if file.ID != "" {
 		if w.ID, err = uuid.Parse(file.ID); err != nil || w.ID == uuid.Nil {
 			return field.Errorf("id", "%q is not a UUID; remove the line to get one", file.ID)
 		}
 	}
-	if err := w.SetModules(file.Modules); err != nil {
+	if err := o.SetModules(w, file.Modules); err != nil {
 		return err
 	}
 	if err := file.Trigger.Each(w.Trigger.Set); err != nil {
 		return field.Within("trigger", err)
 	}
-	if err := file.Options.Each(w.SetOption); err != nil {
+	setOption := func(name, text string) error { return o.SetOption(w, name, text) }
+	if err := file.Options.Each(setOption); err != nil {
 		return field.Within("options", err)
 	}
 	return w.Validate()
@@ -121,7 +122,7 @@ func (a Application) toFile() applicationFile {
 	return file
 }
 
-func parseApplication(source tomlfile.Source) (a Application, err error) {
+func (o Offer) parseApplication(source tomlfile.Source) (a Application, err error) {
 	var file applicationFile
 	if err := source.Decode(&file); err != nil {
 		return a, err
@@ -141,7 +142,7 @@ func parseApplication(source tomlfile.Source) (a Application, err error) {
 			return a, source.Blame(field.Errorf("workflow", "%q is not the id of a workflow; \"tracedeck workflow show\" prints it", file.Workflow))
 		}
 	}
-	if err := a.Validate(); err != nil {
+	if err := o.CheckApplication(a); err != nil {
 		return a, source.Blame(err)
 	}
 	return a, nil

@@ -126,4 +126,4 @@ func (s *Store) editHosts(change func([]Host) ([]Host, error)) error {
 }
 
 // On returns the same store, but with the applications of a host in place of this machine's. "" is this machine.
-func (s *Store) On(host string) *Store { return &Store{s.dir, host} }
+func (s *Store) On(host string) *Store { return &Store{dir: s.dir, offer: s.offer, host: host} }

@@ -7,7 +7,7 @@ import (
 )
 
 func TestHostsAreReadAsPeopleSaveThem(t *testing.T) {
-	s := NewStore(t.TempDir())
+	s := NewStore(t.TempDir(), offer)
 	for text, want := range map[string]string{
 		"\ufeff[[Host]]\r\n\r\nName = 'Lab'\r\nprefix = 'srun'\r\n": "",
 		"[[host]]\nname = 'lab'\nprefx = 'srun'\n":                  "unknown key",
@@ -26,7 +26,7 @@ func TestHostsAreReadAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestCommentsStayWithTheirHost(t *testing.T) {
-	s := NewStore(t.TempDir())
+	s := NewStore(t.TempDir(), offer)
 	const typed = "[[host]]\nname = 'old'\nprefix = 'srun'\n\n# the lab\n[[host]]\nname = 'lab'\n\n" +
 		"# the cluster\n[[host]]\nprefix = 'srun' # one GPU\nname = 'cluster'\n"
 	if err := os.WriteFile(s.hostsPath(), []byte(typed), 0o600); err != nil {
@@ -43,7 +43,7 @@ func TestCommentsStayWithTheirHost(t *testing.T) {
 }
 
 func TestEachHostHasItsOwnApplicationsWithPathsAsTyped(t *testing.T) {
-	s := NewStore(t.TempDir())
+	s := NewStore(t.TempDir(), offer)
 	w := Default()
 	w.Name = "Mine"
 	w, err := s.AddWorkflow(w)

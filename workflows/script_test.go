@@ -10,7 +10,7 @@ import (
 func TestEachScriptHasItsOwnEntry(t *testing.T) {
 	dir := t.TempDir()
 	t.Chdir(dir)
-	s := NewStore(filepath.Join(dir, "config"))
+	s := NewStore(filepath.Join(dir, "config"), offer)
 	for _, name := range []string{"a.py", "b.py", "other/a.py", "own.py", "bin/python3", "bin/torchrun", "bin/lint"} {
 		write(t, filepath.Join(dir, name), "")
 	}
@@ -51,7 +51,7 @@ func TestEachScriptHasItsOwnEntry(t *testing.T) {
 }
 
 func TestAHostsScriptMayBeUnderItsHome(t *testing.T) {
-	s := NewStore(t.TempDir()).On("gpu3")
+	s := NewStore(t.TempDir(), offer).On("gpu3")
 	must(s.AddApplication(Application{Program: "python3", Args: []string{"a.py"}, Dir: "~/lab"}))
 	for script, want := range map[string]bool{"/users/me/lab/a.py": true, "/users/me/lab/b.py": false, "/users/me/a.py": false} {
 		running := Process{Path: "/usr/bin/python3", Args: []string{"python3", filepath.Base(script)}, Script: script, Home: "/users/me"}

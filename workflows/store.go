@@ -25,12 +25,13 @@ var ErrNotFound = errors.New("not found")
 // other processes at once, and it is safe for concurrent use. A damaged file is left alone and reported as a problem
 // beside everything that did load.
 type Store struct {
-	dir  string
-	host string // whose applications it deals with; see On
+	dir   string
+	offer Offer
+	host  string // whose applications it deals with; see On
 }
 
 // NewStore returns the store in dir, which is created by the first edit.
-func NewStore(dir string) *Store { return &Store{dir: dir} }
+func NewStore(dir string, offer Offer) *Store { return &Store{dir: dir, offer: offer} }
 
 // Dirs returns the folders whose files the store reads.
 func (s *Store) Dirs() []string {

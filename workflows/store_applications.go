@@ -27,7 +27,7 @@ func (s *Store) loadApplications() (entries []Application, problems []error) {
 func (s *Store) loadEveryApplication() (entries []Application, problems []error) {
 	fileOf := map[[3]string]string{}
 	problems = s.eachFile(applicationsDir, func(source tomlfile.Source) error {
-		a, err := parseApplication(source)
+		a, err := s.offer.parseApplication(source)
 		if err != nil {
 			return err
 		}
@@ -160,7 +160,7 @@ func (s *Store) saveApplication(a *Application, old Application, entries []Appli
 	if typed.Script() == old.Script() {
 		a.Args = typed.Args // and likewise a script, whatever is in the current folder
 	}
-	if err := a.Validate(); err != nil {
+	if err := s.offer.CheckApplication(*a); err != nil {
 		return err
 	}
 	if info, err := os.Stat(a.Program); err == nil && a.Host == "" && info.IsDir() && !isBareName(a.Program) {

@@ -13,7 +13,18 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"tracedeck/internal/option"
 	"tracedeck/internal/tomlfile"
+)
+
+var (
+	depth = option.Option{Name: "profiling.depth", Default: "8", Max: 64}
+	offer = Offer{APIs: []string{"opencl", "vulkan"}, Modules: []option.Module{
+		{Name: ModuleProfiling, Options: []option.Option{depth}},
+		{Name: "memory", Workflow: "Memory Trace"},
+		{Name: "slow", Label: "Slow", Workflow: "Slow", Distorts: true},
+		{Name: "absent", Label: "Absent", Unavailable: "unavailable here"},
+	}}
 )
 
 func must[T any](value T, err error) T {
@@ -41,7 +52,7 @@ func TestAnyWorkflowSurvivesItsFile(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := named(rapid.StringMatching(`[!-~őß中]( ?[!-~]){0,9}`).Draw(t, "name"))
 		w.BuiltIn, w.Description, w.Trigger = false, rapid.String().Draw(t, "description"), triggers().Draw(t, "trigger")
-		got, err := Parse(tomlfile.Source{Text: string(must(w.TOML()))})
+		got, err := offer.Parse(tomlfile.Source{Text: string(must(w.TOML()))})
 		if diff := cmp.Diff(w, got); err != nil || diff != "" {
 			t.Fatal(err, diff)
 		}
@@ -49,22 +60,18 @@ func TestAnyWorkflowSurvivesItsFile(t *testing.T) {
 }
 
 func TestOptionsSurviveTheirFile(t *testing.T) {
-	original := knownModules
-	t.Cleanup(func() { knownModules = original })
-	knownModules = slices.Clone(original)
-	knownModules[0].Options = []Option{{Name: "profiling.depth", Default: "8", Max: 64}}
 	w := named("deep")
-	if err := w.SetOption("Profiling.Depth", "32"); err != nil {
+	if err := offer.SetOption(&w, "Profiling.Depth", "32"); err != nil {
 		t.Fatal(err)
 	}
 	text := string(must(w.TOML()))
-	if got := must(Parse(tomlfile.Source{Text: text})); got.IntOption("profiling.depth") != 32 || !strings.Contains(text, "[options.profiling]\ndepth = 32") {
+	if got := must(offer.Parse(tomlfile.Source{Text: text})); got.Options.Int(depth) != 32 || !strings.Contains(text, "[options.profiling]\ndepth = 32") {
 		t.Errorf("got %+v from\n%s", got, text)
 	}
 }
 
 func TestBindingSurvivesRenameAndGuardsDelete(t *testing.T) {
-	s := NewStore(t.TempDir())
+	s := NewStore(t.TempDir(), offer)
 	program := write(t, filepath.Join(t.TempDir(), `az "én" programom`), "")
 	w := must(s.AddWorkflow(named("Lab")))
 	must(s.AddApplication(Application{Program: program, Workflow: w.ID}))
@@ -83,32 +90,34 @@ func TestBindingSurvivesRenameAndGuardsDelete(t *testing.T) {
 	}
 }
 
-func TestBuiltInsAreReadOnlyAndOfferedOnlyIfTheyWork(t *testing.T) {
-	original := working
-	t.Cleanup(func() { working = original })
-	working = []string{ModuleProfiling}
-	s := NewStore(t.TempDir())
+func TestBuiltInsAreReadOnlyAndFollowFromTheOffer(t *testing.T) {
+	s := NewStore(t.TempDir(), offer)
 	_, editErr := s.EditWorkflow("profiling", func(*Workflow) error { return nil })
 	_, addErr := s.AddWorkflow(named("memory TRACE"))
-	_, findErr := s.Workflow("raytracing")
 	for want, err := range map[string]error{
-		"read-only": editErr, "built in": s.DeleteWorkflow("All", true), "reserved": addErr, "needs the raytracing module": findErr,
+		"read-only": editErr, "built in": s.DeleteWorkflow("All", true), "reserved": addErr,
+		"Absent module is unavailable here": offer.Available(Workflow{Modules: []string{"absent"}}),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	later := Workflow{Modules: []string{ModuleMemory}, Trigger: Trigger{Frames: Range{1, 2}}}
-	if later.Runnable() == nil || !later.WithinReach().CapturesLike(Default()) {
-		t.Errorf("within reach: %+v", later.WithinReach())
+	list, _ := s.Workflows()
+	var got []string
+	for _, w := range list {
+		got = append(got, fmt.Sprint(w.Name, w.Modules, offer.Available(w)))
 	}
-	if list, _ := s.Workflows(); len(list) != 2 || list[1].Name != "All" || list[1].Runnable() != nil {
-		t.Errorf("offered: %+v", list)
+	want := []string{
+		"Profiling[profiling] <nil>", "Memory Trace[profiling memory] <nil>", "Slow[profiling slow] <nil>",
+		"All[profiling memory absent] <nil>",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }
 
 func TestOneEntryForAProgramByAnyPath(t *testing.T) {
-	s, dir := NewStore(t.TempDir()), t.TempDir()
+	s, dir := NewStore(t.TempDir(), offer), t.TempDir()
 	program := write(t, filepath.Join(dir, "bin", "saxpy"), "")
 	if err := os.Symlink(program, filepath.Join(dir, "link")); err != nil {
 		t.Fatal(err)
@@ -152,7 +161,7 @@ func TestDamagedFilesAreNamedKeptAndSkipped(t *testing.T) {
 		"name = \"x\"\nid = \"" + idOf("Good").String() + "\"": ":2: id: workflow \"Good\" has the same id",
 		"": ": the file is empty",
 	} {
-		s := NewStore(t.TempDir())
+		s := NewStore(t.TempDir(), offer)
 		write(t, filepath.Join(s.dir, workflowsDir, "a.toml"), "\ufeffNAME = 'Good'\r\n[trigger]\r\ncount = '5'\r\n")
 		bad := write(t, filepath.Join(s.dir, workflowsDir, "bad.toml"), text)
 		if problems := s.Problems(); len(problems) != 1 || !strings.HasPrefix(problems[0].Error(), bad+want) {
@@ -166,7 +175,7 @@ func TestDamagedFilesAreNamedKeptAndSkipped(t *testing.T) {
 }
 
 func TestCommentsSurviveAnEdit(t *testing.T) {
-	s := NewStore(t.TempDir())
+	s := NewStore(t.TempDir(), offer)
 	write(t, filepath.Join(s.dir, workflowsDir, "lab.toml"), `# For week 3
 Name = "Lab #3" # as on the handout
 [trigger]
@@ -197,18 +206,18 @@ skip = 6
 
 func TestConcurrentEditsAreAllKept(t *testing.T) {
 	dir := t.TempDir()
-	w := must(NewStore(dir).AddWorkflow(named("shared")))
+	w := must(NewStore(dir, offer).AddWorkflow(named("shared")))
 	var editors sync.WaitGroup
 	for i := range 12 {
 		editors.Go(func() {
-			s := NewStore(dir)
+			s := NewStore(dir, offer)
 			must(s.EditWorkflow(w.ID.String(), func(w *Workflow) error { w.Trigger.Count++; w.Name = fmt.Sprint("name ", i); return nil }))
 			must(s.EditWatch(func(w *Watch) error { w.Blocklist = append(w.Blocklist, fmt.Sprint(i)); return nil }))
 			_, _ = s.AddApplication(Application{Program: "/bin/one"}) // all but one are refused
 		})
 	}
 	editors.Wait()
-	s := NewStore(dir)
+	s := NewStore(dir, offer)
 	entries, _ := s.Applications()
 	count, added := must(s.Workflow(w.ID.String())).Trigger.Count, len(must(s.Watch()).Blocklist)-len(DefaultBlocklist())
 	if count != 12 || added != 12 || len(entries) != 1 || len(s.Problems()) != 0 {
@@ -217,7 +226,7 @@ func TestConcurrentEditsAreAllKept(t *testing.T) {
 }
 
 func TestTextThatCannotBeStoredIsRefused(t *testing.T) {
-	s := NewStore(t.TempDir())
+	s := NewStore(t.TempDir(), offer)
 	if _, err := s.AddApplication(Application{Program: "/bin/\xff"}); err == nil || len(s.Problems()) > 0 {
 		t.Errorf("got %v and %v", err, s.Problems())
 	}

@@ -14,12 +14,12 @@ import (
 	"tracedeck/internal/tomlfile"
 )
 
-// loadWorkflows returns every built-in, working or not, and then the user's workflows by name.
+// loadWorkflows returns the built-ins and then the user's workflows by name.
 func (s *Store) loadWorkflows() (all []Workflow, problems []error) {
-	all = builtIns()
+	all = s.offer.builtIns()
 	fixed := len(all)
 	problems = s.eachFile(workflowsDir, func(source tomlfile.Source) error {
-		w, err := Parse(source)
+		w, err := s.offer.Parse(source)
 		if err != nil {
 			return err
 		}
@@ -64,24 +64,16 @@ func freeName(all []Workflow, wanted string) string {
 	return name
 }
 
-func offered(all []Workflow) []Workflow {
-	return slices.DeleteFunc(slices.Clone(all), func(w Workflow) bool { return w.BuiltIn && w.Runnable() != nil })
-}
-
-// Workflows returns the built-ins that work, then the user's own by name, and the files that did not load.
+// Workflows returns the built-ins, then the user's own by name, and the files that did not load.
 func (s *Store) Workflows() (list []Workflow, problems []error) {
 	defer tomlfile.View(s.dir)()
-	all, problems := s.loadWorkflows()
-	return offered(all), problems
+	return s.loadWorkflows()
 }
 
-// Workflow finds a workflow by its id or by its name in any letter case. Check Runnable before capturing with it.
+// Workflow finds a workflow by its id or by its name in any letter case.
 func (s *Store) Workflow(nameOrID string) (Workflow, error) {
 	defer tomlfile.View(s.dir)()
 	w, _, err := s.findWorkflow(nameOrID)
-	if err == nil && w.BuiltIn {
-		err = w.Runnable()
-	}
 	return w, err
 }
 
@@ -91,7 +83,7 @@ func (s *Store) findWorkflow(nameOrID string) (w Workflow, all []Workflow, err e
 		return all[i], all, nil
 	}
 	var names []string
-	for _, w := range offered(all) {
+	for _, w := range all {
 		names = append(names, w.Name)
 	}
 	return w, all, notFound(fmt.Sprintf("workflow %q", nameOrID), "there are: "+strings.Join(names, ", "), problems)
@@ -104,9 +96,6 @@ func (s *Store) findOwnWorkflow(nameOrID string) (w Workflow, all []Workflow, er
 	return w, all, err
 }
 
-// Reserved reports whether a built-in workflow has this name, in this release or a later one.
-func Reserved(name string) bool { return indexOfWorkflow(builtIns(), name) >= 0 }
-
 // FreeName returns wanted, with a number added if a workflow has that name.
 func (s *Store) FreeName(wanted string) string {
 	defer tomlfile.View(s.dir)()
@@ -117,7 +106,7 @@ func (s *Store) FreeName(wanted string) string {
 // save validates w and writes it, to a new file if it has none.
 func (s *Store) save(w *Workflow, all []Workflow) error {
 	w.Name, w.BuiltIn = TidyName(w.Name), false
-	if err := w.Validate(); err != nil {
+	if err := s.offer.Check(*w); err != nil {
 		return err
 	}
 	if err := nameIsFree(all, w.Name, w.ID); err != nil {
@@ -208,7 +197,7 @@ var ErrDiffers = errors.New("is already here with other contents")
 // taken gets a number. A stored version that differs is overwritten only if replace is set; otherwise it is
 // returned with ErrDiffers.
 func (s *Store) Import(w Workflow, replace bool) (Workflow, error) {
-	if indexOfWorkflow(builtIns(), w.ID.String()) >= 0 {
+	if indexOfWorkflow(s.offer.builtIns(), w.ID.String()) >= 0 {
 		w.ID = uuid.NewSHA1(w.ID, []byte("imported"))
 	}
 	err := tomlfile.Edit(s.dir, func() error {

@@ -1,11 +1,6 @@
 package workflows
 
-// APIsNote says which APIs this system lacks.
-const APIsNote = ""
-
 // notInNames holds the characters that a macro's value may not bring into a file's name.
 const notInNames = `/\`
 
 func foldName(name string) string { return name }
-
-func unavailable(string) string { return "" }

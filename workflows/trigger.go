@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp/syntax"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -81,7 +80,8 @@ func part[V any](f TriggerField, at func(*Trigger) *V, parse func(string) (V, er
 	return f
 }
 
-var triggerFields = []TriggerField{
+// TriggerFields lists the parts of a trigger, in the order of a form.
+var TriggerFields = []TriggerField{
 	part(TriggerField{Name: "dispatches", Label: "Dispatches", Example: "10:100", Help: "record dispatches `A:B`, counted from 0 in each process; B is excluded, and A: runs to the end"},
 		func(t *Trigger) *Range { return &t.Dispatches }, ParseRange, Range.String),
 	part(TriggerField{Name: "frames", Label: "Frames", Example: "100:110", Help: "record frames `A:B`, counted from 0 in each process; B is excluded"},
@@ -137,14 +137,9 @@ func parseKernel(text string) (string, error) {
 	return parseMarker(text)
 }
 
-// TriggerFields returns the parts of a trigger that work, in the order of a form.
-func TriggerFields() []TriggerField {
-	return slices.DeleteFunc(slices.Clone(triggerFields), func(f TriggerField) bool { return !Works(f.Name) })
-}
-
 // Set parses text into the part that has this flag name. Empty text clears the part. Errors are *field.Error.
 func (t *Trigger) Set(name, text string) error {
-	f, err := field.Find(triggerFields, name)
+	f, err := field.Find(TriggerFields, name)
 	if err != nil {
 		return err
 	}
@@ -153,7 +148,7 @@ func (t *Trigger) Set(name, text string) error {
 
 // Validate returns a *field.Error for the first part that is wrong, alone or with the others.
 func (t Trigger) Validate() error {
-	for _, f := range triggerFields {
+	for _, f := range TriggerFields {
 		if err := f.Set(&Trigger{}, f.Get(t)); err != nil {
 			return err
 		}
@@ -164,10 +159,20 @@ func (t Trigger) Validate() error {
 	return nil
 }
 
+// Parts names those that are in use, by their flags.
+func (t Trigger) Parts() (names []string) {
+	for _, f := range TriggerFields {
+		if f.Get(t) != f.Get(Trigger{}) {
+			names = append(names, f.Name)
+		}
+	}
+	return names
+}
+
 // Flags returns the flags of "tracedeck record" that turn the trigger base into t.
 func (t Trigger) Flags(base Trigger) []string {
 	var flags []string
-	for _, f := range triggerFields {
+	for _, f := range TriggerFields {
 		switch text := f.Get(t); {
 		case text == f.Get(base):
 		case f.Switch && text == "true":

@@ -52,18 +52,3 @@ func TestWatchAdmits(t *testing.T) {
 		t.Error("listed mode admits the wrong programs")
 	}
 }
-
-func TestOptions(t *testing.T) {
-	rate := Option{Default: "1000", Min: 1, Max: 5000}
-	for _, c := range []struct {
-		option     Option
-		text, want string
-	}{
-		{rate, "", "1000"}, {rate, " 099", "99"}, {rate, "0", ""}, {rate, "5001", ""},
-		{Option{Default: "false"}, "Yes", "true"}, {Option{Choices: []string{"fp", "dwarf"}}, "DWARF", "dwarf"},
-	} {
-		if got, err := c.option.Parse(c.text); got != c.want || (err != nil) != (c.want == "") {
-			t.Errorf("%q gives %q, %v; want %q", c.text, got, err, c.want)
-		}
-	}
-}

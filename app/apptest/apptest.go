@@ -10,6 +10,9 @@ import (
 	"tracedeck/settings"
 )
 
+// A test that has an App stands in for the binary when that runs itself again.
+func init() { app.Init() }
+
 // New returns an App whose folders are all temporary.
 func New(t testing.TB) *app.App {
 	t.Helper()

@@ -19,8 +19,6 @@ import (
 	"tracedeck/internal/units"
 )
 
-func init() { register(newAnalyze) }
-
 // analyzeCommand holds the flags, and what they come to.
 type analyzeCommand struct {
 	cmd                              *cobra.Command

@@ -18,8 +18,6 @@ import (
 	"tracedeck/workflows"
 )
 
-func init() { register(newApplication) }
-
 func newApplication() *cobra.Command {
 	group := listingGroup("app", "List programs, how they are launched, and the workflow bound to each", newApplicationList,
 		newApplicationAdd(), newApplicationEdit(), newApplicationBind(), newApplicationRemove())
@@ -59,7 +57,7 @@ func addApplicationFlags(cmd *cobra.Command) *cobra.Command {
 	flags.String("cwd", "", "launch the program in this `DIR`")
 	flags.StringArray("env", nil, "add `NAME=VALUE` to the program's environment")
 	flags.String("cpus", "", "run the program on this `LIST` of processors, such as 0-3,8")
-	flags.StringSlice("api", nil, "capture only this `LIST` of APIs, from: "+strings.Join(workflows.APIs(), ", "))
+	flags.StringSlice("api", nil, "capture only this `LIST` of APIs, from: "+strings.Join(app.Offer.APIs, ", "))
 	return cmd
 }
 
@@ -90,7 +88,7 @@ func applicationChange(a *app.App, cmd *cobra.Command, args []string) (func(*wor
 		if apis, _ := flags.GetStringSlice("api"); flags.Changed("api") {
 			entry.APIs = apis
 			for _, api := range apis {
-				if _, err := field.ParseChoice(api, workflows.APIs()); err != nil {
+				if _, err := field.ParseChoice(api, app.Offer.APIs); err != nil {
 					return fmt.Errorf("--api: %w", err)
 				}
 			}

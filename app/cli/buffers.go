@@ -9,41 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tracedeck/app"
 	"tracedeck/capture/kernel/saved"
 	"tracedeck/capture/report"
 	"tracedeck/capture/trace"
 	"tracedeck/internal/field"
 	"tracedeck/internal/tabular"
 )
-
-func init() {
-	register(newBuffers)
-	workflowFlags = append(workflowFlags, struct {
-		add   func(*cobra.Command)
-		apply func(*cobra.Command, *app.Request) error
-	}{addSaveFlags, applySaveFlags})
-}
-
-func addSaveFlags(cmd *cobra.Command) {
-	cmd.Flags().Bool("save-buffers", false, "save the arguments and buffers of each OpenCL dispatch, to view and replay them")
-	cmd.Flags().String("save-cap", "256MB", "save buffers, up to `SIZE` in all")
-}
-
-func applySaveFlags(cmd *cobra.Command, request *app.Request) error {
-	save, limit := cmd.Flags().Lookup("save-buffers"), cmd.Flags().Lookup("save-cap")
-	if limit.Changed {
-		if err := request.Workflow.SetOption(app.OptionSaveCap, limit.Value.String()); err != nil {
-			return fmt.Errorf("--save-cap: %w", field.Cause(err))
-		}
-	}
-	if save.Changed {
-		return request.Workflow.SetOption(app.OptionSaveBuffers, save.Value.String())
-	} else if limit.Changed {
-		return request.Workflow.SetOption(app.OptionSaveBuffers, "true")
-	}
-	return nil
-}
 
 type buffersFlags struct {
 	dispatch                         int64

@@ -20,8 +20,6 @@ import (
 	"tracedeck/settings"
 )
 
-func init() { register(newCaptures) }
-
 func newCaptures() *cobra.Command {
 	cmd := listingGroup("captures", "List, search and look after saved captures", newCapturesList,
 		newCapturesAdd(), newCapturesRename(), newCapturesDelete(), newCapturesReveal(), newCapturesPrune(),

@@ -17,8 +17,6 @@ import (
 // exitRegression is the status of compare when something became slower than --fail-over allows.
 const exitRegression = 1
 
-func init() { register(newCompare) }
-
 func newCompare() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "compare BASE [NEW]",

@@ -10,16 +10,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"tracedeck/app"
-	"tracedeck/app/doctor"
-	"tracedeck/capture/sources/cuda"
 	"tracedeck/internal/atomicfile"
 	"tracedeck/internal/tabular"
+	"tracedeck/internal/textfile"
 )
 
 // counterList matches the start of a file that has one name on each line, or a comment.
-var counterList = regexp.MustCompile(`\A\x{feff}?(([A-Za-z][\w.:\[\]]*|#.*)?[ \r]*(\n|\z))+\z`)
-
-func init() { register(newCounters) }
+var counterList = regexp.MustCompile(`\A(([A-Za-z][\w.:\[\]]*|#.*)?[ \r]*(\n|\z))+\z`)
 
 func newCounters() *cobra.Command {
 	cmd := &cobra.Command{
@@ -33,10 +30,11 @@ meaning, API or presets have them all. For HIP programs, use "rocprofv3 --list-a
 	format := addFormatFlag(cmd)
 	output := cmd.Flags().StringP("output", "o", "", "write the names to the list `FILE`")
 	cmd.RunE = withApp(func(a *app.App, cmd *cobra.Command, words []string) error {
-		if err := atomicfile.CheckReplace(*output, "a list of counters", counterList.Match); err != nil {
+		isList := func(head []byte) bool { return counterList.MatchString(textfile.Decode(head)) }
+		if err := atomicfile.CheckReplace(*output, "a list of counters", isList); err != nil {
 			return err
 		}
-		offered, problems := doctor.Counters(cmd.Context(), a)
+		offered, problems := a.Counters(cmd.Context())
 		if offered == nil {
 			return errors.Join(append(problems, errors.New(`no CUDA or Vulkan device offers counters; for HIP programs, use "rocprofv3 --list-avail"`))...)
 		}
@@ -70,20 +68,4 @@ meaning, API or presets have them all. For HIP programs, use "rocprofv3 --list-a
 		return table.Write(cmd.OutOrStdout(), *format)
 	})
 	return cmd
-}
-
-// checkNativeCounters asks the GPU about NVIDIA's own names before anything is launched. If it cannot be asked, the
-// capture will say why.
-func checkNativeCounters(a *app.App, cmd *cobra.Command, request app.Request) error {
-	names := slices.DeleteFunc(strings.Fields(request.Workflow.Option(app.OptionCounters)), func(name string) bool { return !cuda.IsNative(name) })
-	if len(names) == 0 || !cmd.Flags().Changed("counters") || !app.ReadsCUDACounters(request) {
-		return nil
-	}
-	offered, _ := doctor.CUDACounters(cmd.Context(), a)
-	for _, name := range names {
-		if err := cuda.CheckNative(name, offered); err != nil && offered != nil {
-			return fmt.Errorf("--counters: %w", err)
-		}
-	}
-	return nil
 }

@@ -18,8 +18,6 @@ import (
 	"tracedeck/internal/field"
 )
 
-func init() { register(newCtl) }
-
 func newCtl() *cobra.Command {
 	var pid int
 	var name string

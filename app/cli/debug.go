@@ -22,8 +22,6 @@ import (
 	"tracedeck/workflows"
 )
 
-func init() { register(newDebug) }
-
 type debugFlags struct {
 	dispatch     int64
 	kernel, item string

@@ -7,11 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"tracedeck/app"
-	"tracedeck/app/doctor"
 	"tracedeck/app/machine"
+	"tracedeck/capture/sources/source"
 )
-
-func init() { register(newDoctor) }
 
 func newDoctor() *cobra.Command {
 	cmd := &cobra.Command{Use: "doctor", Short: "Check drivers, devices, permissions and disks, and take a test capture", Args: namedArgs()}
@@ -29,7 +27,7 @@ func newDoctor() *cobra.Command {
 		} else {
 			err = report.Write(cmd.OutOrStdout(), *format)
 		}
-		if err == nil && *strict && report.Count(doctor.Failed) > 0 {
+		if err == nil && *strict && report.Count(source.Failed) > 0 {
 			return errors.New(report.Verdict())
 		}
 		return err

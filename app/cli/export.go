@@ -11,8 +11,6 @@ import (
 	"tracedeck/capture/formats"
 )
 
-func init() { register(newExport) }
-
 func newExport() *cobra.Command {
 	long := "Write a capture, or any file that import reads, in another format.\n\nFormats:"
 	for _, exporter := range formats.Exporters {

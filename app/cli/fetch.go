@@ -15,8 +15,6 @@ import (
 	"tracedeck/settings"
 )
 
-func init() { register(newFetch) }
-
 func newFetch() *cobra.Command {
 	var folder string
 	var list, discard bool

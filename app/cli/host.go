@@ -16,8 +16,6 @@ import (
 	"tracedeck/workflows"
 )
 
-func init() { register(newHost, newServe, newProcesses) }
-
 func addHostFlag(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().String("host", "", "work on the machine `HOST`: a saved host, or any destination that ssh takes")
 	_ = cmd.RegisterFlagCompletionFunc("host", completeHosts) // the flag exists

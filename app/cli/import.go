@@ -13,8 +13,6 @@ import (
 	"tracedeck/internal/units"
 )
 
-func init() { register(newImport) }
-
 func newImport() *cobra.Command {
 	long := "Turn other tools' files, or the files in a run's folder, into one capture. The kind of each is told from its\n" +
 		"content. The other commands also take such a file as it is.\n\nKinds:"

@@ -9,8 +9,6 @@ import (
 	"tracedeck/app"
 )
 
-func init() { register(newManual) }
-
 func newManual() *cobra.Command {
 	return &cobra.Command{
 		Use: "manual DIR", Short: "Write a man page for each command", Hidden: true, Args: namedArgs("DIR"),

@@ -12,8 +12,6 @@ import (
 	"tracedeck/internal/units"
 )
 
-func init() { register(newMemory) }
-
 func newMemory() *cobra.Command {
 	var at, since, save string
 	cmd := &cobra.Command{

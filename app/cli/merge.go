@@ -13,8 +13,6 @@ import (
 	"tracedeck/internal/field"
 )
 
-func init() { register(newMerge) }
-
 func newMerge() *cobra.Command {
 	var job merge.Job
 	cmd := &cobra.Command{

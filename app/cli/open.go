@@ -6,8 +6,6 @@ import (
 	"tracedeck/app"
 )
 
-func init() { register(newOpen) }
-
 func newOpen() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "open FILE",

@@ -11,8 +11,6 @@ import (
 	"tracedeck/internal/tabular"
 )
 
-func init() { register(newQuery) }
-
 func newQuery() *cobra.Command {
 	long := "Run one read-only SQLite statement over a capture. Times are nanoseconds from its start.\n\nTables:"
 	tables := trace.Tables()

@@ -22,14 +22,6 @@ const (
 
 const attachedPrefix = "attached to "
 
-func init() { register(newRecord) }
-
-// workflowFlags holds, for each module, the flags that override its options. A module's file adds its own.
-var workflowFlags []struct {
-	add   func(*cobra.Command)
-	apply func(*cobra.Command, *app.Request) error
-}
-
 type recordFlags struct {
 	pid, repeat       int
 	output, dir, cpus string
@@ -81,34 +73,6 @@ record itself failed, 126 that the program cannot be run, 127 that it was not fo
 	f.BoolVar(&flags.requireData, "require-data", false, "exit with 125 if the capture is empty")
 	f.BoolVar(&flags.open, "open", false, "open the capture in the viewer")
 	return cmd
-}
-
-// addCaptureFlags gives a command the flags that choose a workflow and override it.
-func addCaptureFlags(cmd *cobra.Command) {
-	cmd.Flags().StringP("workflow", "w", "", "use the workflow `NAME` (default: the program's binding, or Profiling)")
-	addTriggerFlags(cmd)
-	for _, module := range workflowFlags {
-		module.add(cmd)
-	}
-}
-
-func applyCaptureFlags(a *app.App, cmd *cobra.Command, request *app.Request) (err error) {
-	if name := cmd.Flags().Lookup("workflow"); name.Changed {
-		if request.Workflow, err = a.Store.Workflow(name.Value.String()); err != nil {
-			return err
-		}
-	}
-	for _, module := range workflowFlags {
-		if err := module.apply(cmd, request); err != nil {
-			return err
-		}
-	}
-	if hostOf(cmd) == "" {
-		if err := checkNativeCounters(a, cmd, *request); err != nil {
-			return err
-		}
-	}
-	return applyTriggerFlags(cmd, &request.Workflow.Trigger)
 }
 
 func recordFailure(err error) error {
@@ -192,7 +156,11 @@ func (f *recordFlags) record(a *app.App, m machine.Machine, cmd *cobra.Command, 
 		note(cmd, attachedPrefix+"%s (pid %d); Ctrl+C stops and saves", run.Status().Name, request.PID)
 	}
 	if request.Workflow.Trigger.Paused {
-		note(cmd, `waiting for "tracedeck ctl start%s"`, map[bool]string{true: " --host " + m.Name()}[m.Name() != ""])
+		start := "tracedeck ctl start"
+		if m.Name() != "" {
+			start += " --host " + m.Name()
+		}
+		note(cmd, `waiting for "%s"`, start)
 	}
 	result := awaitResult(cmd, run)
 	printResult(cmd, result)

@@ -15,8 +15,6 @@ import (
 	"tracedeck/settings"
 )
 
-func init() { register(newRecover) }
-
 func newRecover() *cobra.Command {
 	var output string
 	var list, discard bool

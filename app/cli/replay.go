@@ -22,8 +22,6 @@ import (
 // exitDiffers is the status of a replay whose output is not the recorded one.
 const exitDiffers = 1
 
-func init() { register(newReplay) }
-
 // addEditFlags gives a command the flags that change a dispatch, and returns the function that applies them.
 func addEditFlags(cmd *cobra.Command) func(*saved.Dispatch) (replay.Variant, error) {
 	f := cmd.Flags()

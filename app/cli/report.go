@@ -10,8 +10,6 @@ import (
 	"tracedeck/internal/units"
 )
 
-func init() { register(newReport) }
-
 func newReport() *cobra.Command {
 	long := "Print a capture's summary, or one of its views in full.\n\nViews:"
 	for _, view := range report.Views() {

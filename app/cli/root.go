@@ -30,13 +30,6 @@ func (e exitError) Error() string {
 
 func (e exitError) Unwrap() error { return e.err }
 
-// commands holds the constructor of each command. Every command's file adds its own with register.
-var commands []func() *cobra.Command
-
-func register(constructors ...func() *cobra.Command) {
-	commands = append(commands, constructors...)
-}
-
 // Root returns the tree of all commands.
 func Root() *cobra.Command {
 	root := &cobra.Command{
@@ -47,9 +40,39 @@ func Root() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	for _, newCommand := range commands {
-		root.AddCommand(newCommand())
-	}
+	root.AddCommand(
+		newAnalyze(),
+		newApplication(),
+		newBuffers(),
+		newCaptures(),
+		newCompare(),
+		newCounters(),
+		newCtl(),
+		newDebug(),
+		newDoctor(),
+		newEnv(),
+		newExport(),
+		newFetch(),
+		newHeader(),
+		newHost(),
+		newImport(),
+		newManual(),
+		newMemory(),
+		newMerge(),
+		newOpen(),
+		newProcesses(),
+		newQuery(),
+		newRecord(),
+		newRecover(),
+		newReplay(),
+		newReport(),
+		newSample(),
+		newSensors(),
+		newServe(),
+		newSettings(),
+		newWatch(),
+		newWorkflow(),
+	)
 	return root
 }
 

@@ -13,8 +13,6 @@ import (
 	"tracedeck/workflows"
 )
 
-func init() { register(newSample) }
-
 func newSample() *cobra.Command {
 	var output string
 	var open, raytracing bool

@@ -14,47 +14,9 @@ import (
 	"tracedeck/capture/engine/program"
 	"tracedeck/capture/report"
 	"tracedeck/capture/sources/sensors"
-	"tracedeck/internal/field"
+	"tracedeck/capture/sources/sensors/collector"
 	"tracedeck/internal/tabular"
-	"tracedeck/workflows"
 )
-
-func init() {
-	register(newSensors)
-	workflowFlags = append(workflowFlags, struct {
-		add   func(*cobra.Command)
-		apply func(*cobra.Command, *app.Request) error
-	}{addSensorsFlags, applySensorsFlags})
-}
-
-func addSensorsFlags(cmd *cobra.Command) {
-	f := cmd.Flags()
-	f.Bool("sensors", false, "sample power, clocks, temperature, load and memory")
-	f.String("interval-ms", "", "read the sensors every `MS` milliseconds (default 100)")
-	f.Bool("stable-clocks", false, "fix the clocks of every GPU and the CPU while recording (needs root)")
-}
-
-// applySensorsFlags turns the module on for any of its options, unless --sensors=false says otherwise.
-func applySensorsFlags(cmd *cobra.Command, request *app.Request) error {
-	w := &request.Workflow
-	on := w.Has(workflows.ModuleSensors)
-	for _, option := range []string{workflows.SensorsInterval, workflows.SensorsStableClocks} {
-		if flag := cmd.Flags().Lookup(strings.TrimPrefix(option, workflows.ModuleSensors+".")); flag.Changed {
-			if err := w.SetOption(option, flag.Value.String()); err != nil {
-				return fmt.Errorf("--%s: %w", flag.Name, field.Cause(err))
-			}
-			on = on || flag.Value.String() != "false"
-		}
-	}
-	if flag := cmd.Flags().Lookup("sensors"); flag.Changed {
-		on = flag.Value.String() == "true"
-	}
-	modules := slices.DeleteFunc(slices.Clone(w.Modules), func(name string) bool { return name == workflows.ModuleSensors })
-	if on {
-		modules = append(modules, workflows.ModuleSensors)
-	}
-	return w.SetModules(modules)
-}
 
 type sensorsFlags struct {
 	format          *tabular.Format
@@ -126,7 +88,7 @@ func (f sensorsFlags) summarise(cmd *cobra.Command, path string) error {
 }
 
 func restoreClocks(a *app.App, cmd *cobra.Command) error {
-	restored := a.RestoreClocks()
+	restored := collector.RestoreClocks(a.Machine())
 	var failures []error
 	for _, problem := range restored.Problems {
 		failures = append(failures, errors.New(problem.Cause))
@@ -154,9 +116,9 @@ func (f sensorsFlags) watch(a *app.App, cmd *cobra.Command) error {
 		}
 	}
 	if f.every == 0 {
-		return f.print(cmd, sensors.Glance(a.WatchSensors(f.pid, time.Hour)), true)
+		return f.print(cmd, sensors.Glance(collector.Watch(a.Machine(), f.pid, time.Hour)), true)
 	}
-	sampler, board := a.WatchSensors(f.pid, f.every), &sensors.Board{Keep: 1}
+	sampler, board := collector.Watch(a.Machine(), f.pid, f.every), &sensors.Board{Keep: 1}
 	defer sampler.Stop()
 	time.Sleep(f.every / 2) // so as to look midway between two readings
 	ticks := time.Tick(f.every)

@@ -14,8 +14,6 @@ import (
 	"tracedeck/workflows"
 )
 
-func init() { register(newSettings) }
-
 func newSettings() *cobra.Command {
 	return listingGroup("settings", "Show and change folders, viewers, the hotkey, retention and the watch rules", newSettingsList,
 		newSettingsGet(), newSettingsSet(), newSettingsReset(), newSettingsFolders(), newSettingsWatchMode(), newBlocklist())

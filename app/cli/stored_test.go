@@ -9,8 +9,11 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"tracedeck/app"
 	"tracedeck/capture/trace"
 )
+
+func init() { app.Init() }
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"tracedeck": func() { os.Exit(Main()) }})

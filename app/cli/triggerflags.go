@@ -10,7 +10,7 @@ import (
 
 // addTriggerFlags gives a command one flag for each part of a trigger.
 func addTriggerFlags(cmd *cobra.Command) {
-	for _, f := range workflows.TriggerFields() {
+	for _, f := range workflows.TriggerFields {
 		if f.Switch {
 			cmd.Flags().Bool(f.Name, false, f.Help)
 		} else {
@@ -21,7 +21,7 @@ func addTriggerFlags(cmd *cobra.Command) {
 
 // applyTriggerFlags overrides the parts of a trigger whose flags were given. An empty value clears its part.
 func applyTriggerFlags(cmd *cobra.Command, trigger *workflows.Trigger) error {
-	for _, f := range workflows.TriggerFields() {
+	for _, f := range workflows.TriggerFields {
 		if flag := cmd.Flags().Lookup(f.Name); flag.Changed {
 			if err := f.Set(trigger, flag.Value.String()); err != nil {
 				return fmt.Errorf("--%w", err)

@@ -14,8 +14,6 @@ import (
 	"tracedeck/workflows"
 )
 
-func init() { register(newWatch, newEnv, newHeader) }
-
 func newWatch() *cobra.Command {
 	var mode, output string
 	cmd := &cobra.Command{

@@ -14,8 +14,6 @@ import (
 	"tracedeck/workflows"
 )
 
-func init() { register(newWorkflow) }
-
 func newWorkflow() *cobra.Command {
 	return listingGroup("workflow", "List, make and share workflows: what to record, when, and where to save it", newWorkflowList,
 		newWorkflowShow(), newWorkflowNew(), newWorkflowEdit(), newWorkflowRename(), newWorkflowDuplicate(),
@@ -63,10 +61,9 @@ func newWorkflowShow() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			warnSkipped(cmd, w.Runnable())
 			text, err := w.TOML()
 			if err == nil {
-				say(cmd, "# %s\n# %s\n%s", w.Trigger.Sentence(), w.CommandLine(), bytes.TrimSpace(text))
+				say(cmd, "# %s\n# %s\n%s", w.Trigger.Sentence(), app.Offer.CommandLine(w), bytes.TrimSpace(text))
 			}
 			return err
 		}),

@@ -16,19 +16,15 @@ import (
 )
 
 func addWorkflowFlags(cmd *cobra.Command) {
-	var names, options []string
-	for _, module := range workflows.Modules() {
-		names = append(names, module.Name)
-		for _, option := range module.Options {
-			options = append(options, fmt.Sprintf("\n  %s=%s  %s", option.Name, option.Default, option.Help))
-		}
+	var options []string
+	for _, o := range app.Offer.Options() {
+		options = append(options, fmt.Sprintf("\n  %s=%s  %s", o.Name, o.Default, o.Help))
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.String("description", "", "`TEXT` that says what the workflow is for")
-	flags.StringSlice("modules", nil, "the `LIST` of modules that are on, from: "+strings.Join(names, ", "))
+	flags.StringSlice("modules", nil, "the `LIST` of modules that are on, from: "+strings.Join(app.Offer.ModuleNames(), ", "))
 	flags.StringArray("option", nil, "set a module's option, as `NAME=VALUE`"+strings.Join(options, ""))
-	flags.Lookup("option").Hidden = len(options) == 0
 	flags.StringP("output", "o", "", "the `PATH` of a folder or a .tdk file, with "+workflows.MacroHelp)
 	addTriggerFlags(cmd)
 }
@@ -42,11 +38,8 @@ func applyWorkflowFlags(cmd *cobra.Command, w *workflows.Workflow) error {
 		}
 	}
 	if modules, _ := flags.GetStringSlice("modules"); flags.Changed("modules") {
-		if err := w.SetModules(modules); err != nil {
+		if err := app.Offer.SetModules(w, modules); err != nil {
 			return fmt.Errorf("--%w", err)
-		}
-		if err := w.Runnable(); err != nil {
-			return err
 		}
 	}
 	options, _ := flags.GetStringArray("option")
@@ -55,7 +48,7 @@ func applyWorkflowFlags(cmd *cobra.Command, w *workflows.Workflow) error {
 		if !ok {
 			return fmt.Errorf("--option: %q is not of the form NAME=VALUE", option)
 		}
-		if err := w.SetOption(name, value); err != nil {
+		if err := app.Offer.SetOption(w, name, value); err != nil {
 			return fmt.Errorf("--option %w", err)
 		}
 	}
@@ -161,5 +154,5 @@ func editDraft(editor, draft string, w workflows.Workflow) (workflows.Workflow, 
 	if err != nil {
 		return w, err
 	}
-	return workflows.Parse(source)
+	return app.Offer.Parse(source)
 }

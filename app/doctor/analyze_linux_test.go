@@ -5,13 +5,14 @@ import (
 
 	"tracedeck/capture/kernel/compile"
 	"tracedeck/capture/kernel/compile/compiletest"
+	"tracedeck/capture/sources/source"
 )
 
 func TestCompilersAreFoundOrTheirPackagesNamed(t *testing.T) {
 	compiletest.UseToolkits(t)
 	report := only(t, checkCompilers)
 	for _, tool := range compile.Tools {
-		expect(t, report, OK, tool, "version ")
+		expect(t, report, source.OK, tool, "version ")
 	}
 
 	dir := t.TempDir()
@@ -20,7 +21,7 @@ func TestCompilersAreFoundOrTheirPackagesNamed(t *testing.T) {
 		t.Setenv(variable, dir)
 	}
 	report = only(t, checkCompilers)
-	expect(t, report, Info, "clang", "rocm-device-libs")
-	expect(t, report, Info, "glslang", "glslang-tools")
-	expect(t, report, Warning, "nvcc", "crashed")
+	expect(t, report, source.Info, "clang", "rocm-device-libs")
+	expect(t, report, source.Info, "glslang", "glslang-tools")
+	expect(t, report, source.Warning, "nvcc", "crashed")
 }

@@ -9,6 +9,7 @@ import (
 
 	"tracedeck/app"
 	"tracedeck/capture/trace"
+	"tracedeck/internal/probe"
 	"tracedeck/internal/units"
 	"tracedeck/workflows"
 )
@@ -21,19 +22,19 @@ func checkCapture(e *exam, sample func() (workflows.Application, error)) {
 	const name, report = "Test capture", `If nothing else here failed, please report it with "tracedeck doctor --bug-report".`
 	dir, err := os.MkdirTemp("", "tracedeck-doctor-")
 	if err != nil {
-		e.fail(name, err.Error(), "Set TMPDIR to a folder that you can write to.")
+		e.Fail(name, err.Error(), "Set TMPDIR to a folder that you can write to.")
 		return
 	}
 	defer os.RemoveAll(dir)
 	path, err := takeCapture(e, sample, dir)
 	if err != nil {
-		e.fail(name, err.Error(), report)
+		e.Fail(name, err.Error(), report)
 		return
 	}
 	if found, err := inspectCapture(path); err != nil {
-		e.fail(name, err.Error(), report)
+		e.Fail(name, err.Error(), report)
 	} else {
-		e.ok(name, "%s", found)
+		e.OK(name, found)
 	}
 }
 
@@ -56,7 +57,7 @@ func takeCapture(e *exam, sample func() (workflows.Application, error), dir stri
 	}
 	select {
 	case <-run.Ended():
-	case <-e.ctx.Done():
+	case <-e.Context.Done():
 		run.Terminate()
 	case <-time.After(captureTimeout):
 		run.Terminate()
@@ -67,7 +68,7 @@ func takeCapture(e *exam, sample func() (workflows.Application, error), dir stri
 	case err != nil:
 		return "", err
 	case outcome.Exit.Status() != 0:
-		return "", fmt.Errorf("%s %s", outcome.Ending, lastLine(readLine(output.Name())))
+		return "", fmt.Errorf("%s %s", outcome.Ending, probe.LastLine(readLine(output.Name())))
 	case outcome.EmptyReason != "":
 		return "", fmt.Errorf("nothing was recorded: %s", outcome.EmptyReason)
 	}

@@ -1,84 +1,96 @@
-// Package doctor finds out whether this machine can capture, and says how to mend what cannot. Each section is one
-// file that registers itself. Whatever calls into a driver runs as a probe in a child process, so a broken driver
-// becomes a finding and not a crash.
+// Package doctor finds out whether this machine can capture, and says how to mend what cannot. Each source brings its
+// own section.
 package doctor
 
 import (
-	"cmp"
 	"context"
-	"fmt"
+	"os"
 	"slices"
+	"strings"
 
 	"tracedeck/app"
-)
-
-// Status is the verdict of a check.
-type Status string
-
-// The verdicts.
-const (
-	Info    Status = "info" // a fact that is neither good nor bad
-	OK      Status = "ok"
-	Warning Status = "warning" // captures work, but with a limit
-	Failed  Status = "failed"
+	"tracedeck/capture/sources"
+	"tracedeck/capture/sources/source"
 )
 
 // Check is one line of the report. A warning or a failure always has a fix.
 type Check struct {
 	Section, Name string
-	Status        Status
+	Status        source.Status
 	Detail, Fix   string
 }
 
 // section is one heading of the report, and the checks under it.
 type section struct {
 	name  string
-	order int // 10 is the system, 20 to 49 are APIs, and 50 and up follow them
 	check func(*exam)
 }
 
-var sections []section
-
-func register(s section) {
-	sections = append(sections, s)
-	slices.SortFunc(sections, func(a, b section) int { return cmp.Or(a.order-b.order, cmp.Compare(a.name, b.name)) })
+func sections() []section {
+	list := []section{{"System", checkSystem}}
+	for _, s := range sources.All.Here() {
+		if s.Examine != nil {
+			list = append(list, section{s.Title, func(e *exam) { s.Examine(&e.Exam) }})
+		}
+	}
+	return append(list,
+		section{"Kernel analysis", checkCompilers},
+		section{"Unavailable", listUnavailable},
+		section{"Permissions", checkPermissions},
+		section{"Storage", checkStorage},
+	)
 }
 
 // exam is a section that is being checked.
 type exam struct {
-	ctx     context.Context
-	app     *app.App
-	section string
-	found   func(Check)
+	source.Exam
+	app *app.App
 }
 
-func (e *exam) info(name, format string, args ...any) {
-	e.found(Check{e.section, name, Info, fmt.Sprintf(format, args...), ""})
+func (s section) run(ctx context.Context, a *app.App, found func(Check)) {
+	e := &exam{app: a}
+	e.Exam = source.Exam{
+		Machine:       a.Machine(),
+		Context:       ctx,
+		Found:         func(status source.Status, name, detail, fix string) { found(Check{s.name, name, status, detail, fix}) },
+		CaptureSample: func() { checkCapture(e, a.Sample) },
+	}
+	s.check(e)
 }
-
-func (e *exam) ok(name, format string, args ...any) {
-	e.found(Check{e.section, name, OK, fmt.Sprintf(format, args...), ""})
-}
-
-func (e *exam) warn(name, detail, fix string) { e.found(Check{e.section, name, Warning, detail, fix}) }
-
-func (e *exam) fail(name, detail, fix string) { e.found(Check{e.section, name, Failed, detail, fix}) }
 
 // Run checks everything, which takes a few seconds. If progress is not nil, it gets the report so far after each
 // check. Once ctx ends, the report stops where it was.
 func Run(ctx context.Context, a *app.App, progress func(Report)) (report Report) {
-	for _, s := range sections {
+	found := func(c Check) {
 		if ctx.Err() != nil {
-			break
+			return // the check may only have been interrupted
 		}
-		s.check(&exam{ctx, a, s.name, func(c Check) {
-			if ctx.Err() != nil {
-				return // the check may only have been interrupted
-			}
-			if report = append(report, c); progress != nil {
-				progress(slices.Clone(report))
-			}
-		}})
+		report = append(report, c)
+		if progress != nil {
+			progress(slices.Clone(report))
+		}
+	}
+	for _, s := range sections() {
+		if ctx.Err() == nil {
+			s.run(ctx, a, found)
+		}
 	}
 	return report
+}
+
+func listUnavailable(e *exam) {
+	for _, api := range sources.All.Elsewhere().APIs() {
+		e.Info(api.Title, "unavailable on "+source.SystemName()+": it is captured only on Linux, and its captures open here")
+	}
+	for _, m := range app.Offer.Modules {
+		if m.Unavailable != "" {
+			e.Info(m.Label, m.Unavailable)
+		}
+	}
+}
+
+// readLine returns "" for a fact that the system does not offer.
+func readLine(path string) string {
+	text, _ := os.ReadFile(path)
+	return strings.TrimSpace(string(text))
 }

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"os"
@@ -13,13 +14,15 @@ import (
 
 	"tracedeck/app/apptest"
 	"tracedeck/capture/library"
+	"tracedeck/capture/sources/opencl"
+	"tracedeck/capture/sources/source"
 	"tracedeck/internal/tabular"
 	"tracedeck/internal/testkit"
 	"tracedeck/settings"
 	"tracedeck/workflows"
 )
 
-func expect(t *testing.T, report Report, status Status, name, detail string) {
+func expect(t *testing.T, report Report, status source.Status, name, detail string) {
 	t.Helper()
 	for _, c := range report {
 		if c.Status == status && c.Name == name && strings.Contains(c.Detail+" "+c.Fix, detail) {
@@ -38,11 +41,12 @@ func write(t *testing.T, path, text string) {
 
 // only runs one check, and makes sure that whatever it faults has a fix.
 func only(t *testing.T, check func(*exam)) (report Report) {
-	check(&exam{t.Context(), apptest.New(t), "test", func(c Check) {
-		if report = append(report, c); (c.Status == Failed || c.Status == Warning) != (c.Fix != "") {
+	section{"test", check}.run(t.Context(), apptest.New(t), func(c Check) {
+		report = append(report, c)
+		if (c.Status == source.Failed || c.Status == source.Warning) != (c.Fix != "") {
 			t.Errorf("%+v has the wrong fix", c)
 		}
-	}})
+	})
 	return report
 }
 
@@ -56,14 +60,14 @@ func TestThisMachine(t *testing.T) {
 	t.Setenv("HOME", filepath.Dir(a.Paths.State))
 	a.Log.Info("the last thing logged")
 	report := Run(t.Context(), a, nil)
-	expect(t, report, OK, "Loader", "libOpenCL")
-	expect(t, report, OK, "Device", "compute unit")
-	expect(t, report, OK, "Test capture", "dispatches, which took")
+	expect(t, report, source.OK, "Loader", "libOpenCL")
+	expect(t, report, source.OK, "Device", "compute unit")
+	expect(t, report, source.OK, "Test capture", "dispatches, which took")
 	if listed, err := a.Library().List(t.Context(), library.Query{}); len(listed) > 0 || err != nil {
 		t.Errorf("the test capture is in the library: %+v, %v", listed, err)
 	}
-	expect(t, report, OK, "Spool", "free")
-	expect(t, report, Info, "OS", "kernel")
+	expect(t, report, source.OK, "Spool", "free")
+	expect(t, report, source.Info, "OS", "kernel")
 
 	var text bytes.Buffer
 	var rows []Check
@@ -76,19 +80,20 @@ func TestThisMachine(t *testing.T) {
 }
 
 func TestBrokenDriversAreNamed(t *testing.T) {
+	checkOpenCL := func(e *exam) { opencl.Source.Examine(&e.Exam) }
 	vendors := t.TempDir()
 	t.Setenv("OCL_ICD_VENDORS", vendors+"/")
 	t.Setenv("OCL_ICD_FILENAMES", "")
-	expect(t, only(t, checkOpenCL), Failed, "Devices", "pocl-opencl-icd")
+	expect(t, only(t, checkOpenCL), source.Failed, "Devices", "pocl-opencl-icd")
 
 	write(t, filepath.Join(vendors, "crash.icd"), brokenDriver(t)+"\n")
 	write(t, filepath.Join(vendors, "gone.icd"), "libgone.so\n")
 	write(t, filepath.Join(vendors, "other.icd"), "libm.so.6\n")
 	report := only(t, checkOpenCL)
-	expect(t, report, Failed, "Driver", "driver: it crashed (signal: segmentation fault): driver: last words")
-	expect(t, report, Failed, "Driver", "libgone.so: cannot open")
-	expect(t, report, Failed, "Driver", "not an OpenCL driver")
-	expect(t, report, Failed, "Devices", "crashed")
+	expect(t, report, source.Failed, "Driver", "driver: it crashed (signal: segmentation fault): driver: last words")
+	expect(t, report, source.Failed, "Driver", "libgone.so: cannot open")
+	expect(t, report, source.Failed, "Driver", "not an OpenCL driver")
+	expect(t, report, source.Failed, "Devices", "crashed")
 }
 
 func TestAFailedTestCaptureSaysWhy(t *testing.T) {
@@ -98,14 +103,15 @@ func TestAFailedTestCaptureSaysWhy(t *testing.T) {
 				return workflows.Application{Program: "sh", Args: []string{"-c", script}}, nil
 			})
 		})
-		expect(t, report, Failed, "Test capture", want)
+		expect(t, report, source.Failed, "Test capture", want)
 	}
 }
 
 func TestAHungDriverIsGivenUp(t *testing.T) {
-	defer func(usual time.Duration) { probeTimeout = usual }(probeTimeout)
-	probeTimeout = 300 * time.Millisecond
-	if _, err := probeOpenCLDriver(t.Context(), brokenDriver(t, "-DHANG")); err == nil || !strings.Contains(err.Error(), "it hung") {
+	driver := brokenDriver(t, "-DHANG")
+	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+	defer cancel()
+	if _, err := opencl.DriverProbe.Run(ctx, driver); err == nil || !strings.Contains(err.Error(), "it hung") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -119,9 +125,9 @@ func TestStorageFaults(t *testing.T) {
 		}
 		checkStorage(e)
 	})
-	expect(t, report, Warning, "Stored files", "lab.toml:2:")
-	expect(t, report, Failed, "Captures", "settings set captures-folder")
-	if want := "1 check failed, and 1 has a warning."; report.Count(Warning) == 1 && report.Verdict() != want {
+	expect(t, report, source.Warning, "Stored files", "lab.toml:2:")
+	expect(t, report, source.Failed, "Captures", "settings set captures-folder")
+	if want := "1 check failed, and 1 has a warning."; report.Count(source.Warning) == 1 && report.Verdict() != want {
 		t.Errorf("the verdict is %q", report.Verdict())
 	}
 }
@@ -142,9 +148,9 @@ func TestGPUsOnTheBus(t *testing.T) {
 		checkGPUs(e, bus)
 		checkDeviceFiles(e, []string{filepath.Join(bus, "closed")})
 	})
-	expect(t, report, Info, "GPU", "AMD device 0x73bf at 0000:03:00.0, driver amdgpu")
-	expect(t, report, Warning, "GPU", "NVIDIA device 0x2330")
-	expect(t, report, Warning, "GPU access", "closed")
+	expect(t, report, source.Info, "GPU", "AMD device 0x73bf at 0000:03:00.0, driver amdgpu")
+	expect(t, report, source.Warning, "GPU", "NVIDIA device 0x2330")
+	expect(t, report, source.Warning, "GPU access", "closed")
 	if len(report) != 3 {
 		t.Errorf("a network card counts as a GPU:\n%s", report)
 	}

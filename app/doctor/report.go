@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"tracedeck/app"
+	"tracedeck/capture/sources/source"
 	"tracedeck/capture/trace"
 	"tracedeck/internal/tabular"
 	"tracedeck/internal/units"
@@ -20,13 +21,13 @@ const bugReportLogLines = 30
 type Report []Check
 
 // Count returns the number of checks that have a status.
-func (r Report) Count(status Status) int {
+func (r Report) Count(status source.Status) int {
 	return len(slices.DeleteFunc(slices.Clone(r), func(c Check) bool { return c.Status != status }))
 }
 
 // Verdict sums the report up in a sentence.
 func (r Report) Verdict() string {
-	failures, warnings := int64(r.Count(Failed)), int64(r.Count(Warning))
+	failures, warnings := int64(r.Count(source.Failed)), int64(r.Count(source.Warning))
 	switch {
 	case failures > 0 && warnings > 0:
 		return fmt.Sprintf("%s failed, and %s.", units.Counted(failures, "check", "checks"), units.Counted(warnings, "has a warning", "have warnings"))
@@ -53,7 +54,7 @@ func (r Report) Write(out io.Writer, format tabular.Format) error {
 
 // String returns the report as text.
 func (r Report) String() string {
-	marks := map[Status]string{OK: "ok", Warning: "warn", Failed: "FAIL"}
+	marks := map[source.Status]string{source.OK: "ok", source.Warning: "warn", source.Failed: "FAIL"}
 	width := 0
 	for _, c := range r {
 		width = max(width, len(c.Name))

@@ -15,8 +15,6 @@ import (
 // lowDiskBytes is about what a capture of fifty million events needs, with its spool.
 const lowDiskBytes = 1 << 30
 
-func init() { register(section{"Storage", 60, checkStorage}) }
-
 type disk struct {
 	freeBytes      int64
 	remote, noExec bool
@@ -42,36 +40,36 @@ func checkStorage(e *exam) {
 	}
 	problems := e.app.Problems()
 	for _, problem := range problems {
-		e.warn("Stored files", problem.Error(), "Mend that line or remove the file. It is left as it is, and everything else loads.")
+		e.Warn("Stored files", problem.Error(), "Mend that line or remove the file. It is left as it is, and everything else loads.")
 	}
 	if len(problems) == 0 {
-		e.ok("Stored files", "every workflow, application and setting loads")
+		e.OK("Stored files", "every workflow, application and setting loads")
 	}
 }
 
 func checkFolder(e *exam, folder app.Folder) {
 	c := folderChecks[folder.Name]
 	if folder.Err != nil {
-		e.fail(c.name, folder.Err.Error(), "Mend that folder, or "+c.move+".")
+		e.Fail(c.name, folder.Err.Error(), "Mend that folder, or "+c.move+".")
 		return
 	}
 	d, err := inspectDisk(nearestExisting(folder.Path))
 	free := fmt.Sprintf("%s has %s free", folder.Path, units.Bytes(d.freeBytes))
 	switch {
 	case err != nil:
-		e.fail(c.name, fmt.Sprintf("cannot write to %s: %v", folder.Path, err), "Make it writable, or "+c.move+".")
+		e.Fail(c.name, fmt.Sprintf("cannot write to %s: %v", folder.Path, err), "Make it writable, or "+c.move+".")
 	case d.freeBytes == 0:
-		e.fail(c.name, free, "Free some space, or "+c.move+".")
+		e.Fail(c.name, free, "Free some space, or "+c.move+".")
 	case c.large && d.freeBytes < lowDiskBytes:
-		e.warn(c.name, free+", so a long capture may drop events", "Free some space, or "+c.move+".")
+		e.Warn(c.name, free+", so a long capture may drop events", "Free some space, or "+c.move+".")
 	case d.remote && folder.Name == "spool":
-		e.warn(c.name, folder.Path+" is on a network, which slows the captured program", "For true timings, "+c.move+".")
+		e.Warn(c.name, folder.Path+" is on a network, which slows the captured program", "For true timings, "+c.move+".")
 	case d.noExec && folder.Name == "cache":
-		e.warn(c.name, folder.Path+" is mounted noexec, so agents cannot be loaded from it", "Remount it, or "+c.move+".")
+		e.Warn(c.name, folder.Path+" is mounted noexec, so agents cannot be loaded from it", "Remount it, or "+c.move+".")
 	case c.large:
-		e.ok(c.name, "%s", free)
+		e.OK(c.name, free)
 	default:
-		e.ok(c.name, "%s", folder.Path)
+		e.OK(c.name, folder.Path)
 	}
 }
 

@@ -18,25 +18,20 @@ import (
 	"tracedeck/internal/units"
 )
 
-func init() {
-	register(section{"System", 10, checkSystem})
-	register(section{"Permissions", 50, checkPermissions})
-}
-
 func checkSystem(e *exam) {
-	e.info("Tracedeck", "%s, built with %s", app.Version, runtime.Version())
+	e.Info("Tracedeck", fmt.Sprintf("%s, built with %s", app.Version, runtime.Version()))
 	release, _ := ini.LooseLoad("/usr/lib/os-release", "/etc/os-release")
 	name := "Linux"
 	if release != nil {
 		name = release.Section("").Key("PRETTY_NAME").MustString(name)
 	}
-	e.info("OS", "%s, kernel %s, %s", name, readLine("/proc/sys/kernel/osrelease"), runtime.GOARCH)
+	e.Info("OS", fmt.Sprintf("%s, kernel %s, %s", name, readLine("/proc/sys/kernel/osrelease"), runtime.GOARCH))
 	if proc, err := procfs.NewDefaultFS(); err == nil {
 		if cpus, _ := proc.CPUInfo(); len(cpus) > 0 {
-			e.info("CPU", "%s; %d of %d threads available", cpus[0].ModelName, runtime.NumCPU(), len(cpus))
+			e.Info("CPU", fmt.Sprintf("%s; %d of %d threads available", cpus[0].ModelName, runtime.NumCPU(), len(cpus)))
 		}
 		if memory, _ := proc.Meminfo(); memory.MemTotalBytes != nil && memory.MemAvailableBytes != nil {
-			e.info("Memory", "%s, of which %s is available", units.Bytes(int64(*memory.MemTotalBytes)), units.Bytes(int64(*memory.MemAvailableBytes)))
+			e.Info("Memory", fmt.Sprintf("%s, of which %s is available", units.Bytes(int64(*memory.MemTotalBytes)), units.Bytes(int64(*memory.MemAvailableBytes))))
 		}
 	}
 	checkGPUs(e, "/sys/bus/pci/devices")
@@ -56,26 +51,26 @@ func checkGPUs(e *exam, pciDevices string) {
 		vendor := readLine(device + "/vendor")
 		what := fmt.Sprintf("%s device %s at %s", cmp.Or(vendors[vendor], "Vendor "+vendor), readLine(device+"/device"), filepath.Base(device))
 		if driver, err := os.Readlink(device + "/driver"); err == nil {
-			e.info("GPU", "%s", strings.TrimSpace(fmt.Sprintf("%s, driver %s %s", what, filepath.Base(driver), readLine(device+"/driver/module/version"))))
+			e.Info("GPU", strings.TrimSpace(fmt.Sprintf("%s, driver %s %s", what, filepath.Base(driver), readLine(device+"/driver/module/version"))))
 		} else if vendors[vendor] != "" {
-			e.warn("GPU", what+" has no kernel driver", "Install the vendor's driver and restart; \"dmesg\" says why one did not load.")
+			e.Warn("GPU", what+" has no kernel driver", "Install the vendor's driver and restart; \"dmesg\" says why one did not load.")
 		} else {
-			e.info("GPU", "%s, without a driver", what)
+			e.Info("GPU", fmt.Sprintf("%s, without a driver", what))
 		}
 	}
 	if !found {
-		e.info("GPU", "none on the PCI bus; drivers that run kernels on the CPU still work")
+		e.Info("GPU", "none on the PCI bus; drivers that run kernels on the CPU still work")
 	}
 }
 
 func checkDesktop(e *exam) {
 	switch {
 	case os.Getenv("WAYLAND_DISPLAY") != "":
-		e.info("Desktop", `Wayland, which has no global hotkeys: bind keys to "tracedeck ctl start" and "tracedeck ctl stop" in its settings`)
+		e.Info("Desktop", `Wayland, which has no global hotkeys: bind keys to "tracedeck ctl start" and "tracedeck ctl stop" in its settings`)
 	case app.HasDisplay():
-		e.info("Desktop", "X11 on %s", os.Getenv("DISPLAY"))
+		e.Info("Desktop", fmt.Sprintf("X11 on %s", os.Getenv("DISPLAY")))
 	default:
-		e.info("Desktop", "none: every command works, but the panel needs one")
+		e.Info("Desktop", "none: every command works, but the panel needs one")
 	}
 }
 
@@ -87,9 +82,9 @@ func checkPermissions(e *exam) {
 	}
 	checkDeviceFiles(e, nodes)
 	if dir, err := e.app.Paths.RuntimeDir(); err != nil {
-		e.fail("Control socket", err.Error(), "Watch, attach and ctl need a private folder: set TRACEDECK_RUNTIME_DIR in every shell.")
+		e.Fail("Control socket", err.Error(), "Watch, attach and ctl need a private folder: set TRACEDECK_RUNTIME_DIR in every shell.")
 	} else {
-		e.ok("Control socket", "in %s, which is yours alone", dir)
+		e.OK("Control socket", fmt.Sprintf("in %s, which is yours alone", dir))
 	}
 }
 
@@ -107,12 +102,12 @@ func checkDeviceFiles(e *exam, nodes []string) {
 				fix = fmt.Sprintf(`Run "sudo usermod -aG %s $USER", then log in again.`, group.Name)
 			}
 		}
-		e.warn("GPU access", "you may not use "+node, fix)
+		e.Warn("GPU access", "you may not use "+node, fix)
 	}
 	if len(usable) > 0 {
-		e.ok("GPU access", "%s", strings.Join(usable, ", "))
+		e.OK("GPU access", strings.Join(usable, ", "))
 	} else if len(nodes) == 0 {
-		e.info("GPU access", "there are no GPU device files; a container needs them passed in")
+		e.Info("GPU access", "there are no GPU device files; a container needs them passed in")
 	}
 }
 

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"fmt"
 	"os"
 	"runtime"
 	"strings"
@@ -9,14 +10,7 @@ import (
 	"golang.org/x/sys/windows/registry"
 
 	"tracedeck/app"
-	"tracedeck/workflows"
 )
-
-func init() {
-	register(section{"System", 10, checkSystem})
-	register(section{"Unavailable", 49, listUnavailable})
-	register(section{"Permissions", 50, checkPermissions})
-}
 
 // machineValue returns "" for a fact that the registry does not offer.
 func machineValue(path, name string) string {
@@ -30,31 +24,20 @@ func machineValue(path, name string) string {
 }
 
 func checkSystem(e *exam) {
-	e.info("Tracedeck", "%s, built with %s", app.Version, runtime.Version())
+	e.Info("Tracedeck", fmt.Sprintf("%s, built with %s", app.Version, runtime.Version()))
 	version := windows.RtlGetVersion()
-	e.info("OS", "Windows %d.%d, build %d, %s", version.MajorVersion, version.MinorVersion, version.BuildNumber, runtime.GOARCH)
-	e.info("CPU", "%s; %d threads available", machineValue(`HARDWARE\DESCRIPTION\System\CentralProcessor\0`, "ProcessorNameString"), runtime.NumCPU())
+	e.Info("OS", fmt.Sprintf("Windows %d.%d, build %d, %s", version.MajorVersion, version.MinorVersion, version.BuildNumber, runtime.GOARCH))
+	e.Info("CPU", fmt.Sprintf("%s; %d threads available", machineValue(`HARDWARE\DESCRIPTION\System\CentralProcessor\0`, "ProcessorNameString"), runtime.NumCPU()))
 	if path := e.app.RDPSettings(); path != "" {
-		e.info("Import", `"tracedeck workflow import" can take over Radeon Developer Panel's %s`, path)
-	}
-}
-
-func listUnavailable(e *exam) {
-	for _, api := range []string{"Vulkan", "CUDA", "HIP"} {
-		e.info(api, "unavailable on Windows: it is captured only on Linux, and its captures open here")
-	}
-	for _, m := range workflows.Modules() {
-		if why := m.Unavailable(); why != "" {
-			e.info(m.Label, "%s", why)
-		}
+		e.Info("Import", fmt.Sprintf(`"tracedeck workflow import" can take over Radeon Developer Panel's %s`, path))
 	}
 }
 
 func checkPermissions(e *exam) {
 	if dir, err := e.app.Paths.RuntimeDir(); err != nil {
-		e.fail("Control pipe", err.Error(), "Watch, attach and ctl need a private folder: set TRACEDECK_RUNTIME_DIR in every shell.")
+		e.Fail("Control pipe", err.Error(), "Watch, attach and ctl need a private folder: set TRACEDECK_RUNTIME_DIR in every shell.")
 	} else {
-		e.ok("Control pipe", "admits you alone, and is named in %s", dir)
+		e.OK("Control pipe", fmt.Sprintf("admits you alone, and is named in %s", dir))
 	}
 }
 

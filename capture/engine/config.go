@@ -8,21 +8,10 @@ import (
 
 	"go.uber.org/zap"
 
-	"tracedeck/capture/engine/program"
 	"tracedeck/capture/engine/spool"
-	"tracedeck/capture/sources/cuda"
-	"tracedeck/capture/sources/opencl"
 	"tracedeck/capture/sources/source"
-	"tracedeck/capture/sources/vulkan"
 	"tracedeck/capture/trace"
 )
-
-// sources lists the APIs that the agent records.
-var sources = []source.Source{
-	opencl.Source,
-	vulkan.Source,
-	cuda.Source,
-}
 
 // DefaultSpoolCap is how many bytes of records may wait for the recorder before agents drop new ones.
 const DefaultSpoolCap = 8 << 30
@@ -37,6 +26,11 @@ type Folders struct {
 // Config says what to record and where to save it.
 type Config struct {
 	Folders
+	Sources source.List
+	// Unsupported lists other APIs, which the reason for an empty capture may name.
+	Unsupported source.List
+	// Analyse adds the findings to a capture that is otherwise whole.
+	Analyse func(*trace.Writer) error
 	// Plan holds the trigger. The engine fills in its APIs.
 	Plan     spool.Plan
 	KeepLast time.Duration
@@ -50,10 +44,8 @@ type Config struct {
 	// Replace allows the capture to take the place of an existing file.
 	Replace bool
 	Meta    map[string]string
-	// Collectors returns the host-side sources for one run of the program. It may be nil.
-	Collectors func() []Collector
-	// Salvage completes what collectors had stored when the recorder was interrupted, and counts it. It may be nil.
-	Salvage func(*trace.Writer) (collected int64, err error)
+	// Collectors holds a function for each, which makes it for one run of the program.
+	Collectors []func() source.Collector
 	// Saved is called with the capture's path before anyone who waits for it is told. It may be nil.
 	Saved func(path string)
 	Log   *zap.Logger
@@ -61,46 +53,10 @@ type Config struct {
 
 func (c *Config) apis() spool.API {
 	apis := spool.Markers
-	for _, s := range sources {
-		if len(c.APIs) == 0 || slices.Contains(c.APIs, s.Name) {
-			apis |= s.Bit
+	for _, s := range c.Sources.Agents() {
+		if len(c.APIs) == 0 || slices.Contains(c.APIs, s.API) {
+			apis |= s.Agent.Bit
 		}
 	}
 	return apis
-}
-
-// Collector is a source that runs in the recorder, not in the program. All its methods are called from one goroutine
-// at a time.
-type Collector interface {
-	// Open starts collecting. With target.Launched the process exists but has not yet run exec.
-	Open(target Target) error
-	// Enable follows the delay, the duration, pause and resume. It is called once straight after Open.
-	Enable(on bool) error
-	// Drain is called every 25 to 150 ms.
-	Drain(out Output) error
-	Close(out Output, progress func(what string, done, total int)) error
-}
-
-// Wrapper is a Collector that needs the program to be launched in another way, such as under a vendor's tool.
-type Wrapper interface {
-	Wrap(p *program.Program) error
-	// Imported is called after Close. It counts the tool's events, and gives a reason if they include no dispatch.
-	Imported() (counts Status, emptyReason string)
-}
-
-// Target is the process that a collector watches.
-type Target struct {
-	PID      int
-	Launched bool
-	OriginNS int64 // CLOCK_MONOTONIC_RAW at the capture's time 0
-}
-
-// Output is where a collector stores what it has.
-type Output interface {
-	Writer() *trace.Writer
-	// Process returns the row of a process, which agents' events share.
-	Process(pid int, name string) trace.ID
-	Dropped(n int64)
-	// Collected counts samples or the like. A capture that has some is not empty.
-	Collected(n int64)
 }

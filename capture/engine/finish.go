@@ -83,12 +83,12 @@ func (t *take) conclude(endNS int64) Result {
 	result := Result{Ending: t.ending(), Unusual: t.recorder.IsFull() || isClosed(t.exited()) && t.process.Exit.Abrupt()}
 	result.Failed = t.hasFailed()
 	switch empty := status.Dispatches == 0 && status.Collected == 0; {
-	case empty && t.importedEmpty != "":
-		result.EmptyReason = t.importedEmpty
+	case empty && t.imported.EmptyReason != "":
+		result.EmptyReason = t.imported.EmptyReason
 	case empty:
 		result.EmptyReason = t.withCollectorsReasons(t.explainEmpty())
-	case t.importedEmpty != "":
-		w.Notice(t.importedEmpty)
+	case t.imported.EmptyReason != "":
+		w.Notice(t.imported.EmptyReason)
 	}
 	t.addNotices(result.EmptyReason)
 	w.SetMeta(trace.MetaEnding, result.Ending)

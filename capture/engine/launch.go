@@ -15,7 +15,7 @@ import (
 
 // Launch starts a program and captures it. p.Env holds only what is added to this process's environment.
 func Launch(config Config, p program.Program) (*Run, error) {
-	library, err := Unpack(config.Folders, agent.Library)
+	library, err := config.Unpack(agent.Library)
 	if err != nil {
 		return nil, err
 	}
@@ -23,7 +23,7 @@ func Launch(config Config, p program.Program) (*Run, error) {
 	if p.Dir != "" {
 		env.Set("PWD", p.Dir)
 	}
-	launch, err := Prepare(config.Folders, append(env, p.Env...), p.Path, library)
+	launch, err := config.Prepare(append(env, p.Env...), p.Path, library)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +37,7 @@ func Launch(config Config, p program.Program) (*Run, error) {
 		if err != nil {
 			return nil, err
 		}
-		t.survey = newSurvey(p.Path, launch)
+		t.survey = newSurvey(&r.config, p.Path, launch)
 		env := launch.Env
 		env.Set(spool.RecordingVariable, t.recording.Dir)
 		p.Env, p.Agent = env, library
@@ -48,7 +48,7 @@ func Launch(config Config, p program.Program) (*Run, error) {
 
 // Unpack returns the path of one of the agent's files. The spool folder stands in for a cache that is read-only, or
 // whose path cannot be put in a colon-separated list.
-func Unpack(folders Folders, name string) (string, error) {
+func (folders Folders) Unpack(name string) (string, error) {
 	if !strings.ContainsRune(folders.Cache, os.PathListSeparator) {
 		if path, err := agent.Unpack(folders.Cache, name); err == nil {
 			return path, nil
@@ -58,15 +58,15 @@ func Unpack(folders Folders, name string) (string, error) {
 }
 
 // Prepare works out the environment in which the program at path, or any program for "", loads the agent.
-func Prepare(folders Folders, env source.Env, path, library string) (*source.Launch, error) {
+func (c *Config) Prepare(env source.Env, path, library string) (*source.Launch, error) {
 	launch := &source.Launch{
 		Env: env, Agent: library, CacheDir: filepath.Dir(library),
 		FindLibrary: program.Inspect(path, env.Get("LD_LIBRARY_PATH")).FindLibrary,
 	}
 	launch.Env.Set(agent.Variable, library)
-	launch.Env.Set(spool.RuntimeVariable, folders.Runtime)
-	for _, s := range sourcesHere() {
-		if err := s.Prepare(launch); err != nil {
+	launch.Env.Set(spool.RuntimeVariable, c.Runtime)
+	for _, s := range c.Sources.Agents() {
+		if err := s.Agent.Prepare(launch); err != nil {
 			return nil, fmt.Errorf("cannot prepare for %s: %w", s.Title, err)
 		}
 	}
@@ -74,23 +74,43 @@ func Prepare(folders Folders, env source.Env, path, library string) (*source.Lau
 }
 
 func (t *take) launch(p program.Program) (err error) {
-	var before func(pid int) error
+	if err := t.wrap(&p); err != nil {
+		return err
+	}
 	name := t.run.folder.Name
-	for _, c := range t.collectors {
-		if wrapper, ok := c.(Wrapper); ok {
-			if err := wrapper.Wrap(&p); err != nil {
-				return err
-			}
-		}
+	var before func(pid int) error
+	if t.collectors != nil {
 		before = func(pid int) error {
 			t.Process(pid, name)
 			return t.openCollectors(pid, true)
 		}
 	}
-	if t.process, err = p.Start(before); err == nil {
+	t.process, err = p.Start(before)
+	if err == nil {
 		t.adopt(t.process.PID, name)
 	}
 	return err
+}
+
+// wrap lets collectors change how the program is launched. One may replace its drivers, so the agent is offered to the
+// loaders again.
+func (t *take) wrap(p *program.Program) error {
+	path := p.Path
+	for _, c := range t.collectors {
+		wrapper, ok := c.(source.Wrapper)
+		if !ok {
+			continue
+		}
+		if err := wrapper.Wrap(p); err != nil {
+			return err
+		}
+		launch, err := t.run.config.Prepare(p.Env, path, p.Agent)
+		if err != nil {
+			return err
+		}
+		p.Env = launch.Env
+	}
+	return nil
 }
 
 // NoAgentError is the error for attaching to a process that has no agent.

@@ -60,9 +60,9 @@ func (t *take) outliving(a recorder.Agent) string {
 }
 
 func (t *take) killed(a recorder.Agent) string {
-	for _, src := range sources {
-		if src.LostAtKill != "" && a.Unfinished[src.API] && !a.Alive && !a.Exited {
-			return "ended without calling exit. " + src.LostAtKill
+	for _, src := range t.run.config.Sources.Agents() {
+		if lost := src.Agent.LostAtKill; lost != "" && a.Unfinished[t.run.w.Str(src.API)] && !a.Alive && !a.Exited {
+			return "ended without calling exit. " + lost
 		}
 	}
 	return ""

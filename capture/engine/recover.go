@@ -89,7 +89,7 @@ func (l Leftover) Discard() error {
 }
 
 // Recover turns the spool into a capture, at output or else where it was to be saved. A program that still writes to
-// it is disarmed and runs on. Of config, only the folders, the log, Salvage and Saved are used.
+// it is disarmed and runs on. Of config, only the folders, the sources, the log, Analyse and Saved are used.
 func (l Leftover) Recover(config Config, output string) Result {
 	f, err := l.claim()
 	if err != nil {
@@ -120,13 +120,29 @@ func (r *Run) finishLeftover(checkpoint []byte) Result {
 	}
 	r.Stop()
 	r.earlier.Dispatches, r.earlier.Dropped = r.folder.EarlierDispatches, r.folder.EarlierDropped
-	t := &take{run: r, recording: recording, recorder: recorder.New(recording, r.w, r.folder.options()), cause: recorderLost, recovered: true}
+	t := &take{run: r, recording: recording, recorder: recorder.New(recording, r.w, r.recorderOptions()), cause: recorderLost, recovered: true}
 	t.takeOverEnding()
-	if err = t.recorder.Restore(checkpoint); err == nil && r.config.Salvage != nil {
-		t.collected, err = r.config.Salvage(r.w)
+	err = t.recorder.Restore(checkpoint)
+	if err == nil {
+		err = t.salvage()
 	}
 	t.recorder.Refresh()
 	return t.finish(err)
+}
+
+// salvage has each source complete what its collector had stored.
+func (t *take) salvage() error {
+	for _, s := range t.run.config.Sources {
+		if s.Salvage == nil {
+			continue
+		}
+		collected, err := s.Salvage(t.run.w)
+		if err != nil {
+			return err
+		}
+		t.collected += collected
+	}
+	return nil
 }
 
 // storedDuration is how far collectors had got at the last checkpoint, or 0.

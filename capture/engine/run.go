@@ -15,7 +15,6 @@ import (
 
 	"go.uber.org/zap"
 
-	"tracedeck/capture/analysis"
 	"tracedeck/capture/engine/clock"
 	"tracedeck/capture/engine/program"
 	"tracedeck/capture/engine/spool"
@@ -196,7 +195,7 @@ func (r *Run) save(result Result) {
 
 // publish saves the capture, and notes in the result where and with which notices.
 func (r *Run) publish(result *Result) error {
-	if err := analysis.Annotate(r.w); err != nil {
+	if err := r.config.Analyse(r.w); err != nil {
 		return err
 	}
 	view, err := r.w.View()

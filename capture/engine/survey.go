@@ -19,6 +19,7 @@ import (
 // survey watches what a launched program and its descendants load, and with what environment, to explain a capture
 // that is empty or lacks one of them.
 type survey struct {
+	config    *Config
 	path      string
 	launch    *source.Launch
 	programs  map[string]bool
@@ -44,9 +45,10 @@ type shutOut struct {
 	barrier
 }
 
-func newSurvey(path string, launch *source.Launch) *survey {
+func newSurvey(config *Config, path string, launch *source.Launch) *survey {
 	return &survey{
-		path: path, launch: launch, started: time.Now(), programs: map[string]bool{}, libraries: map[string]bool{},
+		config: config, path: path, launch: launch, started: time.Now(),
+		programs: map[string]bool{}, libraries: map[string]bool{},
 		barriers: map[uint64][]barrier{}, shutOut: map[shutOut]bool{},
 	}
 }
@@ -73,8 +75,8 @@ func (s *survey) look(pid int, empty bool) {
 			s.libraries[name] = true
 		}
 		// In the middle of an exec the environment reads as cleared, so it is read again.
-		if apis := apisAmong(loaded); barriers != nil && apis != nil {
-			s.noteShutOut(running, apis[0])
+		if apis := s.apisAmong(loaded); barriers != nil && len(apis) > 0 {
+			s.noteShutOut(running, apis[0].Title)
 		}
 	}
 }
@@ -82,7 +84,7 @@ func (s *survey) look(pid int, empty bool) {
 // noteShutOut reads the mappings once more, since the environment of a process that is ending reads as cleared too.
 func (s *survey) noteShutOut(running program.Running, api string) {
 	for _, b := range s.barriersOf(running) {
-		if b.api == api && slices.Contains(apisAmong(program.Loaded(running.PID)), api) {
+		if b.api == api && slices.Contains(s.apisAmong(program.Loaded(running.PID)).Titles(), api) {
 			s.shutOut[shutOut{running.PID, running.Name, b}] = true
 		}
 	}
@@ -100,7 +102,7 @@ func (s *survey) barriersOf(running program.Running) []barrier {
 	if judged {
 		return barriers
 	}
-	for _, src := range sourcesHere() {
+	for _, src := range s.config.Sources.Agents() {
 		if b := s.judge(src, env, running.Ours, walled); b.cause != "" {
 			barriers = append(barriers, b)
 		}
@@ -110,7 +112,7 @@ func (s *survey) barriersOf(running program.Running) []barrier {
 }
 
 func (s *survey) judge(src source.Source, env source.Env, ours, walled bool) barrier {
-	b := barrier{bit: src.Bit, api: src.Title}
+	b := barrier{bit: src.Agent.Bit, api: src.Title}
 	switch lost := s.lostVariables(src, env); {
 	case !ours:
 		b.cause, b.remedy = "ran as another user", `Run "tracedeck record" as that user.`
@@ -131,7 +133,7 @@ func (s *survey) judge(src source.Source, env source.Env, ours, walled bool) bar
 func (s *survey) lostVariables(src source.Source, env source.Env) (lost []string) {
 	again := *s.launch
 	again.Env = env
-	if src.Prepare(&again) != nil {
+	if src.Agent.Prepare(&again) != nil {
 		return nil
 	}
 	for _, entry := range again.Env {
@@ -164,9 +166,9 @@ func (s *survey) missed(agents []recorder.Agent) []string {
 
 // variables names those that a launcher must leave alone.
 func (s *survey) variables() (names []string) {
-	for _, src := range sourcesHere() {
+	for _, src := range s.config.Sources.Agents() {
 		names = append(names, s.lostVariables(src, nil)...)
-		names = append(names, src.Overriding...)
+		names = append(names, src.Agent.Overriding...)
 	}
 	return names
 }

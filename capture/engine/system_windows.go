@@ -6,39 +6,13 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"time"
-
-	"tracedeck/capture/sources/opencl"
-	"tracedeck/capture/sources/source"
 )
 
 // ShellSetup is the command after which a shell's programs have a dormant agent.
 const ShellSetup = `"tracedeck env"`
 
 const withoutAgent = ""
-
-// gpuLibraries has the more specific first: vendors' drivers load other APIs' libraries themselves.
-var gpuLibraries = []gpuLibrary{
-	{"OpenCL", []string{"opencl.dll"}},
-	{"HIP", []string{"amdhip64"}},
-	{"CUDA", []string{"nvcuda.dll", "cudart64"}},
-	{"Level Zero", []string{"ze_loader.dll"}},
-	{"Vulkan", []string{"vulkan-1.dll"}},
-	{"Direct3D", []string{"d3d11.dll", "d3d12.dll"}},
-	{"OpenGL", []string{"opengl32.dll"}},
-}
-
-// sourcesHere lists those that can be captured on this system.
-func sourcesHere() []source.Source { return []source.Source{opencl.Source} }
-
-// lacks says that an API is captured only on another system, or returns "".
-func lacks(api string) string {
-	if !slices.Contains([]string{"Vulkan", "CUDA", "HIP"}, api) {
-		return ""
-	}
-	return api + " is unavailable on Windows: Tracedeck captures it on Linux, and only OpenCL here."
-}
 
 // removeAll stands for os.RemoveAll, which needs a way of deleting that Wine 8 lacks. A spool holds no links.
 func removeAll(path string) error {

@@ -9,6 +9,7 @@ import (
 	"tracedeck/capture/engine/program"
 	"tracedeck/capture/engine/recorder"
 	"tracedeck/capture/engine/spool"
+	"tracedeck/capture/sources/source"
 	"tracedeck/capture/trace"
 )
 
@@ -43,7 +44,7 @@ type take struct {
 	run          *Run
 	recording    *spool.Recording
 	recorder     *recorder.Recorder
-	collectors   []Collector
+	collectors   []source.Collector
 	opened       int // how many of the collectors
 	enabled      bool
 	checkpointAt time.Time
@@ -58,8 +59,7 @@ type take struct {
 	collected, dropped int64
 	heirs              []program.Running // the descendants that outlived the program
 	recovered          bool
-	imported           Status
-	importedEmpty      string
+	imported           source.Imported
 }
 
 func (r *Run) newTake() (*take, error) {
@@ -69,19 +69,20 @@ func (r *Run) newTake() (*take, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := r.folder.options()
+	options := r.recorderOptions()
 	options.KeepLast = r.config.KeepLast
 	t := &take{run: r, recording: recording, recorder: recorder.New(recording, r.w, options)}
 	t.closeDoor = openDoor(recording.Dir)
-	if r.config.Collectors != nil {
-		t.collectors = r.config.Collectors()
+	for _, newCollector := range r.config.Collectors {
+		t.collectors = append(t.collectors, newCollector())
 	}
 	return t, nil
 }
 
-func (m *manifest) options() recorder.Options {
+func (r *Run) recorderOptions() recorder.Options {
+	m := &r.folder.manifest
 	return recorder.Options{
-		Sources: sources, OriginNS: m.OriginNS, Host: m.Host, Rank: m.Rank, Run: m.Run, MaxBytes: m.MaxBytes,
+		Sources: r.config.Sources, OriginNS: m.OriginNS, Host: m.Host, Rank: m.Rank, Run: m.Run, MaxBytes: m.MaxBytes,
 		Rebooted: m.BootID != program.BootID(),
 	}
 }
@@ -119,10 +120,13 @@ func (t *take) Collected(n int64)                     { t.collected += n }
 func (t *take) openCollectors(pid int, launched bool) error {
 	t.enabled = t.isTime() && t.recording.State() == spool.Running
 	for _, c := range t.collectors {
-		if err := c.Open(Target{pid, launched, t.run.folder.OriginNS}); err != nil {
+		if err := c.Open(source.Target{PID: pid, Launched: launched, OriginNS: t.run.folder.OriginNS}); err != nil {
 			return err
 		}
 		t.opened++
+	}
+	// One may have made the clocks stable, which must come before any measures.
+	for _, c := range t.collectors {
 		if err := c.Enable(t.enabled); err != nil {
 			return err
 		}
@@ -159,8 +163,8 @@ func (t *take) closeCollectors() (err error) {
 		err = errors.Join(err, c.Close(t, func(what string, done, total int) {
 			t.run.update(func(s *Status) { s.Task, s.Done, s.Total = what, done, total })
 		}))
-		if wrapper, ok := c.(Wrapper); ok {
-			t.imported, t.importedEmpty = wrapper.Imported()
+		if importer, ok := c.(source.Importer); ok {
+			t.imported = importer.Imported()
 		}
 	}
 	t.opened = 0

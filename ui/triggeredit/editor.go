@@ -34,7 +34,7 @@ type Editor struct {
 // New returns an editor that shows the whole run. onChanged, which may be nil, is called after each edit by the
 // user, valid or not.
 func New(onChanged func()) *Editor {
-	e := &Editor{onChanged: onChanged, kinds: workingKinds(), sentence: widgets.NewLabel("", theme.Accent).Wrapped()}
+	e := &Editor{onChanged: onChanged, kinds: allKinds, sentence: widgets.NewLabel("", theme.Accent).Wrapped()}
 	e.kind = e.kinds[0]
 	e.selector = widget.NewSelect(nil, func(string) { e.switchKind(e.kinds[e.selector.SelectedIndex()]) })
 	for _, k := range e.kinds {
@@ -42,7 +42,7 @@ func New(onChanged func()) *Editor {
 	}
 	e.add = widgets.MenuButton("Condition", theme.IconAdd, e.conditions).WithTip("Narrow the trigger further: all conditions must hold")
 	e.fields = []*widgets.Field{widgets.NewField("Trigger", widgets.Header(e.selector, e.add))}
-	for i, f := range workflows.TriggerFields() {
+	for i, f := range workflows.TriggerFields {
 		e.parts = append(e.parts, newPart(f, e.changed, func() {
 			e.parts[i].show(false, "")
 			e.changed()

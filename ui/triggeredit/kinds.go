@@ -1,11 +1,5 @@
 package triggeredit
 
-import (
-	"slices"
-
-	"tracedeck/workflows"
-)
-
 // kind is a common use of triggers: the parts that it shows, and the values that they start with.
 type kind struct {
 	label   string
@@ -24,10 +18,6 @@ var allKinds = []kind{
 	{"Kernel filter", []string{"kernel"}, nil},
 	{"Marker range", []string{"marker"}, nil},
 	{"Keep the last seconds", []string{"keep-last"}, map[string]string{"keep-last": "10s"}},
-}
-
-func workingKinds() []kind {
-	return slices.DeleteFunc(slices.Clone(allKinds), func(k kind) bool { return len(k.parts) > 0 && !workflows.Works(k.parts[0]) })
 }
 
 // kindOf returns the first kind whose leading part is set. The trigger's other parts show as extra conditions.

@@ -14,8 +14,8 @@ import (
 )
 
 var modulesByName = map[string]string{
-	"Profiling": workflows.ModuleProfiling, "MemoryTrace": workflows.ModuleMemory,
-	"UberTrace": workflows.ModuleRaytracing, "Raytracing": workflows.ModuleRaytracing,
+	"Profiling": workflows.ModuleProfiling, "MemoryTrace": "memory",
+	"UberTrace": "raytracing", "Raytracing": "raytracing",
 }
 
 // moduleData is the JSON within a module's "Data".
@@ -100,33 +100,14 @@ func (c *Contents) addWorkflow(name, data string) error {
 		}
 	}
 	c.translateOutput(&w, slices.DeleteFunc(outputs, func(path string) bool { return path == "" }))
-	if err := w.SetModules(c.usableModules(name, modules)); err != nil {
-		return err
-	}
+	slices.Sort(modules)
+	others := slices.DeleteFunc(slices.Compact(modules), func(name string) bool { return name == workflows.ModuleProfiling })
+	w.Modules = append(workflows.Default().Modules, others...) // profiling is always on, as in the built-in workflows
 	if err := w.Validate(); err != nil {
 		return err
 	}
 	c.Workflows = append(c.Workflows, w)
 	return nil
-}
-
-// usableModules drops the modules that do not work, unless they are all that the workflow is for. Profiling is
-// always on, as in the built-in workflows.
-func (c *Contents) usableModules(workflow string, modules []string) []string {
-	usable := []string{workflows.ModuleProfiling}
-	anyWorks := slices.ContainsFunc(modules, workflows.Works)
-	for _, name := range modules {
-		switch {
-		case workflows.Works(name):
-		case anyWorks:
-			c.unmatched("%s: the %s module, which this release lacks, is left off", workflow, name)
-			continue
-		default:
-			c.unmatched("%s: it needs the %s module, which this release lacks, so it is kept but cannot run", workflow, name)
-		}
-		usable = append(usable, name)
-	}
-	return usable
 }
 
 func (c *Contents) translateOutput(w *workflows.Workflow, paths []string) {
@@ -158,7 +139,7 @@ func (c *Contents) translateProfiling(w *workflows.Workflow, m module) {
 		w.Trigger.Count = m.DispatchCount
 	case m.AutoTrigger != 0:
 		c.unmatched("%s: the automatic trigger number %d", w.Name, m.AutoTrigger)
-	case m.FrameTrigger && workflows.Works("frames"):
+	case m.FrameTrigger:
 		w.Trigger.Frames = workflows.Range{Start: frame, End: frame + 1}
 		return
 	}

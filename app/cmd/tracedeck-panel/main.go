@@ -10,6 +10,8 @@ import (
 	"tracedeck/ui"
 )
 
+func init() { app.Init() }
+
 func main() {
 	version := flag.Bool("version", false, "print the version and exit")
 	flag.Usage = func() {

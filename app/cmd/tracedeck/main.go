@@ -4,8 +4,11 @@ package main
 import (
 	"os"
 
+	"tracedeck/app"
 	"tracedeck/app/cli"
 )
+
+func init() { app.Init() }
 
 func main() {
 	os.Exit(cli.Main())

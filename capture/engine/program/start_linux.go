@@ -1,6 +1,7 @@
 package program
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -10,6 +11,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"tracedeck/internal/self"
 )
 
 // WaysAroundExit says how a process ends without its agent hearing of it.
@@ -27,25 +30,29 @@ const (
 	backgroundGateName = "tracedeck-background-gate"
 )
 
-func init() {
-	keepIgnoring()
-	// Initialisation runs on the main thread, which is the one that keeps what was attached to it across exec.
-	if len(os.Args) > 2 && (os.Args[0] == gateName || os.Args[0] == backgroundGateName) {
-		becomeProgram()
+func init() { keepIgnoring() }
+
+// Roles returns the gates' side. They run on the main thread, which is the one that keeps what was attached to it
+// across exec.
+func Roles() []self.Role {
+	return []self.Role{
+		{Name: gateName, Main: becomeProgram},
+		{Name: backgroundGateName, Main: func(args []string) int {
+			signal.Ignore(unix.SIGINT)
+			return becomeProgram(args)
+		}},
 	}
 }
 
-func becomeProgram() {
-	if os.Args[0] == backgroundGateName {
-		signal.Ignore(unix.SIGINT)
-	}
+// becomeProgram stops until it is let go on. Its arguments are the program's path, and then the program's own.
+func becomeProgram(args []string) int {
 	_ = unix.Tgkill(os.Getpid(), os.Getpid(), unix.SIGSTOP) // a process may always signal itself
-	err := startError(os.Args[1], syscall.Exec(os.Args[1], os.Args[2:], os.Environ()))
+	err := startError(args[0], syscall.Exec(args[0], args[1:], os.Environ()))
 	fmt.Fprintln(os.Stderr, "tracedeck:", err)
 	if errors.Is(err, ErrNotFound) {
-		os.Exit(127)
+		return 127
 	}
-	os.Exit(126)
+	return 126
 }
 
 // Start launches the program. With a before function, the process first exists without having run exec, and goes on
@@ -86,7 +93,8 @@ func (p Program) launch(before func(pid int) error) (*exec.Cmd, error) {
 	}
 	gated := before != nil || gate == backgroundGateName
 	if gated {
-		cmd.Path, cmd.Args = "/proc/self/exe", append([]string{gate, p.Path}, p.Args...)
+		child := self.Command(context.Background(), gate, append([]string{p.Path}, p.Args...)...)
+		cmd.Path, cmd.Args, cmd.Err = child.Path, child.Args, child.Err
 	}
 	started := make(chan error)
 	go func() { started <- p.startOnCPUs(cmd) }()

@@ -36,11 +36,17 @@ type queue struct {
 
 var verbs = regexp.MustCompile(`%.`)
 
-func (r *Recorder) source(bit spool.API) *source.Source {
+// agentSource is a source that the agent records, with its API as a string of the capture.
+type agentSource struct {
+	source.Agent
+	API trace.Str
+}
+
+func (r *Recorder) source(bit spool.API) *agentSource {
 	if s := r.sources[bit]; s != nil {
 		return s
 	}
-	return &source.Source{}
+	return &agentSource{}
 }
 
 // readDefinitions reads all that there are. An agent defines a thing before it writes a record that refers to it, so

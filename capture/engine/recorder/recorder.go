@@ -20,7 +20,7 @@ const checkpointBytes = 32 << 20
 
 // Options are fixed for a recording.
 type Options struct {
-	Sources  []source.Source
+	Sources  source.List
 	OriginNS int64 // the host clock at the capture's time 0
 	Host     string
 	Rank     int64
@@ -55,7 +55,7 @@ type Recorder struct {
 	options   Options
 	recording *spool.Recording
 	w         *trace.Writer
-	sources   map[spool.API]*source.Source
+	sources   map[spool.API]*agentSource
 	sizes     map[[3]uint64]trace.Str
 	barriers  map[[3]uint64][2]trace.Str
 	values    []int64
@@ -81,11 +81,13 @@ func New(recording *spool.Recording, w *trace.Writer, options Options) *Recorder
 	r := &Recorder{
 		state:   state{Run: options.Run, Clock: hostClock{OriginNS: options.OriginNS}},
 		options: options, recording: recording, w: w,
-		sources: map[spool.API]*source.Source{}, sizes: map[[3]uint64]trace.Str{},
+		sources: map[spool.API]*agentSource{}, sizes: map[[3]uint64]trace.Str{},
 		cutoffNS: math.MinInt64, holdNS: math.MaxInt64,
 	}
-	for i := range options.Sources {
-		r.sources[options.Sources[i].Bit] = &options.Sources[i]
+	for _, s := range options.Sources {
+		if s.Agent != nil {
+			r.sources[s.Agent.Bit] = &agentSource{*s.Agent, w.Str(s.API)}
+		}
 	}
 	r.indexRows()
 	return r

@@ -5,23 +5,11 @@ import "C"
 
 import "unsafe"
 
-const raysModule uint32 = C.TD_MODULE_RAYS_STEPS << C.TD_MODULE_RAYS_SHIFT
-
-// RaysModule returns the bits of a plan's Modules that have acceleration structures recorded, with the least cap on
-// their geometry that allows capBytes, or else the greatest.
-func RaysModule(capBytes int64) uint32 {
-	step := uint32(1)
-	for step < C.TD_MODULE_RAYS_STEPS && geometryCap(step) < capBytes {
-		step++
-	}
-	return step << C.TD_MODULE_RAYS_SHIFT
-}
-
 func geometryCap(step uint32) int64 { return C.TD_FIRST_GEOMETRY_CAP << (2 * (step - 1)) }
 
 // GeometryCap is how many bytes of geometry each process may write, or 0 without the module.
 func (r *Recording) GeometryCap() int64 {
-	if step := uint32(r.plan.modules) & raysModule >> C.TD_MODULE_RAYS_SHIFT; step > 0 {
+	if step := uint32(r.plan.modules) & GeometrySteps >> C.TD_MODULE_RAYS_SHIFT; step > 0 {
 		return geometryCap(step)
 	}
 	return 0

@@ -4,9 +4,6 @@
 
 #include "wire.h"
 
-// Three bits of the plan's modules. Zero is off, and any other step gives the cap on stored geometry.
-#define TD_MODULE_RAYS_SHIFT 20
-#define TD_MODULE_RAYS_STEPS 7
 #define TD_FIRST_GEOMETRY_CAP 0x100000 // at step 1; each further step has four times as much
 
 // Two pieces fit into the largest chunk.

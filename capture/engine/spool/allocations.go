@@ -8,9 +8,6 @@ import (
 	"unsafe"
 )
 
-// MemoryModule is the bit of a plan's Modules that has allocations recorded.
-const MemoryModule uint32 = C.TD_MODULE_MEMORY
-
 // The kinds of record about memory. allocations.h says what each holds.
 const (
 	KindCreated  Kind = C.TD_MEMORY_CREATED

@@ -5,9 +5,6 @@
 
 #include "wire.h"
 
-// The bit of the plan's modules that asks for them.
-#define TD_MODULE_MEMORY 1
-
 enum td_memory_kind {
     TD_MEMORY_CREATED = 96,
     // Changes, with the use of their values.

@@ -5,9 +5,6 @@ import "C"
 
 import "unsafe"
 
-// PipelineStatistics is the bit of Plan.Modules that asks for counters on each draw and dispatch.
-const PipelineStatistics uint32 = C.TD_MODULE_STATISTICS
-
 // The kinds of record that batch.h describes.
 const (
 	KindBatch        Kind = C.TD_BATCH

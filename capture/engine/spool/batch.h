@@ -4,9 +4,6 @@
 
 #include "wire.h"
 
-// The bit of the plan's modules that asks for pipeline statistics.
-#define TD_MODULE_STATISTICS 0x100
-
 enum td_batch_record {
     TD_BATCH = 32,
     TD_PROGRESS,

@@ -12,9 +12,6 @@ import (
 	"unsafe"
 )
 
-// KernelsOnly is a bit of Plan.Modules that leaves out CUDA's calls and transfers.
-const KernelsOnly uint32 = C.TD_MODULE_KERNELS_ONLY
-
 // MostCounters is how many counters a plan may list.
 const MostCounters = C.TD_MOST_COUNTERS
 

@@ -4,12 +4,7 @@
 
 #include "wire.h"
 
-// A bit of the plan's modules: no calls, transfers or fills.
-#define TD_MODULE_KERNELS_ONLY (1u << 16)
-
-// With this bit, a file beside the plan lists hardware counters: a line of a name and the vendor's name for
-// each.
-#define TD_MODULE_COUNTERS (1u << 17)
+// With TD_MODULE_COUNTERS, a file beside the plan has a line for each: its name and the vendor's name.
 #define TD_COUNTERS_FILE "counters"
 #define TD_MOST_COUNTERS 256
 

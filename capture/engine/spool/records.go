@@ -10,17 +10,6 @@ import (
 	"unsafe"
 )
 
-// API is a bit that stands for an API, or a set of them.
-type API uint32
-
-// The APIs.
-const (
-	Markers API = C.TD_API_MARKERS
-	OpenCL  API = C.TD_API_OPENCL
-	Vulkan  API = C.TD_API_VULKAN
-	CUDA    API = C.TD_API_CUDA
-)
-
 // The environment variables that the agent reads.
 const (
 	RecordingVariable = C.TD_ENV_RECORDING

@@ -5,8 +5,7 @@
 
 #include "wire.h"
 
-// With this bit of the plan's modules, a file beside the plan holds a td_save_budget.
-#define TD_MODULE_SAVE_BUFFERS (1u << 23)
+// With TD_MODULE_SAVE_BUFFERS, a file beside the plan holds a td_save_budget.
 #define TD_SAVE_BUDGET_FILE "save-budget"
 
 // Shared by all the processes of a recording.

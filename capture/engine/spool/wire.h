@@ -22,6 +22,18 @@
 // APIs are bits, so that a set of them is a mask.
 enum td_api { TD_API_MARKERS = 1, TD_API_OPENCL = 2, TD_API_VULKAN = 4, TD_API_CUDA = 8 };
 
+// The bits of a plan's modules, by which options reach the agent.
+enum td_module_bit {
+    TD_MODULE_MEMORY = 1,
+    TD_MODULE_STATISTICS = 1 << 8,
+    TD_MODULE_KERNELS_ONLY = 1 << 16, // no calls, transfers or fills
+    TD_MODULE_COUNTERS = 1 << 17,
+    // Three bits. Zero is off, and any other step gives the cap on stored geometry.
+    TD_MODULE_RAYS_SHIFT = 20,
+    TD_MODULE_RAYS_STEPS = 7,
+    TD_MODULE_SAVE_BUFFERS = 1 << 23,
+};
+
 enum td_state {
     TD_RUNNING,
     TD_PAUSED,
@@ -50,7 +62,7 @@ struct td_plan {
     uint32_t processes; // how many numbers processes have taken
     uint32_t refused;   // processes that had no room to join
     uint32_t apis;
-    uint32_t modules; // bits whose meaning belongs to the sources
+    uint32_t modules; // a set of td_module_bit
     uint32_t use_tsc; // ticks are the processor's counter, not nanoseconds
     uint32_t yields;  // another recorder may take a process over
 

@@ -12,7 +12,10 @@ import (
 	"tracedeck/capture/analysis/analysistest"
 	"tracedeck/capture/kernel/compile"
 	"tracedeck/capture/trace"
+	"tracedeck/internal/self"
 )
+
+func init() { self.Dispatch(compile.Host) }
 
 func runOn(t *testing.T, r Request, play func(*analysistest.Program)) ([]*Build, error) {
 	r.Paths = []string{analysistest.Build(t, play).Path()}

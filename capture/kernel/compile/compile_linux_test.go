@@ -13,7 +13,10 @@ import (
 	"tracedeck/capture/kernel/compile/compiletest"
 	"tracedeck/capture/kernel/isa"
 	"tracedeck/capture/trace"
+	"tracedeck/internal/self"
 )
+
+func init() { self.Dispatch(Host) }
 
 // machine is shared by the tests that use the toolkits as they are installed.
 var machine Machine

@@ -6,36 +6,37 @@ package compile
 import "C"
 
 import (
+	"context"
 	"io"
 	"os"
 	"os/exec"
 	"unsafe"
+
+	"tracedeck/internal/self"
 )
 
-// hostProgram is the name under which this program is started again to stand for a compiler that is a library.
-const hostProgram = "tracedeck-compiler"
+// Host is the role in which this program stands for a compiler that is a library.
+var Host = self.Role{Name: "tracedeck-compiler", Main: runHosted}
 
 // hosted returns the command that runs such a compiler on its standard input.
 func hosted(compiler, library string, args ...string) (*exec.Cmd, error) {
-	return &exec.Cmd{Path: "/proc/self/exe", Args: append([]string{hostProgram, compiler, library}, args...)}, nil
+	return self.Command(context.Background(), Host.Name, append([]string{compiler, library}, args...)...), nil
 }
 
-// init turns the process into that compiler, in the command line, the panel and their tests alike.
-func init() {
-	if len(os.Args) < 3 || os.Args[0] != hostProgram {
-		return
-	}
+// runHosted takes the compiler, its library and its arguments.
+func runHosted(given []string) int {
 	C.td_prepare()
 	input, _ := io.ReadAll(os.Stdin) // it is in memory, or absent
 	var args []*C.char
-	for _, arg := range os.Args[3:] {
+	for _, arg := range given[2:] {
 		args = append(args, C.CString(arg))
 	}
-	library, code, size, count := C.CString(os.Args[2]), C.CString(string(input)), C.size_t(len(input)), C.int(len(args))
-	if os.Args[1] == toolRADV {
+	library, code, size, count := C.CString(given[1]), C.CString(string(input)), C.size_t(len(input)), C.int(len(args))
+	if given[0] == toolRADV {
 		C.td_radv(library, unsafe.Pointer(code), size, count, unsafe.SliceData(args))
 	} else {
 		C.td_hiprtc(library, code, size, count, unsafe.SliceData(args))
 	}
 	C.td_finish()
+	return 0
 }

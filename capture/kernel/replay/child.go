@@ -10,12 +10,11 @@ import (
 
 	"tracedeck/capture/kernel/saved"
 	"tracedeck/capture/trace"
+	"tracedeck/internal/self"
 )
 
 const (
-	// childVariable holds the path of a job, for this program started again to run it.
-	childVariable = "TRACEDECK_REPLAY_JOB"
-	answerSuffix  = ".answer"
+	answerSuffix = ".answer"
 	// After the fewest runs, a job that was not told how many to make stops once it has taken this long.
 	fewestRuns, mostRuns = 5, 30
 	runsPatience         = 3 * time.Second
@@ -41,13 +40,11 @@ type answer struct {
 	TimesNS    [][]int64  // by variant
 }
 
-// init turns the process into the child if it was started as one. Being here and not in main, it serves the command
-// line, the panel and their tests alike.
-func init() {
-	path := os.Getenv(childVariable)
-	if path == "" {
-		return
-	}
+// Role is the child's side. Its argument is the path of a job.
+var Role = self.Role{Name: "tracedeck-replay", Main: runJob}
+
+func runJob(args []string) int {
+	path := args[0]
 	var j job
 	err := readGob(path, &j)
 	if err == nil {
@@ -59,9 +56,9 @@ func init() {
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
+		return 1
 	}
-	os.Exit(0)
+	return 0
 }
 
 func readGob[T job | answer](path string, value *T) error {

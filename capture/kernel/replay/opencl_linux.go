@@ -33,9 +33,6 @@ import (
 
 var loader unsafe.Pointer
 
-// self names this program even after an upgrade has replaced its file.
-func self() (string, error) { return "/proc/self/exe", nil }
-
 func loadOpenCL() error {
 	C.become_child()
 	name := C.CString("libOpenCL.so.1")

@@ -2,14 +2,11 @@ package replay
 
 import (
 	"fmt"
-	"os"
 
 	"golang.org/x/sys/windows"
 )
 
 var loader = windows.NewLazySystemDLL("OpenCL.dll")
-
-func self() (string, error) { return os.Executable() }
 
 func loadOpenCL() error {
 	if err := loader.Load(); err != nil {

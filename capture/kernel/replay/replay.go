@@ -22,6 +22,7 @@ import (
 	"tracedeck/capture/sources/check"
 	"tracedeck/capture/sources/source"
 	"tracedeck/capture/trace"
+	"tracedeck/internal/self"
 )
 
 const mostAskedRuns = 10_000
@@ -143,15 +144,12 @@ func prepare(ctx context.Context, d *saved.Dispatch, j *job, simulated bool, cac
 			return nil, err
 		}
 	}
-	program, err := self()
-	if err != nil {
-		return nil, err
-	}
 	dir, err := os.MkdirTemp("", "tracedeck-replay-")
 	if err != nil {
 		return nil, err
 	}
-	child := &Child{exec.CommandContext(ctx, program), dir}
+	child := &Child{dir: dir}
+	child.Cmd = self.Command(ctx, Role.Name, child.jobPath())
 	if err := child.write(d, j); err != nil {
 		os.RemoveAll(dir)
 		return nil, err
@@ -159,8 +157,7 @@ func prepare(ctx context.Context, d *saved.Dispatch, j *job, simulated bool, cac
 	// Go preempts by suspending a thread, which hangs under Wine once PoCL has compiled a kernel.
 	env.Set("GODEBUG", "asyncpreemptoff=1")
 	env.Set("CUDA_CACHE_DISABLE", "1") // NVIDIA's cache takes no notice of included files
-	env.Set(childVariable, child.jobPath())
-	child.Args[0], child.Env, child.WaitDelay = "tracedeck-replay", env, time.Second
+	child.Env, child.WaitDelay = env, time.Second
 	if info, err := os.Stat(d.Trace.Meta(trace.MetaDirectory)); err == nil && info.IsDir() { // for includes that were not kept
 		child.Dir = d.Trace.Meta(trace.MetaDirectory)
 	}

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"sync"
 
-	"tracedeck/capture/engine"
 	"tracedeck/capture/engine/program"
 	"tracedeck/capture/sources/cpu/perf"
+	"tracedeck/capture/sources/source"
 	"tracedeck/capture/trace"
 	"tracedeck/capture/trace/store"
 	"tracedeck/internal/units"
@@ -38,7 +38,7 @@ type Collector struct {
 func NewCollector(options Options) *Collector { return &Collector{options: options} }
 
 // Open starts sampling.
-func (c *Collector) Open(target engine.Target) (err error) {
+func (c *Collector) Open(target source.Target) (err error) {
 	config := c.options.config(target.PID)
 	if !target.Launched && config.PID > 0 {
 		own := program.Family(os.Getpid()) // the target may be the shell that started us
@@ -82,7 +82,7 @@ func (c *Collector) Enable(on bool) error {
 }
 
 // Drain writes the samples so far.
-func (c *Collector) Drain(out engine.Output) (err error) {
+func (c *Collector) Drain(out source.Output) (err error) {
 	if c.target == nil {
 		if c.target, err = store.NewTarget(out.Writer()); err != nil {
 			return err
@@ -139,7 +139,7 @@ func (c *Collector) describe(w *trace.Writer) {
 }
 
 // Close stops sampling, writes the last samples and translates their addresses.
-func (c *Collector) Close(out engine.Output, progress func(what string, done, total int)) error {
+func (c *Collector) Close(out source.Output, progress source.Progress) error {
 	defer c.tracker.modules.close()
 	c.session.EndWaiting()
 	err := c.Enable(false)

@@ -1,21 +1,22 @@
 package cuda
 
 import (
-	"cmp"
+	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
+	"tracedeck/capture/agent"
 	"tracedeck/capture/engine/spool"
+	"tracedeck/capture/sources/source"
 	"tracedeck/capture/trace"
-	"tracedeck/internal/units"
 )
 
-// Counter is a hardware counter that can be asked for. A portable one has Metric, NVIDIA's name for it.
-type Counter struct{ Device, Name, Unit, Meaning, Metric string }
+// counter is a hardware counter under a name of Tracedeck's own. Metric is NVIDIA's name for it.
+type counter struct{ Name, Unit, Meaning, Metric string }
 
-// Portable lists the counters whose names are Tracedeck's own.
-var Portable = []Counter{
+var portable = []counter{
 	{Name: "instructions", Unit: "instructions", Meaning: "instructions executed, counted once for each warp", Metric: "smsp__inst_executed.sum"},
 	{Name: trace.CounterBytesRead, Unit: "bytes", Meaning: "read from the device's memory", Metric: "dram__bytes_read.sum"},
 	{Name: trace.CounterBytesWritten, Unit: "bytes", Meaning: "written to the device's memory", Metric: "dram__bytes_write.sum"},
@@ -37,12 +38,12 @@ var Portable = []Counter{
 	{Name: trace.CounterMemoryClock, Unit: "Hz", Meaning: "the clock of the device's memory", Metric: "dram__cycles_elapsed.avg.per_second"},
 }
 
-func arithmetic(name, what, opcode string) Counter {
-	return Counter{Name: name, Unit: "instructions", Meaning: what + ", counted once for each thread", Metric: "smsp__sass_thread_inst_executed_op_" + opcode + "_pred_on.sum"}
+func arithmetic(name, what, opcode string) counter {
+	return counter{Name: name, Unit: "instructions", Meaning: what + ", counted once for each thread", Metric: "smsp__sass_thread_inst_executed_op_" + opcode + "_pred_on.sum"}
 }
 
-// Presets holds the portable names that each preset stands for.
-var Presets = map[string][]string{
+// presets holds the portable names that each preset stands for.
+var presets = map[string][]string{
 	"roofline": {
 		trace.CounterBytesRead, trace.CounterBytesWritten, trace.CounterComputeBusy, trace.CounterMemoryBusy, trace.CounterTensorBusy,
 		trace.CounterFP32Add, trace.CounterFP32Mul, trace.CounterFP32FMA, trace.CounterFP64Add, trace.CounterFP64Mul, trace.CounterFP64FMA,
@@ -53,24 +54,42 @@ var Presets = map[string][]string{
 	"bound":  {"occupancy", trace.CounterComputeBusy, trace.CounterMemoryBusy},
 }
 
-// IsNative reports whether a name has the form of NVIDIA's own.
-func IsNative(name string) bool { return strings.Contains(name, "__") }
+// isNative reports whether a name has the form of NVIDIA's own.
+func isNative(name string) bool { return strings.Contains(name, "__") }
+
+func portableCounters() (all []source.Counter) {
+	for _, c := range portable {
+		declared := source.Counter{Name: c.Name, Unit: c.Unit, Meaning: c.Meaning}
+		for _, preset := range slices.Sorted(maps.Keys(presets)) {
+			if slices.Contains(presets[preset], c.Name) {
+				declared.Presets = append(declared.Presets, preset)
+			}
+		}
+		all = append(all, declared)
+	}
+	return all
+}
+
+func takeCounters(request *source.Request) (_ func() source.Collector, err error) {
+	if len(request.Counters) > 0 && hasDriver() {
+		request.Plan.Counters, err = PlanCounters(request.TakeCounters(), request.Known)
+	}
+	return nil, err
+}
 
 // PlanCounters turns presets and names into what a plan holds. Only the device can tell whether it has a native one.
-func PlanCounters(names []string) (string, error) {
-	const longestName = 255
+// For any other name it suggests one of those that are known.
+func PlanCounters(names []string, known []source.Counter) (string, error) {
 	var lines []string
 	for _, given := range names {
-		members := Presets[strings.ToLower(given)]
+		members := presets[strings.ToLower(given)]
 		if members == nil {
 			members = []string{given}
 		}
 		for _, name := range members {
-			line := name + " " + name + "\n"
-			if at := slices.IndexFunc(Portable, func(c Counter) bool { return strings.EqualFold(c.Name, name) }); at >= 0 {
-				line = Portable[at].Name + " " + Portable[at].Metric + "\n"
-			} else if !IsNative(name) || len(name) > longestName {
-				return "", Unknown(name, slices.Concat(Portable, []Counter{{Name: "basic"}, {Name: "memory"}, {Name: "bound"}, {Name: "roofline"}}))
+			line := planLine(name)
+			if line == "" {
+				return "", source.UnknownCounter(name, known)
 			}
 			if !slices.Contains(lines, line) {
 				lines = append(lines, line)
@@ -83,43 +102,67 @@ func PlanCounters(names []string) (string, error) {
 	return strings.Join(lines, ""), nil
 }
 
-// CheckNative refuses a native name that no device offers. What follows the first full stop says how the values of
-// the device's units are combined, and is left for the device to judge.
-func CheckNative(name string, offered []Counter) error {
-	base, rollUp, _ := strings.Cut(name, ".")
-	if rollUp != "" && slices.ContainsFunc(offered, func(c Counter) bool { return strings.HasPrefix(c.Name, base+".") }) {
+// planLine returns a counter's name and NVIDIA's, or "" for a name that cannot be a counter's.
+func planLine(name string) string {
+	const longestName = 255
+	for _, c := range portable {
+		if strings.EqualFold(c.Name, name) {
+			return c.Name + " " + c.Metric + "\n"
+		}
+	}
+	if !isNative(name) || len(name) > longestName {
+		return ""
+	}
+	return name + " " + name + "\n"
+}
+
+// offeredCounters asks the machine's NVIDIA GPUs for theirs.
+func offeredCounters(ctx context.Context, machine source.Machine) (devices []string, own []source.Counter, err error) {
+	if !hasDriver() {
+		return nil, nil, nil
+	}
+	library, err := machine.Unpack(agent.Library)
+	if err != nil {
+		return nil, nil, err
+	}
+	list, err := countersProbe.Run(ctx, library)
+	if err != nil {
+		return nil, nil, fmt.Errorf("CUDA: %w", err)
+	}
+	seen := map[string]bool{} // GPUs of one model have the same
+	for line := range strings.Lines(list) {
+		fields := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
+		if len(fields) != 4 {
+			return nil, nil, fmt.Errorf("CUDA: %s", list)
+		}
+		if !seen[line] {
+			seen[line] = true
+			devices = append(devices, fields[0])
+			own = append(own, source.Counter{Device: fields[0], Name: fields[1], Unit: fields[2], Meaning: fields[3]})
+		}
+	}
+	return devices, own, nil
+}
+
+func checkCounters(ctx context.Context, machine source.Machine, names []string) error {
+	if !slices.ContainsFunc(names, isNative) {
 		return nil
 	}
-	return Unknown(name, offered)
-}
-
-// Unknown is the error for a name that is none of the known ones. It suggests those that are near.
-func Unknown(name string, known []Counter) error {
-	const mostSuggestions, leastLikeness = 3, 0.5
-	likeness := map[string]float64{}
-	var near []string
-	for _, c := range known {
-		if l := alike(strings.ToLower(name), c.Name); l >= leastLikeness && likeness[c.Name] == 0 {
-			likeness[c.Name], near = l, append(near, c.Name)
+	_, offered, _ := offeredCounters(ctx, machine) // if the GPU cannot be asked, the capture will say why
+	for _, name := range names {
+		if err := CheckNative(name, offered); err != nil && isNative(name) && offered != nil {
+			return err
 		}
 	}
-	slices.SortStableFunc(near, func(a, b string) int { return cmp.Compare(likeness[b], likeness[a]) })
-	advice := `"tracedeck counters" lists them`
-	if near != nil {
-		advice = "did you mean " + units.Either(near[:min(len(near), mostSuggestions)]) + "? " + advice
-	}
-	return fmt.Errorf("there is no counter %.80q; %s", name, advice)
+	return nil
 }
 
-// alike is the share of two names' pairs of letters that they have in common.
-func alike(a, b string) float64 {
-	shared := func(a, b string) (n int) {
-		for i := range len(a) - 1 {
-			if strings.Contains(b, a[i:i+2]) {
-				n++
-			}
-		}
-		return n
+// CheckNative refuses a native name that no device offers. What follows the first full stop says how the values of
+// the device's units are combined, and is left for the device to judge.
+func CheckNative(name string, offered []source.Counter) error {
+	base, rollUp, _ := strings.Cut(name, ".")
+	if rollUp != "" && slices.ContainsFunc(offered, func(c source.Counter) bool { return strings.HasPrefix(c.Name, base+".") }) {
+		return nil
 	}
-	return float64(shared(a, b)+shared(b, a)) / float64(max(1, len(a)+len(b)-2))
+	return source.UnknownCounter(name, offered)
 }

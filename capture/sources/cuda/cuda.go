@@ -4,11 +4,14 @@ package cuda
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 
+	"tracedeck/capture/engine/program"
 	"tracedeck/capture/engine/spool"
 	"tracedeck/capture/sources/source"
-	"tracedeck/capture/trace"
+	"tracedeck/internal/option"
+	"tracedeck/internal/probe"
 )
 
 const (
@@ -16,15 +19,33 @@ const (
 	nvtxVariable   = "NVTX_INJECTION64_PATH"
 )
 
-// Driver is the library of NVIDIA's driver.
-const Driver = "libcuda.so.1"
+const driverLibrary = "libcuda.so.1"
 
 // Source is CUDA.
 var Source = source.Source{
-	Bit: spool.CUDA, API: trace.APICUDA, Name: "cuda", Title: "CUDA",
-	Prepare: prepare, NoDriver: noDriver, ResultName: resultName, ConstantName: constantName, Fit: fit,
-	LostAtKill: "All its CUDA calls and launches are in the capture, but work that ended in its last 100 ms may be " +
-		"shown as unfinished, as CUDA gives out its times only later.",
+	Title:     "CUDA",
+	Systems:   source.LinuxOnly,
+	API:       "cuda",
+	Libraries: []string{"libcuda.so", "libcudart.so", "nvcuda.dll", "cudart64"},
+	Obstacle:  noDriver,
+	Calls:     &Calls,
+	Agent: &source.Agent{
+		Bit: spool.CUDA, Prepare: prepare, ResultName: resultName, ConstantName: constantName, Fit: fit,
+		LostAtKill: "All its CUDA calls and launches are in the capture, but work that ended in its last 100 ms may be " +
+			"shown as unfinished, as CUDA gives out its times only later.",
+	},
+	Options: []option.Option{{
+		Name: "profiling.kernels-only", Label: "CUDA kernels only", Default: "false", Bits: spool.KernelsOnly,
+		Help: "Leave out CUDA's calls, copies and fills, which slows the program less",
+	}},
+	Counters: &source.Counters{Portable: portableCounters(), Offered: offeredCounters, Check: checkCounters},
+	Plan:     takeCounters,
+	Examine:  examine,
+	Probes:   []probe.Any{driverProbe, cuptiProbe, countersProbe},
+}
+
+func hasDriver() bool {
+	return program.Inspect("", os.Getenv("LD_LIBRARY_PATH")).FindLibrary(driverLibrary) != ""
 }
 
 // prepare leaves another tool in its place: each variable has room for one, and the program may depend on it.
@@ -49,8 +70,8 @@ func noDriver(l *source.Launch) string {
 		return fmt.Sprintf("CUDA cannot be captured: another profiler holds it, since %s names %s. Run without that tool, or unset the variable.",
 			driverVariable, tool)
 	}
-	if l.FindLibrary(Driver) == "" {
-		return "No CUDA driver is installed: " + Driver + " was not found. Install NVIDIA's driver, or give the container the GPU."
+	if l.FindLibrary(driverLibrary) == "" {
+		return "No CUDA driver is installed: " + driverLibrary + " was not found. Install NVIDIA's driver, or give the container the GPU."
 	}
 	return ""
 }

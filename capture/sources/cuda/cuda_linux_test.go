@@ -46,7 +46,7 @@ func TestErrorNamesAgreeWithTheHeaders(t *testing.T) {
 		}
 		named := 0
 		for result := range int64(1000) {
-			if name := cuda.Source.ResultName(function, result); name != "" {
+			if name := cuda.Source.Agent.ResultName(function, result); name != "" {
 				if named++; !regexp.MustCompile(name + ` += +` + strconv.FormatInt(result, 10) + `\b`).Match(text) {
 					t.Errorf("%s does not say that %s is %d", header, name, result)
 				}
@@ -74,7 +74,7 @@ func TestOccupancyAgreesWithNVIDIAs(t *testing.T) {
 			t.Fatal(err)
 		}
 		var row trace.Resources
-		if cuda.Source.Fit(&needs, &row); row.GroupsPerUnit != blocks {
+		if cuda.Source.Agent.Fit(&needs, &row); row.GroupsPerUnit != blocks {
 			t.Fatalf("%+v gives %+v, not %d blocks", needs, row, blocks)
 		}
 		limits[row.LimitedBy] = true
@@ -98,13 +98,13 @@ func TestNVTXRangesBecomeMarkers(t *testing.T) {
 
 func TestAnotherProfilerKeepsItsPlace(t *testing.T) {
 	launch := &source.Launch{Agent: "/new/agent.so", Env: source.Env{"CUDA_INJECTION64_PATH=/opt/tool.so", "NVTX_INJECTION64_PATH=/old/agent.so"}}
-	if err := cuda.Source.Prepare(launch); err != nil {
+	if err := cuda.Source.Agent.Prepare(launch); err != nil {
 		t.Fatal(err)
 	}
 	if launch.Env.Get("CUDA_INJECTION64_PATH") != "/opt/tool.so" || launch.Env.Get("NVTX_INJECTION64_PATH") != launch.Agent {
 		t.Errorf("the environment became %q", launch.Env)
 	}
-	if reason := cuda.Source.NoDriver(launch); !strings.Contains(reason, "/opt/tool.so") {
+	if reason := cuda.Source.Obstacle(launch); !strings.Contains(reason, "/opt/tool.so") {
 		t.Errorf("the reason is %q", reason)
 	}
 }
@@ -137,12 +137,12 @@ func TestCounterNames(t *testing.T) {
 		"byte_read":                           `there is no counter "byte_read"; did you mean bytes_read`,
 		"zzz":                                 `there is no counter "zzz"; "tracedeck counters" lists them`,
 	} {
-		got, err := cuda.PlanCounters(strings.Fields(names))
+		got, err := cuda.PlanCounters(strings.Fields(names), cuda.Source.Counters.Portable)
 		if !strings.HasSuffix(got, want) && (err == nil || !strings.HasPrefix(err.Error(), want)) {
 			t.Errorf("%s gives %q, %v", names, got, err)
 		}
 	}
-	offered := []cuda.Counter{{Name: "dram__bytes_read.sum"}, {Name: "sm__cycles_active.sum"}}
+	offered := []source.Counter{{Name: "dram__bytes_read.sum"}, {Name: "sm__cycles_active.sum"}}
 	if err := cuda.CheckNative("dram__bytes_read.max", offered); err != nil {
 		t.Error(err)
 	}
@@ -162,7 +162,7 @@ func TestOccupancyAllowsForClusters(t *testing.T) {
 			ClusterGroups: c.size, MostClusters: c.most, Units: 132,
 		}
 		row := trace.KernelResources.Blank()
-		cuda.Source.Fit(&needs, &row)
+		cuda.Source.Agent.Fit(&needs, &row)
 		if got := fmt.Sprintf("%.3f", row.Occupancy); got != c.want {
 			t.Errorf("clusters of %d: got %s, want %s", c.size, got, c.want)
 		}

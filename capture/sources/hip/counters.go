@@ -3,47 +3,11 @@ package hip
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"tracedeck/capture/trace"
 )
-
-var (
-	counterName = regexp.MustCompile(`^[A-Za-z]([\w.:=\[\]]*[\w\]])?$`)
-	// rocprofFilter matches the lines of rocprof's input files that choose dispatches, whose words could pass for names.
-	rocprofFilter = regexp.MustCompile(`(?i)^\s*(kernel|range|gpu)\s*:`)
-	// separatorHint matches the first line with which a CSV file tells Excel its separator.
-	separatorHint = regexp.MustCompile(`(?i)^"?sep=.?"?\s*$`)
-)
-
-// ParseCounters reads names that commas or white space divide, as in CodeXL's counter lists and rocprof's "pmc:"
-// lines. A # starts a comment, and a repeated name counts once.
-func ParseCounters(text string) (names []string, err error) {
-	for line := range strings.Lines(strings.ReplaceAll(text, "\r", "\n")) {
-		line, _, _ = strings.Cut(line, "#")
-		if separatorHint.MatchString(line) {
-			continue
-		}
-		if rocprofFilter.MatchString(line) {
-			return nil, fmt.Errorf("%.60q is a filter of rocprof's; remove the line, and choose dispatches with --kernel or --dispatches",
-				strings.TrimSpace(line))
-		}
-		if label, rest, ok := strings.Cut(line, ":"); ok && strings.EqualFold(strings.TrimSpace(label), "pmc") {
-			line = rest
-		}
-		for name := range strings.FieldsSeq(strings.NewReplacer(",", " ", ";", " ", `"`, " ").Replace(line)) {
-			if !counterName.MatchString(name) {
-				return nil, fmt.Errorf(`%.60q is not the name of a counter; "tracedeck counters" or "rocprofv3 --list-avail" lists them`, name)
-			}
-			if !slices.Contains(names, name) {
-				names = append(names, name)
-			}
-		}
-	}
-	return names, nil
-}
 
 // remarkOnCounters names the counters that were asked for and say nothing, of which rocprofv3 gives no sign. Counted
 // has a key for each counter with values, which is true if one of them is not zero.

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"tracedeck/capture/sources/hip"
 	"tracedeck/capture/trace"
 	"tracedeck/capture/trace/tracetest"
 	"tracedeck/internal/testkit"
@@ -200,23 +199,5 @@ func TestStoppingEarlyLosesNothing(t *testing.T) {
 	folder := regexp.MustCompile(`tracedeck import (\S+)`).FindStringSubmatch(recording.Wait().Stderr)[1]
 	if outcome := u.Run("import", folder, "-o", "later.tdk"); !strings.Contains(outcome.Stderr, "7 dispatches") {
 		t.Errorf("import gave %+v", outcome)
-	}
-}
-
-func TestParseCounters(t *testing.T) {
-	for _, text := range []string{"A,B_2", " A  B_2 A", "pmc: A\rPMC : B_2\r", "# list\n\"A\";B_2\n", "sep=;\r\nA;\r\nB_2;\r\n"} {
-		if names, err := hip.ParseCounters(text); err != nil || !slices.Equal(names, []string{"A", "B_2"}) {
-			t.Errorf("%q gave %q, %v", text, names, err)
-		}
-	}
-	for text, want := range map[string]string{
-		"A --output-directory":    `"--output-directory" is not the name`,
-		"Counters:\nA":            `"Counters:" is not the name`,
-		"pmc: A\nkernel: gemm\n":  `"kernel: gemm" is a filter`,
-		"pmc: A\nrange : 1 : 4\n": `"range : 1 : 4" is a filter`,
-	} {
-		if names, err := hip.ParseCounters(text); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q gave %q, %v", text, names, err)
-		}
 	}
 }

@@ -11,8 +11,6 @@ import (
 	"github.com/prometheus/procfs"
 )
 
-func init() { openers = append(openers, openCPU, openRAPL) }
-
 // cpuSource reads all the processors as one device.
 type cpuSource struct {
 	clocks, temperatures, throttles []string

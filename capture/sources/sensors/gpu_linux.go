@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 )
 
-func init() { openers = append(openers, openGPUs) }
-
 // gpuChips names the GPUs by their hwmon drivers. Other chips are left alone, since reading some wakes a disk.
 var gpuChips = map[string]string{"amdgpu": "AMD GPU", "i915": "Intel GPU", "xe": "Intel GPU", "nouveau": "NVIDIA GPU"}
 

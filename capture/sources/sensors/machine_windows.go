@@ -10,10 +10,6 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-func init() {
-	openers = append(openers, func(Config) Source { return &machineSource{adapters: map[string]Sensor{}} })
-}
-
 const (
 	cpuLoad        = `\Processor Information(_Total)\% Processor Time`
 	cpuNominal     = `\Processor Information(_Total)\Processor Frequency`
@@ -118,3 +114,5 @@ func (m *machineSource) Close() {
 		m.query.Close()
 	}
 }
+
+func openMachine(Config) Source { return &machineSource{adapters: map[string]Sensor{}} }

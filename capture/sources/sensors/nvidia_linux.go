@@ -2,9 +2,7 @@ package sensors
 
 import "fmt"
 
-func init() {
-	openers = append(openers, func(config Config) Source { return &nvidiaSource{helper: config.Helper} })
-}
+func openNVIDIA(config Config) Source { return &nvidiaSource{helper: config.Helper} }
 
 // nvidiaSource has the helper call NVML, so that a fault in the driver costs only these readings.
 type nvidiaSource struct {

@@ -98,10 +98,6 @@ type Config struct {
 // HelperName is the embedded program that calls NVML and guards stable clocks.
 const HelperName = "tracedeck-sensors"
 
-// openers holds a function for each kind of source, which returns nil if there is nothing for it to read. It must be
-// quick. A source's file adds its own in init.
-var openers []func(Config) Source
-
 // Open returns the sources that this machine has.
 func Open(config Config) (sources []Source) {
 	for _, open := range openers {

@@ -10,8 +10,6 @@ import (
 	"github.com/prometheus/procfs"
 )
 
-func init() { openers = append(openers, openTarget) }
-
 // targetSource sums the target and its descendants.
 type targetSource struct {
 	pid     int

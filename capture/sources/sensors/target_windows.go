@@ -9,8 +9,6 @@ import (
 	"tracedeck/capture/engine/program"
 )
 
-func init() { openers = append(openers, openTarget) }
-
 // targetSource sums the target and its descendants. It asks the processes themselves, since their performance counters
 // are named after programs and change places when one ends. An open handle keeps the totals of one that has ended.
 type targetSource struct {

@@ -1,69 +1,112 @@
-// Package source says what the engine must know about an API whose calls the agent records. Each API has a package
-// that fills in a Source, and one line in package capture that lists it.
+// Package source says what a source of data is. Each has a folder beside this one, which declares one Source, and a
+// line in sources.All. Flags, workflows, the panel's forms, the doctor's report and the reasons for an empty capture
+// are all derived from those declarations.
 package source
 
 import (
+	"context"
+	"runtime"
 	"slices"
 	"strings"
 
 	"tracedeck/capture/engine/spool"
 	"tracedeck/capture/trace"
+	"tracedeck/capture/trace/api"
+	"tracedeck/internal/option"
+	"tracedeck/internal/probe"
 )
 
-// Source is one API.
+// Source is one API, or one kind of reading. It needs a Title, and every other field may be left out.
 type Source struct {
-	Bit   spool.API
-	API   trace.Str
-	Name  string // as in an application's API filter
 	Title string
+	// Systems lists those that it runs on, as GOOS names them. With none it runs on all. Needs says why the others lack
+	// its module, as in "it samples through Linux's perf events".
+	Systems []string
+	Needs   string
+
+	// API is its name in the tables and in an application's filter, if it is an API.
+	API string
+	// Libraries holds the starts of the names by which a program is seen to use the API, on any system.
+	Libraries []string
+	// Obstacle says what keeps the API from being captured, such as a missing driver, and what to do. It returns ""
+	// if it knows of nothing.
+	Obstacle func(launch *Launch) string
+	// Calls says what the API's calls mean to the analysis.
+	Calls *api.Calls
+	// Agent is set if the agent records the API.
+	Agent *Agent
+
+	// Modules and Options are what it adds to workflows. An option may also belong to Profiling.
+	Modules []option.Module
+	Options []option.Option
+	// Tables lists those that it brings. Every capture then has them, empty where nothing applies.
+	Tables []trace.Declaration
+	// Counters is set if it can count on each dispatch under names of Tracedeck's own.
+	Counters *Counters
+
+	// Plan is called before every capture, with its module on or off. It may refuse the request or add to its plan.
+	// If something is to run beside the program, it returns the function that makes that for each run.
+	Plan func(request *Request) (func() Collector, error)
+	// Salvage completes what its collector had stored when the recorder was interrupted, and counts it.
+	Salvage func(w *trace.Writer) (collected int64, err error)
+
+	// Examine does its section of "tracedeck doctor".
+	Examine func(exam *Exam)
+	// Probes lists those that it runs.
+	Probes []probe.Any
+}
+
+// Agent says how the agent gets into an API's programs, and what its records mean.
+type Agent struct {
+	Bit spool.API
 	// Prepare changes a program's environment so that it loads the agent. Doing so twice must change nothing more.
 	Prepare func(launch *Launch) error
 	// Overriding names the variables that make a loader ignore those which Prepare sets in an empty environment.
 	Overriding []string
-	// NoDriver says that no driver is installed and how to get one, or returns "" when there is one.
-	NoDriver func(launch *Launch) string
 	// ResultName names a call's result, and ConstantName an argument with the verb %e. Both give "" when they cannot.
 	ResultName   func(function string, result int64) string
 	ConstantName func(function string, value uint64) string
 	// StageNames names a set of pipeline stages, for an API whose barriers have them.
 	StageNames func(stages uint64) string
-	// Fit works out the occupancy in a row of resources. It may be nil.
+	// Fit works out the occupancy in a row of resources.
 	Fit func(needs *spool.Resources, row *trace.Resources)
 	// LostAtKill says what is missing when a program ends without calling exit, if anything is.
 	LostAtKill string
 }
 
-// Launch is a program about to be started, or a shell that will start programs.
-type Launch struct {
-	Env      Env
-	Agent    string // the library's path
-	CacheDir string // for files that must last as long as the program may
-	// FindLibrary returns the file that the program would load for a library's name, or "".
-	FindLibrary func(name string) string
+// Counters says what a source can count on each dispatch.
+type Counters struct {
+	// Portable lists those whose names are Tracedeck's own.
+	Portable []Counter
+	// Offered names this machine's devices that have the portable counters, and lists the devices' own.
+	Offered func(ctx context.Context, machine Machine) (devices []string, own []Counter, err error)
+	// Check refuses a name that has the form of the devices' own, and that they lack. It may be nil.
+	Check func(ctx context.Context, machine Machine, names []string) error
 }
 
-// Env is an environment, as NAME=VALUE.
-type Env []string
+// LinuxOnly is a value for Systems.
+var LinuxOnly = []string{"linux"}
 
-// Get returns a variable's value, or "".
-func (e Env) Get(name string) string {
-	for _, entry := range slices.Backward(e) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
+// RunsHere reports whether the source runs on this system.
+func (s Source) RunsHere() bool { return s.Systems == nil || slices.Contains(s.Systems, runtime.GOOS) }
+
+// HasLibrary reports whether a library of this name is the API's.
+func (s Source) HasLibrary(name string) bool {
+	return slices.ContainsFunc(s.Libraries, func(start string) bool { return strings.HasPrefix(name, start) })
+}
+
+// ObstacleTo calls Obstacle, if there is one.
+func (s Source) ObstacleTo(launch *Launch) string {
+	if s.Obstacle == nil {
+		return ""
 	}
-	return ""
+	return s.Obstacle(launch)
 }
 
-// Set gives a variable its only value.
-func (e *Env) Set(name, value string) {
-	others := slices.DeleteFunc(slices.Clone(*e), func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
-	*e = append(others, name+"="+value) //nolint:gocritic // others is a copy of e
-}
-
-// List returns a variable's colon-separated paths, less any whose file has the given name.
-func (e Env) List(name, without string) []string {
-	return slices.DeleteFunc(strings.Split(e.Get(name), ":"), func(path string) bool {
-		return path == "" || strings.HasSuffix(path, "/"+without)
-	})
+// SystemName is this system's name for people.
+func SystemName() string {
+	if runtime.GOOS == "windows" {
+		return "Windows"
+	}
+	return "Linux"
 }

@@ -144,7 +144,7 @@ func (a *attacher) update() {
 		tone, text, possible = theme.Warning, name+" is being captured already. Stop that capture first.", false
 	case a.selected.Agent == engine.Watched:
 		tone, text = theme.Accent, "Watch is capturing "+name+". Attaching saves that capture and starts another."
-	case a.selected.Agent == engine.NoAgent && wanted.workflow.Has(workflows.ModuleCPU):
+	case a.selected.Agent == engine.NoAgent && app.Samples(wanted.workflow):
 		tone, text = theme.Accent, name+" has no agent, so the capture will hold its CPU samples and none of its GPU work."
 	case a.selected.Agent == engine.NoAgent:
 		tone, text, possible = theme.Warning, name+" has no agent, so its GPU work cannot be captured. "+engine.NoAgentAdvice, false

@@ -7,10 +7,10 @@ import (
 	"fyne.io/fyne/v2/container"
 
 	engine "tracedeck/capture/engine"
+	"tracedeck/capture/sources/source"
 	"tracedeck/internal/units"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/widgets"
-	"tracedeck/workflows"
 )
 
 // monitor shows the page's current session: its controls, live counts, what came of it, and the program's output.
@@ -141,7 +141,7 @@ func (m *monitor) updateControls(s *session) {
 		m.stop.SetText(label)
 	}
 	widgets.SetVisible(m.pause, s.capturing())
-	widgets.SetVisible(m.snapshot, s.capturing() && s.request.Workflow.Has(workflows.ModuleMemory))
+	widgets.SetVisible(m.snapshot, s.capturing() && s.request.Workflow.Has(source.Memory.Name))
 	widgets.SetVisible(m.stop, s.capturing())
 	widgets.SetVisible(m.again, s.result != nil && s.alive)
 	widgets.SetVisible(m.open, s.result != nil && s.result.Err == nil)

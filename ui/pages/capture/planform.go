@@ -74,7 +74,7 @@ func newPlanForm(changed func(), bind func(workflows.Workflow), keep func()) *pl
 func boundWorkflow(a application, offered []workflows.Workflow) (workflows.Workflow, error) {
 	id := cmp.Or(a.Workflow, workflows.Default().ID)
 	if at := slices.IndexFunc(offered, func(w workflows.Workflow) bool { return w.ID == id }); at >= 0 {
-		return offered[at], cmp.Or(offered[at].Runnable(), offered[at].Available())
+		return offered[at], app.Offer.Available(offered[at])
 	}
 	return workflows.Default(), errors.New("the bound workflow is missing or damaged, so this one stands in")
 }

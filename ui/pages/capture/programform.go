@@ -11,6 +11,8 @@ import (
 	"fyne.io/fyne/v2/widget"
 
 	"tracedeck/capture/engine/program"
+	"tracedeck/capture/sources"
+	"tracedeck/capture/sources/source"
 	"tracedeck/internal/field"
 	"tracedeck/internal/words"
 	"tracedeck/settings"
@@ -105,8 +107,6 @@ type programInput struct {
 	edited bool // since it was last stored
 }
 
-var apiLabels = map[string]string{"opencl": "OpenCL", "vulkan": "Vulkan", "cuda": "CUDA", "hip": "HIP"}
-
 func newProgramForm(withBrowse func(*widgets.Entry, widgets.Chooser, bool) fyne.CanvasObject, changed func(), save func(func(*application) error) error) *programForm {
 	f := &programForm{save: save}
 	choosers := map[string]widgets.Chooser{"program": programChooser, "dir": {Title: "Choose the working folder", Kind: widgets.Folder}}
@@ -127,22 +127,36 @@ func newProgramForm(withBrowse func(*widgets.Entry, widgets.Chooser, bool) fyne.
 		f.inputs, rows = append(f.inputs, in), append(rows, in.row)
 	}
 	f.apis = &widget.CheckGroup{Horizontal: true, Options: labelsOfAPIs(application{}), OnChanged: f.filterAPIs}
-	f.apiRow = widgets.NewField("APIs", f.apis).WithHint(workflows.APIsNote)
+	f.apiRow = widgets.NewField("APIs", f.apis).WithHint(apisNote())
 	f.object = widgets.Form(append(rows, f.apiRow)...)
 	return f
 }
 
+// apisNote says which APIs this system has, if it lacks any.
+func apisNote() string {
+	if len(sources.All.Elsewhere().APIs()) == 0 {
+		return ""
+	}
+	here := strings.Join(sources.All.Here().APIs().Titles(), " and ")
+	return fmt.Sprintf("On %s only %s; the others need a Linux host.", source.SystemName(), here)
+}
+
 func labelsOfAPIs(a application) (labels []string) {
-	for _, api := range workflows.APIs() {
-		if a.Captures(api) {
-			labels = append(labels, apiLabels[api])
+	for _, s := range sources.All.APIs() {
+		if a.Captures(s.API) {
+			labels = append(labels, s.Title)
 		}
 	}
 	return labels
 }
 
 func (f *programForm) filterAPIs(labels []string) {
-	apis := slices.DeleteFunc(workflows.APIs(), func(api string) bool { return !slices.Contains(labels, apiLabels[api]) })
+	var apis []string
+	for _, s := range sources.All.APIs() {
+		if slices.Contains(labels, s.Title) {
+			apis = append(apis, s.API)
+		}
+	}
 	switch len(apis) {
 	case 0:
 		f.apiRow.SetError(errors.New("at least one API must stay on"))

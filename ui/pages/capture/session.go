@@ -40,7 +40,7 @@ func (s *session) trigger() workflows.Trigger { return s.request.Workflow.Trigge
 
 func (s *session) launched() bool { return s.request.PID == 0 }
 
-func (s *session) sampled() bool { return s.request.Workflow.Has(workflows.ModuleCPU) }
+func (s *session) sampled() bool { return app.Samples(s.request.Workflow) }
 
 // capturing reports whether there is still something to stop.
 func (s *session) capturing() bool { return s.status.Phase < engine.Saving }

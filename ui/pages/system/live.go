@@ -13,6 +13,7 @@ import (
 	"tracedeck/app"
 	"tracedeck/capture/report"
 	"tracedeck/capture/sources/sensors"
+	"tracedeck/capture/sources/sensors/collector"
 	"tracedeck/internal/units"
 	"tracedeck/ui/paint"
 	"tracedeck/ui/theme"
@@ -52,7 +53,7 @@ func (l *live) start(page fyne.CanvasObject) {
 	ctx, cancel := context.WithCancel(context.Background())
 	l.stop = cancel
 	widgets.Go(func() (*sensors.Sampler, error) {
-		sampler := l.app.WatchSensors(0, liveInterval)
+		sampler := collector.Watch(l.app.Machine(), 0, liveInterval)
 		context.AfterFunc(ctx, sampler.Stop)
 		return sampler, nil
 	}, func(sampler *sensors.Sampler, _ error) {

@@ -14,6 +14,7 @@ import (
 	"tracedeck/app"
 	"tracedeck/app/doctor"
 	"tracedeck/app/machine"
+	"tracedeck/capture/sources/source"
 	"tracedeck/internal/atomicfile"
 	"tracedeck/internal/tabular"
 	"tracedeck/internal/units"
@@ -25,7 +26,7 @@ import (
 
 const nameWidth = 116
 
-var tones = map[doctor.Status]theme.Tone{doctor.Info: theme.Quiet, doctor.OK: theme.Good, doctor.Warning: theme.Warning, doctor.Failed: theme.Bad}
+var tones = map[source.Status]theme.Tone{source.Info: theme.Quiet, source.OK: theme.Good, source.Warning: theme.Warning, source.Failed: theme.Bad}
 
 type page struct {
 	host   host.Host
@@ -96,9 +97,9 @@ func (p *page) check() {
 			p.verdict.Set(theme.Warning, "Stopped before every check had run.")
 		case err != nil:
 			p.verdict.Set(theme.Bad, "Cannot check "+name+": "+err.Error())
-		case report.Count(doctor.Failed) > 0:
+		case report.Count(source.Failed) > 0:
 			p.verdict.Set(theme.Bad, report.Verdict()+" Each says below how to fix it.")
-		case report.Count(doctor.Warning) > 0:
+		case report.Count(source.Warning) > 0:
 			p.verdict.Set(theme.Warning, report.Verdict())
 		default:
 			p.verdict.Set(theme.Good, report.Verdict())
@@ -132,7 +133,7 @@ func (p *page) extend(report doctor.Report) {
 func newRow(c doctor.Check) fyne.CanvasObject {
 	tone := tones[c.Status]
 	icon := widget.NewIcon(nil)
-	if c.Status != doctor.Info {
+	if c.Status != source.Info {
 		icon.SetResource(theme.Tinted(tone.Icon(), tone))
 	}
 	text := widgets.Tight(widgets.NewLabel(units.Printable(c.Detail), theme.Plain).Wrapped())

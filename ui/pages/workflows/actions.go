@@ -62,14 +62,6 @@ func (p *page) askToDelete() {
 	})
 }
 
-func (p *page) dropUnavailable() {
-	id := p.selected.String()
-	p.act("Cannot change the workflow", func() error {
-		_, err := p.app.Store.EditWorkflow(id, func(w *workflow) error { *w = w.WithinReach(); return nil })
-		return err
-	}, func() {})
-}
-
 func (p *page) askToExport() {
 	w := p.editor.draft
 	chooser := widgets.Chooser{Title: "Export " + w.Name, Kind: widgets.NewFile, Start: workflows.FileName(w.Name), Extensions: []string{".toml"}}

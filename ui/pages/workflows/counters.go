@@ -10,7 +10,8 @@ import (
 	"fyne.io/fyne/v2/container"
 
 	"tracedeck/app"
-	"tracedeck/app/doctor"
+	"tracedeck/capture/sources"
+	"tracedeck/capture/sources/source"
 	"tracedeck/internal/units"
 	"tracedeck/ui/grid"
 	"tracedeck/ui/theme"
@@ -34,7 +35,7 @@ func (e *editor) withCounterPicker(row *widgets.Field) *widgets.Field {
 
 // counterPicker starts with the portable names, which may be meant for another machine, and adds what the devices offer.
 type counterPicker struct {
-	all, shown []app.Counter
+	all, shown []source.Counter
 	here       map[string]bool // nil until the devices have answered
 	chosen     []string
 
@@ -45,11 +46,11 @@ type counterPicker struct {
 }
 
 func showCounterPicker(window fyne.Window, a *app.App, entry *widgets.Entry) {
-	p := &counterPicker{all: app.PortableCounters(), status: widgets.Muted("").Truncated(), table: grid.New(
+	p := &counterPicker{all: sources.All.PortableCounters(), status: widgets.Muted("").Truncated(), table: grid.New(
 		grid.Column{Title: "Chosen", Width: 64, Unsorted: true}, grid.Column{Title: "Counter", Width: 230, Unsorted: true},
 		grid.Column{Title: "API", Width: 60, Unsorted: true}, grid.Column{Title: "Unit", Width: 96, Unsorted: true},
 		grid.Column{Title: "Meaning", Width: 300, Grow: true, Unsorted: true})}
-	names, _ := app.SplitCounters(entry.Text) // text that is no list chooses nothing
+	names, _ := source.ParseCounters(entry.Text) // text that is no list chooses nothing
 	for _, name := range names {
 		p.choose(name)
 	}
@@ -75,10 +76,10 @@ func showCounterPicker(window fyne.Window, a *app.App, entry *widgets.Entry) {
 	ctx, cancel := context.WithCancel(context.Background())
 	dialog.OnClosed = cancel
 	p.show()
-	widgets.Go(func() ([]app.Counter, error) {
-		offered, problems := doctor.Counters(ctx, a)
+	widgets.Go(func() ([]source.Counter, error) {
+		offered, problems := a.Counters(ctx)
 		return offered, errors.Join(problems...)
-	}, func(offered []app.Counter, err error) {
+	}, func(offered []source.Counter, err error) {
 		if p.add(offered); err != nil {
 			problem.Set(theme.Warning, err.Error())
 		}
@@ -87,7 +88,7 @@ func showCounterPicker(window fyne.Window, a *app.App, entry *widgets.Entry) {
 	})
 }
 
-func (p *counterPicker) add(offered []app.Counter) {
+func (p *counterPicker) add(offered []source.Counter) {
 	listed := map[string]bool{}
 	for _, c := range p.all {
 		listed[c.Name] = true
@@ -111,9 +112,8 @@ func (p *counterPicker) presets() (names []string) {
 
 // members returns the counters that a preset or a name stands for.
 func (p *counterPicker) members(name string) (names []string) {
-	lower := strings.ToLower(name)
 	for _, c := range p.all {
-		if c.Name == lower || slices.Contains(c.Presets, lower) {
+		if c.IsNamed(name) {
 			names = append(names, c.Name)
 		}
 	}
@@ -143,7 +143,7 @@ func (p *counterPicker) flip() {
 	}
 	if len(p.chosen) == before {
 		p.chosen = slices.DeleteFunc(p.chosen, func(name string) bool {
-			return slices.ContainsFunc(rows, func(c app.Counter) bool { return c.Name == name })
+			return slices.ContainsFunc(rows, func(c source.Counter) bool { return c.Name == name })
 		})
 	}
 	p.show()
@@ -166,7 +166,7 @@ func (p *counterPicker) text() string {
 }
 
 func (p *counterPicker) show() {
-	p.shown = slices.DeleteFunc(slices.Clone(p.all), func(c app.Counter) bool {
+	p.shown = slices.DeleteFunc(slices.Clone(p.all), func(c source.Counter) bool {
 		return !widgets.Matches(c.Name+" "+c.Meaning+" "+c.API+" "+strings.Join(c.Presets, " "), p.search.Text)
 	})
 	p.table.SetRows(len(p.shown), p.row)
@@ -174,7 +174,7 @@ func (p *counterPicker) show() {
 	status := units.Counted(int64(len(p.chosen)), "counter is chosen.", "counters are chosen.")
 	if p.here == nil {
 		status += " Asking the devices for theirs…"
-	} else if slices.ContainsFunc(p.shown, func(c app.Counter) bool { return !p.here[c.Name] }) {
+	} else if slices.ContainsFunc(p.shown, func(c source.Counter) bool { return !p.here[c.Name] }) {
 		status += " No device of this machine has the grey ones."
 	}
 	p.status.SetText(status)

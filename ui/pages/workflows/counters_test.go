@@ -3,7 +3,7 @@ package workflows
 import (
 	"testing"
 
-	"tracedeck/app"
+	"tracedeck/capture/sources/source"
 	"tracedeck/ui/grid"
 	"tracedeck/ui/uitest"
 )
@@ -20,5 +20,7 @@ func TestThePickerAddsAndRemovesCounters(t *testing.T) {
 		u.Tap("Add or remove")
 	}
 	u.Tap("Use these")
-	waitForStored(u, a, "Lab", func(w workflow) bool { return w.Option(app.OptionCounters) == "bound SQ_WAVES fragment_invocations" })
+	waitForStored(u, a, "Lab", func(w workflow) bool {
+		return w.Options.Text(source.CountersOption) == "bound SQ_WAVES fragment_invocations"
+	})
 }

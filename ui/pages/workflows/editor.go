@@ -7,6 +7,7 @@ import (
 
 	"fyne.io/fyne/v2"
 
+	"tracedeck/app"
 	"tracedeck/internal/field"
 	"tracedeck/settings"
 	"tracedeck/ui/theme"
@@ -115,7 +116,7 @@ func (e *editor) saveKey(w workflow, p *part) string { return w.ID.String() + p.
 func (e *editor) edited(p *part) {
 	change, next := p.read(), e.draft
 	err := change(&next)
-	err = cmp.Or(err, next.Validate(), e.page.stored.nameIsFree(next.Name, next.ID))
+	err = cmp.Or(err, app.Offer.Check(next), e.page.stored.nameIsFree(next.Name, next.ID))
 	p.flag(field.Cause(err))
 	if p.flagged = err != nil; p.flagged {
 		e.page.saves.Drop(e.saveKey(next, p))
@@ -159,6 +160,6 @@ func (e *editor) describe() {
 	example := workflows.Macros{App: append(bound, "program")[0], Date: time.Now(), PID: 1234}
 	path, _ := e.draft.OutputPath(e.page.stored.capturesDir, example) // a draft is valid
 	e.savesAs.SetText(settings.Abbreviate(path))
-	e.command.SetText(e.draft.CommandLine())
+	e.command.SetText(app.Offer.CommandLine(e.draft))
 	e.object.Refresh()
 }

@@ -1,7 +1,6 @@
 package workflows
 
 import (
-	"slices"
 	"strconv"
 
 	"fyne.io/fyne/v2"
@@ -9,17 +8,18 @@ import (
 	"fyne.io/fyne/v2/widget"
 
 	"tracedeck/app"
+	"tracedeck/capture/sources/source"
+	"tracedeck/internal/option"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/widgets"
-	"tracedeck/workflows"
 )
 
 // checkWidth lines a module's text up with the label of its check box.
 const checkWidth = 22
 
-// newModules returns a check box for each module that works, over its options while it is on.
+// newModules returns a check box for each module, over its options while it is on.
 func (e *editor) newModules() fyne.CanvasObject {
-	modules := workflows.Modules()
+	modules := app.Offer.Modules
 	checks, options := make([]*widget.Check, len(modules)), make([]fyne.CanvasObject, len(modules))
 	problem := widgets.NewBanner(theme.Bad, "")
 	changed := e.add(&part{
@@ -31,9 +31,7 @@ func (e *editor) newModules() fyne.CanvasObject {
 					on = append(on, module.Name)
 				}
 			}
-			return func(w *workflow) error { // a module from a later release stays on
-				return w.SetModules(append(slices.DeleteFunc(slices.Clone(w.Modules), workflows.Works), on...))
-			}
+			return func(w *workflow) error { return app.Offer.SetModules(w, on) }
 		},
 		load: func(w workflow) {
 			for i, module := range modules {
@@ -63,26 +61,26 @@ func loadCheck(check *widget.Check, checked bool, w workflow) {
 	widgets.SetEnabled(check, !w.BuiltIn)
 }
 
-func (e *editor) newOptions(module workflows.Module) fyne.CanvasObject {
+func (e *editor) newOptions(module option.Module) fyne.CanvasObject {
 	var rows []*widgets.Field
-	for _, option := range module.Options {
-		rows = append(rows, e.optionRow(option).WithHint(option.Help))
+	for _, o := range module.Options {
+		rows = append(rows, e.optionRow(o).WithHint(o.Help))
 	}
 	return widgets.Form(rows...)
 }
 
-func (e *editor) optionRow(option workflows.Option) *widgets.Field {
-	get := func(w workflow) string { return w.Option(option.Name) }
-	set := func(w *workflow, text string) error { return w.SetOption(option.Name, text) }
-	if option.Name == app.OptionCounters {
-		return e.withCounterPicker(e.textRow(option.Label, option.Default, get, set))
+func (e *editor) optionRow(o option.Option) *widgets.Field {
+	get := func(w workflow) string { return w.Options.Text(o) }
+	set := func(w *workflow, text string) error { return app.Offer.SetOption(w, o.Name, text) }
+	if o.Name == source.CountersOption.Name {
+		return e.withCounterPicker(e.textRow(o.Label, o.Default, get, set))
 	}
-	if !option.IsSwitch() && len(option.Choices) == 0 {
-		return e.textRow(option.Label, option.Default, get, set)
+	if !o.IsSwitch() && len(o.Choices) == 0 {
+		return e.textRow(o.Label, o.Default, get, set)
 	}
 	var text string
-	row := widgets.NewField(option.Label, nil)
-	p := &part{key: option.Name, flag: row.SetError, read: func() func(*workflow) error {
+	row := widgets.NewField(o.Label, nil)
+	p := &part{key: o.Name, flag: row.SetError, read: func() func(*workflow) error {
 		chosen := text
 		return func(w *workflow) error { return set(w, chosen) }
 	}}
@@ -91,12 +89,12 @@ func (e *editor) optionRow(option workflows.Option) *widgets.Field {
 		text = chosen
 		changed()
 	}
-	if option.IsSwitch() {
+	if o.IsSwitch() {
 		check := widget.NewCheck("", func(on bool) { choose(strconv.FormatBool(on)) })
 		row.Control, p.load = check, func(w workflow) { loadCheck(check, get(w) == "true", w) }
 		return row
 	}
-	selector := widget.NewSelect(option.Choices, choose)
+	selector := widget.NewSelect(o.Choices, choose)
 	row.Control, p.load = selector, func(w workflow) {
 		selector.Selected = get(w)
 		selector.Refresh()

@@ -101,12 +101,10 @@ func (p *page) show(s stored) {
 	for i, w := range s.workflows {
 		summary := strings.TrimSuffix(strings.TrimPrefix(w.Trigger.Sentence(), "Captures "), ".")
 		switch {
-		case w.Available() != nil:
+		case app.Offer.Available(w) != nil:
 			summary = "unavailable here"
 		case w.BuiltIn:
 			summary = "built in"
-		case w.Runnable() != nil:
-			summary = "not for this release"
 		}
 		items[i] = widgets.Item{Icon: theme.Tinted(theme.IconWorkflows, theme.Quiet), Title: w.Name, Detail: strings.ToUpper(summary[:1]) + summary[1:]}
 	}
@@ -117,13 +115,11 @@ func (p *page) show(s stored) {
 	p.title.SetText(w.Name)
 	widgets.SetEnabled(p.delete, !w.BuiltIn)
 	p.problems.Set(theme.Warning, widgets.DescribeProblems(s.problems))
-	switch err := w.Runnable(); {
-	case w.Available() != nil:
-		p.notice.Set(theme.Warning, "The "+w.Available().Error()+".")
+	switch err := app.Offer.Available(w); {
+	case err != nil:
+		p.notice.Set(theme.Warning, "The "+err.Error()+".")
 	case w.BuiltIn:
 		p.notice.Set(theme.Accent, "A built-in workflow is read-only. Duplicate it to change its modules, trigger or output.")
-	case err != nil:
-		p.notice.Set(theme.Warning, "The "+err.Error()+".", widgets.NewButton("Do without it", nil, p.dropUnavailable))
 	default:
 		p.notice.Set(theme.Accent, "")
 	}
@@ -144,7 +140,7 @@ func (s stored) boundTo(w workflows.Workflow) (names []string) {
 // nameIsFree checks a name against the list on show. The store checks it again.
 func (s stored) nameIsFree(name string, own uuid.UUID) error {
 	name = workflows.TidyName(name)
-	if workflows.Reserved(name) {
+	if app.Offer.Reserved(name) {
 		return errors.New("this name is reserved for a built-in workflow")
 	}
 	if slices.ContainsFunc(s.workflows, func(w workflows.Workflow) bool { return w.ID != own && strings.EqualFold(w.Name, name) }) {

@@ -104,7 +104,7 @@ func TestAModulesOptionsAreStored(t *testing.T) {
 	u.Choose("HIP", "off")
 	u.Type("Counters", "SQ_WAVES")
 	waitForStored(u, a, "Lab", func(w workflow) bool {
-		return w.Option("profiling.hip") == "off" && w.Option("profiling.counters") == "SQ_WAVES"
+		return w.Options["profiling.hip"] == "off" && w.Options["profiling.counters"] == "SQ_WAVES"
 	})
 }
 

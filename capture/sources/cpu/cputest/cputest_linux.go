@@ -9,9 +9,9 @@ import (
 	"runtime"
 	"testing"
 
-	"tracedeck/capture/engine"
 	"tracedeck/capture/sources/cpu"
 	"tracedeck/capture/sources/cpu/perf"
+	"tracedeck/capture/sources/source"
 	"tracedeck/capture/trace"
 	"tracedeck/capture/trace/tracetest"
 )
@@ -126,7 +126,7 @@ func (s *Sampling) Open(options cpu.Options, launched bool) {
 	check(s.t, err)
 	s.t.Cleanup(s.out.w.Discard)
 	s.Collector = cpu.NewCollector(options)
-	check(s.t, s.Collector.Open(engine.Target{PID: s.Command.Process.Pid, Launched: launched, OriginNS: perf.Now()}))
+	check(s.t, s.Collector.Open(source.Target{PID: s.Command.Process.Pid, Launched: launched, OriginNS: perf.Now()}))
 }
 
 // Launch starts a program and samples it from its first instruction.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"tracedeck/capture/engine"
 	"tracedeck/capture/engine/spool"
 	"tracedeck/capture/sources/sensors"
+	"tracedeck/capture/sources/source"
 	"tracedeck/capture/trace"
 )
 
@@ -40,11 +40,11 @@ type collector struct {
 }
 
 // New returns the collector for one run of a program.
-func New(options Options) engine.Collector {
+func New(options Options) source.Collector {
 	return &collector{Options: options, release: func() []sensors.Problem { return nil }}
 }
 
-func (c *collector) Open(target engine.Target) error {
+func (c *collector) Open(target source.Target) error {
 	if c.StableClocks != "" {
 		c.held, c.release = sensors.HoldClocks(c.Helper, c.StableClocks)
 	}
@@ -59,7 +59,7 @@ func (c *collector) Enable(on bool) error {
 	return nil
 }
 
-func (c *collector) Drain(out engine.Output) error {
+func (c *collector) Drain(out source.Output) error {
 	c.take(out)
 	if c.KeepLast == 0 {
 		c.store(out)
@@ -67,7 +67,7 @@ func (c *collector) Drain(out engine.Output) error {
 	return nil
 }
 
-func (c *collector) take(out engine.Output) {
+func (c *collector) take(out source.Output) {
 	samples, problems := c.sampler.Take()
 	tell(out, append(c.held.Problems, problems...))
 	if c.held.Changes != nil {
@@ -94,7 +94,7 @@ func (c *collector) write(w *trace.Writer, samples []sensors.Sample) {
 	}
 }
 
-func (c *collector) store(out engine.Output) {
+func (c *collector) store(out source.Output) {
 	c.window.Forget(out.Writer(), math.MaxInt64)
 	c.write(out.Writer(), c.waiting)
 	if c.Alone {
@@ -103,7 +103,7 @@ func (c *collector) store(out engine.Output) {
 	c.stored, c.waiting = c.stored || len(c.waiting) > 0, c.waiting[:0]
 }
 
-func (c *collector) Close(out engine.Output, _ func(string, int, int)) error {
+func (c *collector) Close(out source.Output, _ source.Progress) error {
 	c.sampler.Stop()
 	c.take(out)
 	c.store(out)
@@ -119,7 +119,7 @@ func (c *collector) ExplainEmpty() string {
 	return "It has only the sensors' readings."
 }
 
-func tell(out engine.Output, problems []sensors.Problem) {
+func tell(out source.Output, problems []sensors.Problem) {
 	for _, p := range problems {
 		out.Writer().Notice(p.Error())
 	}

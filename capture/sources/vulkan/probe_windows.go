@@ -1,0 +1,5 @@
+package vulkan
+
+import "errors"
+
+func askDevices(string) (systemFacts, error) { return systemFacts{}, errors.ErrUnsupported }
