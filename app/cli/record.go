@@ -174,7 +174,7 @@ func (f *recordFlags) record(a *app.App, m machine.Machine, cmd *cobra.Command, 
 		note(cmd, "%v", outcome.Err)
 	}
 	status := outcome.Exit.Status()
-	if outcome.Err != nil || f.requireData && result.EmptyReason != "" {
+	if outcome.Err != nil || f.requireData && result.EmptyReason != "" || result.Withheld && status == 0 {
 		status = exitRecordFailed
 	}
 	if status == 0 {

@@ -18,7 +18,11 @@ func TestCodeInAnotherUsersCaptureRunsOnlyWhenAccepted(t *testing.T) {
 		{"replay", path, "--dispatch", "1", "--runs", "1"}, {"debug", path, "--dispatch", "1"}, {"debug", path, "--dispatch", "9", "--rerun"}, {"analyze", path},
 	} {
 		kerneltest.Expect(t, reader.Run(command...), 2, "not known to be one of your own", "--yes")
-		kerneltest.Expect(t, reader.Run(append(command, "--yes")...), 0, "sum")
+		accepted := reader.Start(testkit.Binary(t), append(command, "--yes")...)
+		if command[0] == "debug" {
+			accepted.Send("quit")
+		}
+		kerneltest.Expect(t, accepted.Wait(), 0, "sum")
 	}
 	kerneltest.Expect(t, reader.Run("debug", path, "--dispatch", "9", "--rerun"), 2, "fixed.cl 256")
 	kerneltest.Expect(t, reader.Run("replay", path, "--dispatch", "1", "--print-source"), 0, "__kernel void sum")
