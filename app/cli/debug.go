@@ -18,6 +18,7 @@ import (
 	"tracedeck/capture/report"
 	"tracedeck/capture/sources/check"
 	"tracedeck/capture/trace"
+	"tracedeck/internal/textfile"
 	"tracedeck/internal/units"
 	"tracedeck/workflows"
 )
@@ -126,7 +127,7 @@ func (f *debugFlags) converse(ctx context.Context, cmd *cobra.Command, s *debug.
 	go func() {
 		defer close(typed)
 		for lines := bufio.NewScanner(cmd.InOrStdin()); lines.Scan(); {
-			typed <- strings.TrimPrefix(lines.Text(), "\ufeff")
+			typed <- textfile.Decode(lines.Bytes())
 		}
 	}()
 	for shown := (debug.State{}); !s.Ended; {

@@ -9,6 +9,7 @@ import (
 
 	"tracedeck/capture/trace"
 	"tracedeck/internal/tabular"
+	"tracedeck/internal/textfile"
 )
 
 func newQuery() *cobra.Command {
@@ -32,7 +33,8 @@ func newQuery() *cobra.Command {
 			return err
 		}
 		defer t.Close()
-		rows, err := t.Query(cmd.Context(), args[1])
+		statement := textfile.Decode([]byte(args[1])) // it often comes from a file, by "$(cat FILE)"
+		rows, err := t.Query(cmd.Context(), statement)
 		if err != nil {
 			return err
 		}

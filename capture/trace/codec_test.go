@@ -30,11 +30,11 @@ func TestColumnsSurviveEveryCoding(t *testing.T) {
 
 func TestOnlyStatement(t *testing.T) {
 	for query, want := range map[string]string{
-		"SELECT 1":                    "SELECT 1",
-		"\ufeff; SELECT ';' ; -- end": "SELECT ';' ",
-		"/* a; b */ SELECT [x;y];;":   "SELECT [x;y]",
-		"SELECT 1; SELECT 2":          "",
-		" -- nothing":                 "",
+		"SELECT 1":                  "SELECT 1",
+		"; SELECT ';' ; -- end":     "SELECT ';' ",
+		"/* a; b */ SELECT [x;y];;": "SELECT [x;y]",
+		"SELECT 1; SELECT 2":        "",
+		" -- nothing":               "",
 	} {
 		if got, err := onlyStatement(query); got != want || (err == nil) != (want != "") {
 			t.Errorf("onlyStatement(%q) = %q, %v; want %q", query, got, err, want)

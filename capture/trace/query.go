@@ -117,7 +117,6 @@ var sqlToken = regexp.MustCompile("(?s)--[^\n]*|/\\*.*?(?:\\*/|$)|'[^']*'|\"[^\"
 
 // onlyStatement cuts a statement at its semicolon. The driver would silently skip all but the last of several.
 func onlyStatement(query string) (string, error) {
-	query = strings.TrimPrefix(query, "\ufeff")
 	start, end := -1, len(query)
 	for _, span := range sqlToken.FindAllStringIndex(query, -1) {
 		switch token := query[span[0]:span[1]]; {

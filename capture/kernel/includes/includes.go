@@ -89,12 +89,12 @@ func (s Set) Today() (Set, error) {
 }
 
 // pattern matches what leads up to a directive's keyword, and from there to the end of its file's name, if it has one.
-var pattern = regexp.MustCompile(`(?m)^(\x{FEFF}?[ \t]*(?:/\*.*\*/[ \t]*)?#[ \t]*)include\b(?:[ \t]*["<]([^">\n]+)[">])?`)
+var pattern = regexp.MustCompile(`(?m)^([ \t]*(?:/\*.*\*/[ \t]*)?#[ \t]*)include\b(?:[ \t]*["<]([^">\n]+)[">])?`)
 
 // Lacking lists what the directives name whose files were not kept, whether or not they take effect.
 func (s Set) Lacking() (names []string) {
 	search := func(includer, text string) {
-		for _, parts := range pattern.FindAllStringSubmatch(text, -1) {
+		for _, parts := range pattern.FindAllStringSubmatch(textfile.Decode([]byte(text)), -1) {
 			if _, kept := s.paths[directive{includer, parts[2]}]; !kept {
 				names = append(names, cmp.Or(parts[2], "one that a macro names"))
 			}
@@ -119,7 +119,7 @@ func (s Set) Unpack(dir, source string, strict bool) (string, error) {
 		copies[path] = filepath.ToSlash(filepath.Join(dir, "included", name))
 	}
 	redirect := func(includer, text string) string {
-		return pattern.ReplaceAllStringFunc(text, func(line string) string {
+		return pattern.ReplaceAllStringFunc(textfile.Decode([]byte(text)), func(line string) string {
 			parts := pattern.FindStringSubmatch(line)
 			switch path, kept := s.paths[directive{includer, parts[2]}]; {
 			case kept:

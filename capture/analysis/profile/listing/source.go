@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"tracedeck/internal/textfile"
 )
 
 const maxSourceBytes = 16 << 20
@@ -29,7 +31,7 @@ func ReadSource(file, root string) (lines []string, found string, err error) {
 			return nil, path, fmt.Errorf("%s is over the limit of %d MiB for a source file", path, maxSourceBytes>>20)
 		}
 		text, err := os.ReadFile(path)
-		for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
+		for line := range strings.Lines(textfile.Decode(text)) {
 			lines = append(lines, strings.TrimRight(line, "\r\n"))
 		}
 		return lines, path, err
