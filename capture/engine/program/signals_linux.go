@@ -72,11 +72,16 @@ func keepIgnoring() {
 // Uninterruptible reports whether a launched program ignores SIGINT as this process was started to. A script starts
 // its background jobs so.
 func Uninterruptible(pid int) bool {
+	return ignoredAtStart(unix.SIGINT) && inSignalSet(pid, "SigIgn", unix.SIGINT)
+}
+
+// inSignalSet reads one of a process's sets of signals: SigIgn has those that it ignores, and SigCgt those it catches.
+func inSignalSet(pid int, set string, number syscall.Signal) bool {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)) // it may have ended
-	_, rest, _ := strings.Cut(string(status), "SigIgn:\t")
-	mask, _, _ := strings.Cut(rest, "\n")
-	ignored, _ := strconv.ParseUint(mask, 16, 64)
-	return ignoredAtStart(unix.SIGINT) && ignored&(1<<(unix.SIGINT-1)) != 0
+	_, rest, _ := strings.Cut(string(status), set+":\t")
+	digits, _, _ := strings.Cut(rest, "\n")
+	mask, _ := strconv.ParseUint(digits, 16, 64)
+	return mask&(1<<(number-1)) != 0
 }
 
 // Signal sees to it that a signal reaches the process once, or its whole group if it has its own, unless it has
@@ -92,8 +97,29 @@ func (p *Process) Signal(number syscall.Signal) {
 	case p.witness.saw(number) && inOurGroup(p.PID):
 	case number == unix.SIGINT && Uninterruptible(p.PID):
 		_ = p.process.Signal(unix.SIGTERM) // it may just have ended
+	case number == unix.SIGINT && ignoredAtStart(unix.SIGINT) && inSignalSet(p.PID, "SigCgt", unix.SIGABRT):
+		_ = p.process.Signal(number)
+		go p.endIfUninterruptible()
 	default:
 		_ = p.process.Signal(number)
+	}
+}
+
+// endIfUninterruptible follows a SIGINT to a program that may have only seemed to catch it. LLVM, which many drivers
+// load, catches even an ignored signal, then removes all its handlers and raises the signal again. A program that
+// ignores further interrupts while it tidies up keeps its other handlers, and is left alone.
+func (p *Process) endIfUninterruptible() {
+	const interval, patience = 10 * time.Millisecond, 5 * time.Second
+	for range patience / interval {
+		select {
+		case <-p.Done:
+			return
+		case <-time.After(interval):
+		}
+		if Uninterruptible(p.PID) && !inSignalSet(p.PID, "SigCgt", unix.SIGABRT) {
+			_ = p.process.Signal(unix.SIGTERM) // it may just have ended
+			return
+		}
 	}
 }
 
