@@ -53,6 +53,7 @@ type grade int
 const (
 	emptyRun grade = iota
 	failedRun
+	killedRun
 	goodRun
 )
 
@@ -72,28 +73,47 @@ func OriginOf(path string) Origin {
 	if startNS := t.MetaInt(MetaStartUnixNS); startNS > 0 {
 		o.StartNS, o.EndNS = startNS, startNS+max(0, t.MetaInt(MetaDurationNS))
 	}
-	processes, err := Processes.read(t.store, "WHERE id = 1") // the one that was launched
-	switch {
-	case err != nil, t.Meta(MetaEmptyReason) != "":
-	case slices.ContainsFunc(processes, Process.failed):
-		o.grade = failedRun
-	default:
-		o.grade = goodRun
-	}
+	processes, err := t.launched()
+	o.grade = goodRun
 	if len(processes) > 0 {
-		o.Rank = processes[0].Rank
+		o.Rank, o.grade = processes[0].Rank, processes[0].grade()
+	}
+	if err != nil || t.Meta(MetaEmptyReason) != "" {
+		o.grade = emptyRun
 	}
 	return o
 }
 
-// failed is false for a process that was stopped from outside, which is how many runs are meant to end.
-func (p Process) failed() bool {
+// ProgramFailed reports whether the launched program crashed or exited with an error. One that was stopped from
+// outside has not failed.
+func (t *Trace) ProgramFailed() bool {
+	launched, _ := t.launched() // an unreadable table tells of no failure
+	return len(launched) > 0 && launched[0].grade() == failedRun
+}
+
+// launched returns the process that was launched, if the capture has it.
+func (t *Trace) launched() ([]Process, error) { return Processes.read(t.store, "WHERE id = 1") }
+
+// grade takes Ctrl+C for a good end, since a person chose it. The other signals from outside also come from a job's
+// time limit, from a lack of memory, or from mpirun when another rank has crashed.
+func (p Process) grade() grade {
 	const shellOffset, controlCExit = 128, 0xC000013A // how a shell reports a signal, and Windows Ctrl+C
-	stops := []int64{1, 2, 9, 13, 14, 15}             // HUP, INT, KILL, PIPE, ALRM and TERM
-	if p.Signal != Null {
-		return !slices.Contains(stops, p.Signal)
+	const interrupt = 2
+	stops := []int64{1, 9, 13, 14, 15} // HUP, KILL, PIPE, ALRM and TERM
+	signal := p.Signal
+	if signal == Null {
+		if p.ExitCode == Null || p.ExitCode == 0 || uint32(p.ExitCode) == controlCExit {
+			return goodRun
+		}
+		signal = p.ExitCode - shellOffset
 	}
-	return p.ExitCode != Null && p.ExitCode != 0 && uint32(p.ExitCode) != controlCExit && !slices.Contains(stops, p.ExitCode-shellOffset)
+	switch {
+	case signal == interrupt:
+		return goodRun
+	case slices.Contains(stops, signal):
+		return killedRun
+	}
+	return failedRun
 }
 
 // placeRun gives a run's capture the name output, or one like it where the file of that name must be kept.
@@ -131,6 +151,8 @@ func (o Origin) spares(path string) (because string, failed bool) {
 		return "another run saved it while this one was under way", false
 	case o.grade < old.grade && o.grade == emptyRun:
 		return "this run recorded nothing", true
+	case o.grade < old.grade && o.grade == killedRun:
+		return "this run's program was killed", true
 	case o.grade < old.grade:
 		return "this run's program failed", true
 	}

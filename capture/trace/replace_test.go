@@ -36,6 +36,7 @@ func (r run) save(t *testing.T, output string) trace.Placed {
 func TestWhichRunReplacesWhich(t *testing.T) {
 	const null = trace.Null
 	good, failed := run{null, 0, null, 100, ""}, run{null, 1, null, 100, ""}
+	killed := run{null, null, 15, 100, ""}
 	for name, c := range map[string]struct {
 		old, next run
 		want      string
@@ -44,6 +45,12 @@ func TestWhichRunReplacesWhich(t *testing.T) {
 		"good over good":      {good, run{null, 0, null, 200, ""}, "x.tdk", false},
 		"stopped by Ctrl+C":   {good, run{null, null, 2, 200, ""}, "x.tdk", false},
 		"and under a shell":   {good, run{null, 130, null, 200, ""}, "x.tdk", false},
+		"out of memory":       {good, run{null, null, 9, 200, ""}, "x-2.tdk", true},
+		"killed in a shell":   {good, run{null, 137, null, 200, ""}, "x-2.tdk", true},
+		"ended by mpirun":     {run{0, 0, null, 100, ""}, run{0, null, 15, 200, ""}, "x-2.tdk", true},
+		"killed over killed":  {killed, run{null, null, 15, 200, ""}, "x.tdk", false},
+		"killed over failed":  {failed, run{null, null, 15, 200, ""}, "x.tdk", false},
+		"failed over killed":  {killed, run{null, 1, null, 200, ""}, "x-2.tdk", true},
 		"failed over good":    {good, run{null, 1, null, 200, ""}, "x-2.tdk", true},
 		"crashed over good":   {good, run{null, null, 11, 200, ""}, "x-2.tdk", true},
 		"empty over good":     {good, run{null, 0, null, 200, "No GPU."}, "x-2.tdk", true},
