@@ -24,7 +24,7 @@ type Entry struct {
 	Application string
 	Workflow    string
 	Command     string
-	Problem     string    // why the file cannot be read, or why the capture is empty
+	Problem     string    // why the file cannot be read, why the capture is empty, or how its program failed
 	Taken       time.Time // when the capture began, or else when the file was written
 	DurationNS  int64     // trace.Null if unknown
 	Dispatches  int64     // trace.Null if unknown
@@ -135,6 +135,9 @@ func (e *Entry) readCapture() (startNS string, err error) {
 	defer t.Close()
 	e.Application, e.Workflow, e.Command = t.Meta(trace.MetaApplication), t.Meta(trace.MetaWorkflow), t.Meta(trace.MetaCommand)
 	e.Problem, e.DurationNS = t.Meta(trace.MetaEmptyReason), t.MetaInt(trace.MetaDurationNS)
+	if e.Problem == "" && t.ProgramFailed() {
+		e.Problem = t.Meta(trace.MetaEnding)
+	}
 	if start := t.MetaInt(trace.MetaStartUnixNS); start > 0 {
 		e.Taken = time.Unix(0, start)
 	}
