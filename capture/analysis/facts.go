@@ -13,9 +13,9 @@ type Facts struct {
 	Application, Command, Workflow, Trigger string
 	// Ending is a sentence on how the program or the recording ended, or "" when that is not known.
 	Ending string
-	// Died is set when a signal ended one of the processes.
+	// Died is set when a signal ended one of the processes, or one in a merged capture exited with an error.
 	Died bool
-	// Deaths has a sentence for each process that a signal ended, unless Ending tells of the only one.
+	// Deaths has a sentence for each such process, unless Ending tells of the only one.
 	Deaths      []string
 	EmptyReason string
 	Dropped     int64
@@ -41,14 +41,21 @@ func ReadFacts(t *trace.Trace) (Facts, error) {
 		f.Notices = append(f.Notices, notice.Message)
 	}
 	f.Processes, err = trace.Processes.All(t)
+	merged := t.Meta(trace.MetaAlignment) != "" // its Ending tells of no program
 	for _, p := range f.Processes {
 		f.Runs = max(f.Runs, p.Run+1)
-		if p.Signal <= 0 {
+		var how string
+		switch {
+		case p.Signal > 0:
+			how = "was ended by " + signalName(p.Signal)
+		case p.ExitCode > 0 && merged:
+			how = fmt.Sprint("exited with status ", p.ExitCode)
+		default:
 			continue
 		}
 		f.Died = true
-		death := fmt.Sprintf("%s (pid %d) was ended by %s.", units.Printable(p.Name), p.PID, signalName(p.Signal))
-		if (len(f.Processes) > 1 || f.Ending == "") && !slices.Contains(f.Deaths, death) {
+		death := fmt.Sprintf("%s (pid %d) %s.", units.Printable(p.Name), p.PID, how)
+		if (len(f.Processes) > 1 || merged || f.Ending == "") && !slices.Contains(f.Deaths, death) {
 			f.Deaths = append(f.Deaths, death)
 		}
 	}

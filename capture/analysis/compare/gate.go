@@ -76,6 +76,8 @@ func (c *Comparison) comparable() error {
 		return fmt.Errorf("no kernel has %d timed launches in each capture; record with --repeat 5", leastSamples)
 	case has(Incomparable):
 		return errors.New("the kernels that the captures share were not timed alike")
+	case c.shortfall != nil:
+		return c.shortfall
 	}
 	return errors.New("the captures share no kernel name; pair kernels with --pair OLD=NEW")
 }

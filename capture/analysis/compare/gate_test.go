@@ -92,6 +92,8 @@ func TestGate(t *testing.T) {
 		"never finished":           {both(usual, once("main", 9*us)), both(usual, once("main", trace.Null)), "cannot judge: main has no times"},
 		"dropped":                  {usual, both(usual, meta(trace.MetaDropped, "3")), "cannot judge: events were dropped"},
 		"filtered":                 {usual, both(usual, meta(trace.MetaTrigger, "Only k.")), "cannot judge: the captures have different triggers"},
+		"killed before any launch": {usual, killed, "nothing is comparable: the program failed"},
+		"no launch":                {usual, func(*program) {}, "nothing is comparable: the new capture has no dispatches"},
 		"killed early":             {usual, both(steady(10, 1000*us), killed), "cannot judge: the program failed"},
 	} {
 		if got := gated(compared(t, c.base, c.next)); !strings.HasPrefix(got, c.want) {
