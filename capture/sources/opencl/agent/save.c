@@ -289,7 +289,8 @@ struct td_cl_saving *td_cl_save_begin(const struct td_cl_command *command, cl_ui
     else if (td_cl_cannot_wait())
         refusal = "it was launched from a callback or behind a user event, where waiting might never end";
     else if (!(parameters = td_cl_parameters_of(command->kernel, queue)))
-        refusal = "the driver does not describe its arguments, and its program has no source of its own";
+        refusal = "the driver does not describe its arguments, and its program has no source of its own "
+                  "(for PyOpenCL, record with --env PYOPENCL_NO_CACHE=1)";
     else if (!(saving = calloc(1, sizeof *saving + values->count * sizeof *saving->slots)) ||
              !(saving->arguments = calloc(values->count + 1, sizeof *saving->arguments)))
         refusal = "the program is out of memory";
