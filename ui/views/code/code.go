@@ -11,6 +11,7 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/widget"
 
 	"tracedeck/capture/kernel/analyze"
 	"tracedeck/capture/trace"
@@ -46,6 +47,8 @@ type program struct {
 	// launches has one for each kernel: the first that was saved, or else the first.
 	launches []launch
 	faults   []trace.KernelFault
+	// files has its own source, and then what that included.
+	files []file
 }
 
 // built is what the view reads of a capture.
@@ -59,7 +62,8 @@ func read(ctx context.Context, t *trace.Trace) (b built, err error) {
 	faults, faultErr := trace.KernelFaults.All(t)
 	rows, savedErr := trace.SavedDispatches.All(t)
 	stages, stageErr := trace.PipelineStages.All(t)
-	if err := cmp.Or(codeErr, faultErr, savedErr, stageErr); err != nil {
+	includes, includeErr := trace.CodeIncludes.All(t)
+	if err := cmp.Or(codeErr, faultErr, savedErr, stageErr, includeErr); err != nil {
 		return b, err
 	}
 	b.saved = map[trace.ID]bool{}
@@ -77,7 +81,7 @@ func read(ctx context.Context, t *trace.Trace) (b built, err error) {
 		p := program{
 			Code: code, faults: slices.DeleteFunc(slices.Clone(faults), func(f trace.KernelFault) bool { return f.CodeHash != code.Hash }),
 		}
-		p.stages = roles[code.Hash]
+		p.stages, p.files = roles[code.Hash], filesOf(code, includes)
 		for _, l := range launches[code.Hash] {
 			p.kernels = append(p.kernels, l.kernel)
 		}
@@ -140,6 +144,8 @@ type view struct {
 	items       []widgets.Item
 	shown       int
 	list        *widgets.ItemList
+	file        *widget.Select
+	fileBox     fyne.CanvasObject
 	source, log *codeview.View
 	options     widgets.CodeLine
 	search      *widgets.Entry
@@ -195,17 +201,19 @@ func open(c *viewer.Capture, b built) viewer.Pane {
 	for i := range programs {
 		v.items = append(v.items, programs[i].item())
 	}
+	v.file = widget.NewSelect(nil, func(string) { v.source.SetText(v.shownFile().text, v.programs[v.shown].Language) })
+	v.fileBox = widgets.Sized(220, 0, v.file)
 	v.source.Empty = "The capture has no source text for this program"
 	v.search = widgets.SearchEntry("Find in the source", func(string) { v.find(v.source.Selected()) })
 	v.search.OnSubmitted = func(string) { v.find(v.source.Selected() + 1) }
 	v.show(max(0, slices.IndexFunc(programs, func(p program) bool { return p.kernels != nil })))
 
 	bar := widgets.Columns(theme.Padding, 1, widgets.Sized(170, 0, v.search), v.verdict, v.bar.object, v.analyze,
-		widgets.CopyButton("Copy the source", func() string { return v.programs[v.shown].Source }))
+		widgets.CopyButton("Copy the source", func() string { return v.shownFile().text }))
 	log := widgets.Rows(0, 2, widgets.Chrome(widgets.Header(widgets.Muted("Build log"),
 		widgets.CopyButton("Copy the build log", func() string { return v.programs[v.shown].Log }))), widgets.Rule(), v.log)
-	right := widgets.Rows(theme.TextInset, 3, bar, widgets.Columns(theme.Padding, 1, widgets.Muted("Options"), v.options.Object), v.fault,
-		widgets.Surface(widgets.SplitRows(0.8, v.source, log)))
+	options := widgets.Columns(theme.Padding, 1, widgets.Muted("Options"), v.options.Object, v.fileBox)
+	right := widgets.Rows(theme.TextInset, 3, bar, options, v.fault, widgets.Surface(widgets.SplitRows(0.8, v.source, log)))
 	v.browsing = widgets.Columns(theme.TextInset, 1, widgets.Sized(280, 0, widgets.Surface(v.left)), right)
 	v.body = container.NewStack(v.browsing)
 	return viewer.Pane{
@@ -232,7 +240,7 @@ func (v *view) show(index int) {
 	p := &v.programs[index]
 	v.shown = index
 	v.list.SetItems(v.items, index)
-	v.source.SetText(p.Source, p.Language)
+	v.offerFiles(p)
 	v.log.Empty = "The capture has no build log for this program"
 	if p.Language == "opencl-c" {
 		v.log.Empty = "The compiler had nothing to say"

@@ -23,6 +23,19 @@ func TestShowsTheSelectedKernelsSourceAndAFailedBuild(t *testing.T) {
 	u.WaitForText("error: no kernel")
 }
 
+func TestShowsAnIncludedFileAsItWasRecorded(t *testing.T) {
+	u, _ := viewertest.Open(t, func(w *trace.Writer) {
+		trace.Codes.Put(w, trace.Code{Hash: "abc", Language: "opencl-c", Source: `#include "k.h"`})
+		trace.CodeIncludes.Put(w, trace.CodeInclude{CodeHash: "abc", Name: "k.h", Path: "/lab/k.h", Source: "// k.h\n#define ITERS 200\n"})
+	}, View)
+	u.WaitForText(ownSource)
+	source := uitest.All[*codeview.View](u.Window().Content())[0]
+	u.Choose(ownSource, "k.h")
+	if u.Type("Find in the source", "ITERS"); source.Selected() != 1 {
+		t.Errorf("the search found line %d", source.Selected())
+	}
+}
+
 func TestAShaderThatNoDispatchNamesShowsItsStage(t *testing.T) {
 	u, _ := viewertest.Open(t, func(w *trace.Writer) {
 		trace.Codes.Put(w, trace.Code{Hash: "def", Language: "spirv", Binary: []byte{3, 2, 35, 7}})

@@ -44,6 +44,7 @@ func (v *view) selectFault(index int) {
 	p := &v.programs[v.shown]
 	f := p.faults[index]
 	if f.File == "" && f.Line > 0 {
+		v.file.SetSelectedIndex(0)
 		v.source.Select(int(f.Line) - 1)
 	}
 	v.showFaults(index)
@@ -55,6 +56,9 @@ func (v *view) selectFault(index int) {
 }
 
 func (v *view) markFaults(c *paint.Canvas, index int, row paint.Rect) {
+	if v.file.SelectedIndex() > 0 {
+		return
+	}
 	if slices.ContainsFunc(v.programs[v.shown].faults, func(f trace.KernelFault) bool { return f.File == "" && f.Line == int64(index+1) }) {
 		c.Fill(row, theme.Mix(c.Palette.Surface, c.Palette.Bad, 0.16))
 		dot(c, row, c.Palette.Bad)
