@@ -63,6 +63,18 @@ func TestTheProgramsMemoryAndIOIncludeItsChildren(t *testing.T) {
 		FROM sensors WHERE name = 'written')`, "200")
 }
 
+func TestPagesThatWorkersShareCountOnce(t *testing.T) {
+	u, _ := newUser(t)
+	const program = `import os, time
+held = b"x" * (50 << 20)
+if os.fork() and os.fork() and os.fork():
+    time.sleep(4); os._exit(0)
+time.sleep(4)`
+	capture := u.Record("--sensors", "--", "python3", "-c", program)
+	tracetest.Expect(t, capture, `SELECT min(value) / 1048576 BETWEEN 50 AND 90 FROM sensors
+		WHERE device = 'Program' AND name = 'memory used' AND time_ns BETWEEN 1.5e9 AND 3.5e9`, "1")
+}
+
 func TestTheProgramHasMemoryAfterItsFirstThreadHasEnded(t *testing.T) {
 	u, _ := newUser(t)
 	const program = `import ctypes, os, threading, time

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/prometheus/procfs"
 )
@@ -17,11 +18,14 @@ type targetSource struct {
 	// launcherName is the name that the process has until it becomes the program. Its memory until then is ours.
 	launcherName string
 	members      []int
+	// sharedBytes is what the members' resident sizes count more than once, as last measured.
+	sharedBytes float64
+	remeasureAt time.Time
 }
 
 type usage struct {
 	members                           []int
-	resident, seconds                 float64
+	resident, largest, seconds        float64
 	read, written, fromDisk, toDisk   float64
 	lostMember, lacksIO, beforeLaunch bool
 }
@@ -53,7 +57,7 @@ func (t *targetSource) Read() (readings []Reading, _ error) {
 		return nil, nil
 	}
 	if !u.beforeLaunch && u.resident > 0 {
-		readings = append(readings, Reading{sensorOf(Program, MemoryUsed, Bytes), Level, u.resident})
+		readings = append(readings, Reading{sensorOf(Program, MemoryUsed, Bytes), Level, t.memoryUsed(&u)})
 	}
 	if whole {
 		readings = append(readings, Reading{sensorOf(Program, "CPU use", Percent), Rate, 100 * u.seconds})
@@ -83,7 +87,9 @@ func (t *targetSource) add(u *usage, pid int) {
 	if pid == t.pid && stat.Comm == t.launcherName {
 		u.beforeLaunch = true
 	}
-	u.resident += float64(resident(pid, stat))
+	bytes := float64(resident(pid, stat))
+	u.resident += bytes
+	u.largest = max(u.largest, bytes)
 	u.seconds += stat.CPUTime() + float64(stat.CUTime+stat.CSTime)/ticksPerSecond
 	io, err := proc.IO()
 	u.lacksIO = u.lacksIO || err != nil
@@ -94,6 +100,32 @@ func (t *targetSource) add(u *usage, pid int) {
 	for _, child := range children(pid) {
 		t.add(u, child)
 	}
+}
+
+// memoryUsed counts once the pages that processes share, as forked workers do. Finding those walks the program's page
+// tables, so it is done for at most a hundredth of the time.
+func (t *targetSource) memoryUsed(u *usage) float64 {
+	if len(u.members) == 1 {
+		return u.resident
+	}
+	if start := time.Now(); start.After(t.remeasureAt) {
+		t.sharedBytes = 0
+		for _, pid := range u.members {
+			t.sharedBytes += sharedBytes(pid)
+		}
+		t.remeasureAt = start.Add(100 * time.Since(start))
+	}
+	return max(u.largest, u.resident-t.sharedBytes)
+}
+
+// sharedBytes is the part of a process's resident size that is other processes' share of its pages.
+func sharedBytes(pid int) float64 {
+	proc, err := procfs.NewProc(pid)
+	if err != nil {
+		return 0
+	}
+	sizes, _ := proc.ProcSMapsRollup() // one that has ended shares nothing
+	return float64(sizes.Rss - sizes.Pss)
 }
 
 // resident asks the other threads once the first has ended, since the process then shows no memory.
