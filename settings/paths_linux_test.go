@@ -24,7 +24,8 @@ func TestPrivateFolders(t *testing.T) {
 	t.Setenv(variable, "")
 	parent := t.TempDir()
 	dir, err := privateDir(variable, parent)
-	if err = errors.Join(err, os.Chmod(dir, 0o777)); err != nil {
+	err = errors.Join(err, os.Chmod(dir, 0o777))
+	if err != nil {
 		t.Fatal(err)
 	}
 	_, err = privateDir(variable, parent)

@@ -109,7 +109,8 @@ func TestGoldenExports(t *testing.T) {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 		in := csv.NewReader(strings.NewReader(got))
-		if in.Comment = '#'; export.Separator != 0 {
+		in.Comment = '#'
+		if export.Separator != 0 {
 			in.Comma = export.Separator
 		}
 		for _, row := range must[[][]string](t)(in.ReadAll()) {

@@ -284,7 +284,8 @@ func TestLongImport(t *testing.T) {
 				cancel()
 			}
 		})
-		if cancel(); !errors.Is(err, context.Canceled) {
+		cancel()
+		if !errors.Is(err, context.Canceled) {
 			t.Errorf("cancelled at %v: got %v", stopAt, err)
 		}
 		expectUntouched(t, output, "precious")

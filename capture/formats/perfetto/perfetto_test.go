@@ -62,7 +62,8 @@ func readSlices(t *testing.T, data []byte) (found []string) {
 		}
 		for _, raw := range packet.nested[11] {
 			event := decode(t, raw).numbers
-			if edges = append(edges, edge{packet.numbers[8], event[11], names[event[10]]}); !described[event[11]] {
+			edges = append(edges, edge{packet.numbers[8], event[11], names[event[10]]})
+			if !described[event[11]] {
 				t.Fatalf("track %d is not described", event[11])
 			}
 		}
@@ -74,7 +75,8 @@ func readSlices(t *testing.T, data []byte) (found []string) {
 			open[e.track] = append(stack, e)
 		} else {
 			begun := stack[len(stack)-1]
-			found, open[e.track] = append(found, fmt.Sprint(begun.name, " ", begun.ns, " ", e.ns)), stack[:len(stack)-1]
+			found = append(found, fmt.Sprint(begun.name, " ", begun.ns, " ", e.ns))
+			open[e.track] = stack[:len(stack)-1]
 		}
 	}
 	slices.Sort(found)
@@ -100,7 +102,8 @@ func TestAnyOverlapsReadBackExactly(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := readSlices(t, out.Bytes())
-	if slices.Sort(want); !slices.Equal(got, want) {
+	slices.Sort(want)
+	if !slices.Equal(got, want) {
 		t.Errorf("%d slices were read back, and these not as written: %.5q", len(got),
 			slices.DeleteFunc(got, func(s string) bool { return slices.Contains(want, s) }))
 	}

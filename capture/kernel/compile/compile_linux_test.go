@@ -215,7 +215,10 @@ func TestFoldersAndDefinesStayText(t *testing.T) {
 
 func TestASourceWithoutAKernelSaysSo(t *testing.T) {
 	for _, name := range []string{"empty.cl", "empty.hip", "empty.cu"} {
-		target := map[bool]string{false: "gfx906", true: "sm_80"}[name == "empty.cu"]
+		target := "gfx906"
+		if name == "empty.cu" {
+			target = "sm_80"
+		}
 		if b := build(t, compiletest.Save(t, t.TempDir(), name, ""), "", target); b.Err == nil || !strings.Contains(b.Err.Error(), "no kernel") {
 			t.Errorf("%s: %v", name, b.Err)
 		}

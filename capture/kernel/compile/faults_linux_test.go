@@ -72,7 +72,8 @@ func TestAHangIsStopped(t *testing.T) {
 		pid, _ = strconv.Atoi(strings.TrimSpace(string(text)))
 		return pid > 0
 	})
-	if cancel(); !errors.Is(<-done, context.Canceled) {
+	cancel()
+	if !errors.Is(<-done, context.Canceled) {
 		t.Error("the build was not cancelled")
 	}
 	testkit.Eventually(t, "its end", func() bool {

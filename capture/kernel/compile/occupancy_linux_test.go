@@ -35,7 +35,8 @@ func TestOccupancyAgreesWithClangOnEveryChip(t *testing.T) {
 		b := build(t, path, "", target, options...)
 		for _, k := range kernels(t, b, count) {
 			fit := b.Chip.Fit(k.Needs)
-			if limits[fit.LimitedBy] = true; fit.WavesPerSIMD != k.CompilerWaves {
+			limits[fit.LimitedBy] = true
+			if fit.WavesPerSIMD != k.CompilerWaves {
 				t.Errorf("%s %v: %+v gives %+v, and %s says %d", target, options, k.Needs, fit, b.Tool.Title(), k.CompilerWaves)
 			}
 		}

@@ -45,12 +45,14 @@ func TestFindingsDoNotDependOnTheOrderOrNumberOfReports(t *testing.T) {
 		for _, f := range all.distinct() {
 			finding := f.finding("")
 			const example = "work-item (2,0,0) writes at line 4 what work-item (0,0,0) reads at line 7"
-			if messages = append(messages, finding.Message); finding.Message == want[1] &&
+			messages = append(messages, finding.Message)
+			if finding.Message == want[1] &&
 				(!strings.Contains(finding.Evidence, example) || !strings.Contains(finding.Evidence, "also shows at line 9 and line 12")) {
 				t.Error(finding.Evidence)
 			}
 		}
-		if slices.Sort(messages); !slices.Equal(messages, want) {
+		slices.Sort(messages)
+		if !slices.Equal(messages, want) {
 			t.Errorf("got %q", messages)
 		}
 	})

@@ -17,7 +17,8 @@ func remarkOnCounters(w *trace.Writer, wanted []string, counted map[string]bool)
 		return has
 	})
 	if len(missing) > 0 {
-		w.Notice(fmt.Sprintf(`rocprofv3 gave no values for %s. It ignores a counter that the GPU lacks; "rocprofv3 --list-avail" lists them.`,
+		w.Notice(fmt.Sprintf(`rocprofv3 gave no values for %s. `+
+			`It ignores a counter that the GPU lacks; "rocprofv3 --list-avail" lists them.`,
 			strings.Join(missing, ", ")))
 	}
 	zero := slices.DeleteFunc(slices.Sorted(maps.Keys(counted)), func(name string) bool { return counted[name] })

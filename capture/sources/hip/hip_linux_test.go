@@ -181,7 +181,8 @@ func TestWithoutTheTool(t *testing.T) {
 	u, program := setUp(t)
 	u.Setenv("PATH=" + t.TempDir())
 	capture, outcome := u.TryRecord("--", program, "5")
-	if expectReason(t, capture, "Install the rocprofiler-sdk package"); outcome.Status != 5 {
+	expectReason(t, capture, "Install the rocprofiler-sdk package")
+	if outcome.Status != 5 {
 		t.Errorf("record gave %+v", outcome)
 	}
 	if outcome := u.Run("record", "--hip", "on", "--", program); outcome.Status != 125 || !strings.Contains(outcome.Stderr, "rocprofiler-sdk") {

@@ -136,7 +136,8 @@ func TestWhatSysfsLacksIsLeftOut(t *testing.T) {
 	sampler.Enable(true)
 	values := map[string]float64{}
 	for _, g := range sensors.Glance(sampler).Gauges {
-		if values[g.Device+" "+g.Name] = g.Now(); g.Device == sensorstest.AMD || g.Device == "CPU package 0" {
+		values[g.Device+" "+g.Name] = g.Now()
+		if g.Device == sensorstest.AMD || g.Device == "CPU package 0" {
 			t.Errorf("%v is %v", g.Sensor, g.Now())
 		}
 	}
