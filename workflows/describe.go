@@ -127,7 +127,7 @@ func CommandLine(w Workflow, t Trigger, a Application) string {
 // CommandLine returns a shell command that does what a workflow does. It spells the workflow out in flags where they
 // can say it all, so that it also works for someone who does not have the workflow.
 func (o Offer) CommandLine(w Workflow) string {
-	for _, like := range o.builtIns() {
+	for _, like := range o.BuiltIns() {
 		like.Trigger = w.Trigger
 		if !w.BuiltIn && like.CapturesLike(w) {
 			return CommandLine(Workflow{Name: like.Name}, w.Trigger, Application{})

@@ -120,7 +120,8 @@ func (o Offer) Available(w Workflow) error {
 	return nil
 }
 
-func (o Offer) builtIns() []Workflow {
+// BuiltIns returns the read-only workflows, the default first.
+func (o Offer) BuiltIns() []Workflow {
 	list := []Workflow{Default()}
 	var measuring []string
 	for _, m := range o.Modules {
@@ -135,4 +136,4 @@ func (o Offer) builtIns() []Workflow {
 }
 
 // Reserved reports whether a built-in workflow has this name.
-func (o Offer) Reserved(name string) bool { return indexOfWorkflow(o.builtIns(), name) >= 0 }
+func (o Offer) Reserved(name string) bool { return indexOfWorkflow(o.BuiltIns(), name) >= 0 }

@@ -16,7 +16,7 @@ import (
 
 // loadWorkflows returns the built-ins and then the user's workflows by name.
 func (s *Store) loadWorkflows() (all []Workflow, problems []error) {
-	all = s.offer.builtIns()
+	all = s.offer.BuiltIns()
 	fixed := len(all)
 	problems = s.eachFile(workflowsDir, func(source tomlfile.Source) error {
 		w, err := s.offer.Parse(source)
@@ -197,7 +197,7 @@ var ErrDiffers = errors.New("is already here with other contents")
 // taken gets a number. A stored version that differs is overwritten only if replace is set; otherwise it is
 // returned with ErrDiffers.
 func (s *Store) Import(w Workflow, replace bool) (Workflow, error) {
-	if indexOfWorkflow(s.offer.builtIns(), w.ID.String()) >= 0 {
+	if indexOfWorkflow(s.offer.BuiltIns(), w.ID.String()) >= 0 {
 		w.ID = uuid.NewSHA1(w.ID, []byte("imported"))
 	}
 	err := tomlfile.Edit(s.dir, func() error {
