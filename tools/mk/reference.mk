@@ -1,0 +1,3 @@
+.PHONY: reference
+reference:
+	go run $(TAGS) ./tools/reference docs
