@@ -15,7 +15,10 @@ import (
 	"tracedeck/internal/self"
 )
 
-func init() { self.Dispatch(compile.Host) }
+func TestMain(m *testing.M) {
+	self.Dispatch(compile.Host)
+	m.Run()
+}
 
 func runOn(t *testing.T, r Request, play func(*analysistest.Program)) ([]*Build, error) {
 	r.Paths = []string{analysistest.Build(t, play).Path()}

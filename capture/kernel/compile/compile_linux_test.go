@@ -16,7 +16,10 @@ import (
 	"tracedeck/internal/self"
 )
 
-func init() { self.Dispatch(Host) }
+func TestMain(m *testing.M) {
+	self.Dispatch(Host)
+	m.Run()
+}
 
 // machine is shared by the tests that use the toolkits as they are installed.
 var machine Machine
