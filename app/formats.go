@@ -14,6 +14,7 @@ import (
 	"go.uber.org/zap"
 
 	"tracedeck/capture/formats"
+	"tracedeck/capture/sources"
 	"tracedeck/capture/trace"
 )
 
@@ -45,7 +46,7 @@ func (a *App) OpenCapture(ctx context.Context, path string, progress func(share 
 	}
 	a.pruneImports(cache)
 	a.Log.Info("importing", zap.String("file", path))
-	if err := formats.Import(ctx, []string{path}, cached, progress); err != nil {
+	if err := formats.Import(ctx, []string{path}, cached, progress, sources.All.Calls()...); err != nil {
 		return nil, err
 	}
 	return trace.Open(cached)
@@ -58,7 +59,7 @@ func (a *App) Import(ctx context.Context, inputs []string, output string, progre
 		return err
 	}
 	catalogue := a.Replacing(output)
-	if err := formats.Import(ctx, inputs, output, progress); err != nil {
+	if err := formats.Import(ctx, inputs, output, progress, sources.All.Calls()...); err != nil {
 		return err
 	}
 	catalogue(output)

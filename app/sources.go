@@ -59,7 +59,7 @@ func (a *App) engine() (engine.Config, error) {
 		Folders:     engine.Folders{Spool: spoolDir, Runtime: runtimeDir, Cache: a.Paths.Cache},
 		Sources:     sources.All,
 		Unsupported: sources.Unsupported,
-		Analyse:     analysis.Annotate,
+		Analyse:     func(w *trace.Writer) error { return analysis.Annotate(w, sources.All.Calls()...) },
 		Saved:       a.Catalogue,
 		Log:         a.Log,
 	}, err

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"tracedeck/capture/trace"
+	"tracedeck/capture/trace/api"
 )
 
 // Summary is all that the analysis knows about a capture.
@@ -38,15 +39,22 @@ type Finding struct {
 
 // Annotate analyses what has been written and stores the result. Call it just before Publish, when the meta table
 // and the processes are final. It replaces what an earlier call stored, and keeps findings of rules not its own.
-func Annotate(w *trace.Writer) error {
+//
+// The calls of an API mean what known says, or else what the capture does. The part of that which applies is stored too.
+func Annotate(w *trace.Writer, known ...api.Calls) error {
 	t, err := w.View()
 	if err != nil {
 		return err
 	}
-	s, err := analyse(t)
+	apis, err := api.Read(t, known...)
 	if err != nil {
 		return err
 	}
+	s, err := analyse(t, apis)
+	if err != nil {
+		return err
+	}
+	apis.StoreUsed(w)
 	replace(w, trace.SummaryTotals, []Totals{s.Totals})
 	replace(w, trace.InFlight, s.InFlight)
 	replace(w, trace.DeviceUsage, s.Devices)
@@ -76,7 +84,11 @@ func Summarize(t *trace.Trace) (*Summary, error) {
 		return nil, err
 	}
 	if len(totals) == 0 {
-		return analyse(t)
+		apis, err := api.Read(t)
+		if err != nil {
+			return nil, err
+		}
+		return analyse(t, apis)
 	}
 	s := &Summary{Totals: totals[0]}
 	s.InFlight, err = trace.InFlight.All(t)

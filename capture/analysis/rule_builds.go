@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"tracedeck/capture/trace"
+	"tracedeck/capture/trace/api"
 	"tracedeck/internal/units"
 )
 
@@ -40,7 +41,7 @@ func watchBuilds(s *scan) watcher {
 func (r *repeatedBuilds) calls(b *callBlock) {
 	for i, f := range b.functions {
 		c := &b.Rows[i]
-		if f.code.name == "" || !succeeded(c) {
+		if f.code.name == "" || !b.succeeded(c) {
 			continue
 		}
 		handle, _ := b.arg(i, &f.handle)
@@ -50,7 +51,7 @@ func (r *repeatedBuilds) calls(b *callBlock) {
 			r.sources[program] = code
 		}
 		code, known = r.sources[program]
-		if !known || f.role&builds == 0 {
+		if !known || f.Role&api.Builds == 0 {
 			continue
 		}
 		options, _ := b.arg(i, &f.options)

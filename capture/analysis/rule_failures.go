@@ -18,7 +18,7 @@ func watchFailedCalls(s *scan) watcher {
 	var failures groups[failure, cases]
 	calls := func(b *callBlock) {
 		for i := range b.Rows {
-			if c := &b.Rows[i]; Failed(c) && c.Result != b.functions[i].answer {
+			if c := &b.Rows[i]; b.apis.Failed(c) && c.Result != b.functions[i].Answer {
 				failures.at(failure{c.API, c.Name, c.ResultName, c.Result}).add(callLink(c), 0)
 			}
 		}
@@ -42,7 +42,7 @@ func watchFailedCalls(s *scan) watcher {
 				f.Evidence += ", with " + units.Shorten(text, 4*nameWidth)
 			}
 			f.Evidence += "."
-			f.Remedy = cmp.Or(apiOf(key.api).causes[s.t.Text(key.resultName)],
+			f.Remedy = cmp.Or(s.apis.Cause(key.api, key.resultName),
 				"Look the error up in the function's reference.") + " Check the result of every call."
 			found = append(found, f)
 		}
@@ -83,7 +83,7 @@ func watchDeprecated(s *scan) watcher {
 	var used groups[*function, cases]
 	calls := func(b *callBlock) {
 		for i, f := range b.functions {
-			if f.deprecated != "" {
+			if f.Deprecated != "" {
 				used.at(f).add(callLink(&b.Rows[i]), 0)
 			}
 		}
@@ -93,9 +93,9 @@ func watchDeprecated(s *scan) watcher {
 		for _, function := range used.keys {
 			c := used.at(function)
 			f := s.finding(trace.SeverityInfo, c)
-			f.Message = fmt.Sprintf("%s has been deprecated since %s.", s.name(c.links[0].name), function.deprecated)
+			f.Message = fmt.Sprintf("%s has been deprecated since %s.", s.name(c.links[0].name), function.Deprecated)
 			f.Evidence = fmt.Sprintf("It was called %s, first at %s.", times(c.count), units.Duration(c.links[0].startNS))
-			f.Remedy = fmt.Sprintf("Use %s, unless the program must run on drivers older than %s.", function.instead, function.deprecated)
+			f.Remedy = fmt.Sprintf("Use %s, unless the program must run on drivers older than %s.", function.Instead, function.Deprecated)
 			found = append(found, f)
 		}
 		return found, nil

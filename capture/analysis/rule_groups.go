@@ -87,7 +87,7 @@ func (r *groupSizes) findings() ([]Finding, error) {
 		c, size := r.shapes.at(shape), r.workItems(shape.local)
 		// A compiler may choose a kernel's width, so what is said of the kernel comes before what is said of the device.
 		lanes := cmp.Or(preferred[[3]string{r.t.Text(shape.name), r.t.Text(shape.hash), shape.device}],
-			shape.waveSize, apiOf(shape.api).lanes)
+			shape.waveSize, r.apis.Lanes(shape.api))
 		if size <= 0 {
 			continue
 		}
@@ -119,7 +119,7 @@ func (r *groupSizes) findings() ([]Finding, error) {
 func (r *groupSizes) describe(shape groupShape, lanes, taken int64) Finding {
 	c := r.shapes.at(shape)
 	size := r.workItems(shape.local)
-	group := apiOf(shape.api).group
+	group := r.apis.Group(shape.api)
 	f := r.finding(trace.SeverityWarning, c)
 	f.Message = fmt.Sprintf("%s has a %s size of %s, which leaves %s of the device's lanes empty.",
 		r.name(shape.name), group, r.name(shape.local), units.Percent(1-float64(size)/float64(taken)))

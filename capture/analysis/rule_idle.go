@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"tracedeck/capture/trace"
+	"tracedeck/capture/trace/api"
 	"tracedeck/internal/units"
 )
 
@@ -46,10 +47,10 @@ func (r *idle) calls(b *callBlock) {
 			r.tracked++
 		}
 		thread.leftNS = max(thread.leftNS, c.StartNS, c.EndNS)
-		if f.role&submits == 0 || Failed(c) {
+		if f.Role&api.Submits == 0 || b.apis.Failed(c) {
 			continue
 		}
-		thread.launched = thread.launched || f.role&launches != 0
+		thread.launched = thread.launched || f.Role&api.Launches != 0
 		if thread.outside != nil {
 			r.before[c.ID], thread.outside = thread.outside, nil
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"tracedeck/capture/trace"
+	"tracedeck/capture/trace/api"
 	"tracedeck/internal/units"
 )
 
@@ -17,7 +18,7 @@ const (
 
 type object struct {
 	process trace.ID
-	kind    *objectKind
+	kind    *api.Object
 	handle  int64
 }
 
@@ -54,7 +55,7 @@ func (l *leaks) calls(b *callBlock) {
 		if c.EndNS == trace.Null || first && l.process(c.Process).ExitCode != 0 {
 			l.cutShort[c.Process] = true
 		}
-		if f.references == 0 || !succeeded(c) {
+		if f.References == 0 || !b.succeeded(c) {
 			continue
 		}
 		handle, _ := b.arg(i, &f.handle)
@@ -64,14 +65,14 @@ func (l *leaks) calls(b *callBlock) {
 		key := object{c.Process, f.object, handle}
 		now, tracked := l.live[key]
 		if !tracked && (len(l.live) >= objectsTracked || len(l.untracked) > 0) {
-			l.untracked[object{process: c.Process, kind: f.object}] += f.references
+			l.untracked[object{process: c.Process, kind: f.object}] += f.References
 			continue
 		}
-		if now.references == 0 && f.references > 0 {
+		if now.references == 0 && f.References > 0 {
 			now.origin = callLink(c)
 			now.bytes, _ = b.arg(i, &f.bytes)
 		}
-		now.references += f.references
+		now.references += f.References
 		if now.references == 0 {
 			delete(l.live, key)
 		} else {
@@ -89,11 +90,11 @@ func (l *leaks) findings() ([]Finding, error) {
 			" that did not reach a successful exit.")
 	}
 	if l.Allocations > 0 { // memory_leak knows better what was really freed
-		maps.DeleteFunc(l.live, func(key object, _ balance) bool { return key.kind.memory })
+		maps.DeleteFunc(l.live, func(key object, _ balance) bool { return key.kind.Memory })
 	}
 	var all cases
 	var bytes int64
-	counts, origins := map[*objectKind]int64{}, map[trace.Str]int64{}
+	counts, origins := map[*api.Object]int64{}, map[trace.Str]int64{}
 	byAge := func(a, b object) int { return cmp.Compare(l.live[a].origin.id, l.live[b].origin.id) }
 	for _, key := range slices.SortedFunc(maps.Keys(l.live), byAge) {
 		if left := l.live[key]; left.references > 0 && !l.cutShort[key.process] {
@@ -111,16 +112,16 @@ func (l *leaks) findings() ([]Finding, error) {
 	}
 	severity := trace.SeverityInfo
 	var what, releases []string
-	for _, kind := range slices.SortedFunc(maps.Keys(counts), func(a, b *objectKind) int {
-		return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a.one, b.one))
+	for _, kind := range slices.SortedFunc(maps.Keys(counts), func(a, b *api.Object) int {
+		return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a.One, b.One))
 	}) {
 		if counts[kind] <= 0 {
 			continue
 		}
 		all.count += counts[kind]
-		what = append(what, units.Counted(counts[kind], kind.one, kind.many))
-		releases = append(releases, kind.release)
-		if kind.memory || counts[kind] >= manyLeaks*l.runs {
+		what = append(what, units.Counted(counts[kind], kind.One, kind.Many))
+		releases = append(releases, kind.Release)
+		if kind.Memory || counts[kind] >= manyLeaks*l.runs {
 			severity = trace.SeverityWarning
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"tracedeck/capture/trace"
+	"tracedeck/capture/trace/api"
 	"tracedeck/internal/units"
 )
 
@@ -43,24 +44,24 @@ func watchSync(s *scan) watcher {
 func (r *needlessWaits) calls(b *callBlock) {
 	for i, f := range b.functions {
 		c := &b.Rows[i]
-		if f.role == 0 || !succeeded(c) {
+		if f.Role == 0 || !b.succeeded(c) {
 			continue
 		}
 		switch thread := r.threads.at(threadOf(c)); {
-		case f.role&sharesMemory != 0:
+		case f.Role&api.SharesMemory != 0:
 			r.shared[c.Process] = true
-		case f.role&needsWait != 0:
+		case f.Role&api.NeedsWait != 0:
 			blocking, _ := b.arg(i, &f.blocking)
 			thread.needed = thread.needed || blocking == 0
 			thread.wait.id = 0
 			thread.launched = thread.launched && blocking == 0
-		case f.role&waits != 0:
+		case f.Role&api.Waits != 0:
 			r.total++
 			if thread.launched && !thread.needed {
 				thread.wait = callLink(c)
 			}
 			thread.launched, thread.needed = false, false
-		case f.role&launches != 0:
+		case f.Role&api.Launches != 0:
 			queue, _ := b.arg(i, &f.queue)
 			r.launch(thread, c, queue)
 		}

@@ -49,9 +49,8 @@ func rank(n int64) func(*program) {
 	return func(p *program) { trace.Processes.Put(p.W, trace.Process{ID: p.Process, Rank: n}) }
 }
 
-func waves(api trace.Str, size int64) func(*program) {
+func waves(size int64) func(*program) {
 	return func(p *program) {
-		p.API = api
 		trace.Queues.Put(p.W, trace.Queue{ID: p.Queue, Process: p.Process, WaveSize: size})
 	}
 }
@@ -59,7 +58,7 @@ func waves(api trace.Str, size int64) func(*program) {
 var (
 	finish   = (*program).Finish
 	nextRun  = (*program).NextRun
-	useCUDA  = func(p *program) { p.API = trace.APICUDA }
+	useToy   = func(p *program) { p.Use(toy, toyFunctions) }
 	download = func(p *program) { p.Transfer(trace.KindDownload, 4, 2*us) }
 	create   = call("clCreateBuffer", us, 0, "size=%u returned=%x", 1024, 0xb0)
 	release  = call("clReleaseMemObject", us, 0, "memory=%x", 0xb0)
@@ -79,9 +78,9 @@ func TestRules(t *testing.T) {
 		"well written": {analysistest.Lab, ""},
 
 		"failure":          {repeat(2, call("clFlush", us, -36, "")), "failed_call|error|2|NULL"},
+		"a positive error": {then(useToy, call("toyAllocate", us, 2, "")), "failed_call|error|1|NULL"},
+		"a mere state":     {then(useToy, call("toyPoll", us, toyBusy, "")), ""},
 		"absent device":    {call("clGetDeviceIDs", us, -1, ""), ""},
-		"CUDA failure":     {then(useCUDA, call("cudaMalloc", us, 2, "")), "failed_call|error|1|NULL"},
-		"CUDA still going": {then(useCUDA, call("cudaEventQuery", us, 600, "")), ""},
 
 		"leak":                        {create, "leaked_objects|warning|1|NULL"},
 		"leak at a reused address":    {then(create, release, create), "leaked_objects|warning|1|NULL"},
@@ -107,7 +106,7 @@ func TestRules(t *testing.T) {
 		"idle through a filter":    {then(launch(ms), pause(50*ms), func(p *program) { p.Index++ }, launch(ms)), ""},
 
 		"waits":       {repeat(11, then(launch(100*us), finish)), fmt.Sprintf("needless_sync|warning|10|%d", 10*gapNS)},
-		"cheap waits": {then(useCUDA, repeat(11, then(launch(10*ms), finish))), fmt.Sprintf("needless_sync|info|10|%d", 10*gapNS)},
+		"cheap waits": {then(useToy, repeat(11, then(launch(10*ms), finish))), fmt.Sprintf("needless_sync|info|10|%d", 10*gapNS)},
 		"waits after a blocking upload": {
 			repeat(10, then(call("clEnqueueWriteBuffer", us, 0, "blocking=%u", 1), launch(100*us), finish, launch(100*us), finish)),
 			fmt.Sprintf("needless_sync|warning|10|%d", 10*gapNS),
@@ -125,12 +124,12 @@ func TestRules(t *testing.T) {
 		"tiny transfers":           {repeat(100, download), "tiny_transfers|warning|100|200000"},
 		"a residual for each step": {repeat(200, then(launch(ms), download)), ""},
 
-		"poor block":            {then(useCUDA, local("4x4x1"), launch(ms), local("8x1x1"), launch(2*ms)), "work_group_size|warning|1|2000000"},
-		"nearly full block":     {then(useCUDA, local("250x1x1"), launch(ms)), ""},
-		"single task":           {then(useCUDA, local("1x1x1"), func(p *program) { p.Global = "1x1x1" }, launch(ms)), ""},
-		"half a wave":           {then(waves(trace.APIHIP, 64), local("32x1x1"), launch(ms)), "work_group_size|warning|1|1000000"},
-		"a whole wave":          {then(waves(trace.APIHIP, 32), local("32x1x1"), launch(ms)), ""},
-		"half a very wide wave": {then(waves(trace.APIVulkan, 128), launch(ms)), "work_group_size|warning|1|1000000"},
+		"poor block":            {then(useToy, local("4x4x1"), launch(ms), local("8x1x1"), launch(2*ms)), "work_group_size|warning|1|2000000"},
+		"nearly full block":     {then(useToy, local("250x1x1"), launch(ms)), ""},
+		"single task":           {then(useToy, local("1x1x1"), func(p *program) { p.Global = "1x1x1" }, launch(ms)), ""},
+		"half a wave":           {then(waves(64), local("32x1x1"), launch(ms)), "work_group_size|warning|1|1000000"},
+		"a whole wave":          {then(waves(32), local("32x1x1"), launch(ms)), ""},
+		"half a very wide wave": {then(waves(128), launch(ms)), "work_group_size|warning|1|1000000"},
 		"lanes unknown":         {then(local("1x1x1"), launch(ms)), ""},
 
 		"a slow rank": {then(rank(0), launch(10*ms), nextRun, rank(1), launch(30*ms)), "rank_imbalance|warning|1|10000000"},

@@ -8,6 +8,7 @@ import (
 
 	"tracedeck/capture/analysis/memory"
 	"tracedeck/capture/trace"
+	"tracedeck/capture/trace/api"
 )
 
 const inFlightKept = 10 // of each table
@@ -16,6 +17,8 @@ const inFlightKept = 10 // of each table
 type scan struct {
 	ctx context.Context
 	t   *trace.Trace
+	// apis is nil in a scan that reads no calls.
+	apis *api.Set
 	// within is the time that the statistics and the devices' sums are about.
 	within span
 	Summary
@@ -49,8 +52,9 @@ func (s *scan) run(steps ...func() error) (*Summary, error) {
 	return &s.Summary, nil
 }
 
-func analyse(t *trace.Trace) (*Summary, error) {
+func analyse(t *trace.Trace, apis *api.Set) (*Summary, error) {
 	s := newScan(context.Background(), t, always)
+	s.apis = apis
 	return s.run(s.readQueues, s.findBlindStretches, s.countAllocations, s.startRules, s.readCalls, s.readDeviceWork, s.total, s.conclude)
 }
 
@@ -216,20 +220,17 @@ func (s *scan) markers(rows []trace.Range, y *tally) {
 
 func (s *scan) readCalls() error {
 	y := newTally(s.t)
-	functions := make([]*function, s.t.StrLimit())
-	b := &callBlock{t: s.t}
+	functions := newFunctionIndex(s.t, s.apis)
+	b := &callBlock{t: s.t, apis: s.apis}
 	parts, err := partsOf(s, trace.Calls, func(block trace.Block[trace.Call]) error {
 		b.Block, b.functions = block, b.functions[:0]
 		for i := range b.Rows {
 			c := &b.Rows[i]
-			y.call(c)
+			y.call(c, s.apis)
 			if c.EndNS == trace.Null {
 				s.unfinished(Calls, c.ID, c.Process, c.Name, c.StartNS)
 			}
-			if functions[c.Name] == nil {
-				functions[c.Name] = new(apiOf(c.API).describe(s.t.Text(c.Name)))
-			}
-			b.functions = append(b.functions, functions[c.Name])
+			b.functions = append(b.functions, functions.of(c))
 		}
 		for _, w := range s.watchers {
 			if w.calls != nil {

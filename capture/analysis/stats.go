@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"tracedeck/capture/trace"
+	"tracedeck/capture/trace/api"
 	"tracedeck/internal/units"
 )
 
@@ -79,8 +80,8 @@ func (y *tally) dispatch(d *trace.Dispatch) {
 	y.add(groupKey{d.Name, d.API, d.Kind, d.Timing}, d.ID, d.StartNS, d.EndNS, d.Status == trace.StatusFailed)
 }
 
-func (y *tally) call(c *trace.Call) {
-	y.add(groupKey{name: c.Name, api: c.API}, c.ID, c.StartNS, c.EndNS, Failed(c))
+func (y *tally) call(c *trace.Call, apis *api.Set) {
+	y.add(groupKey{name: c.Name, api: c.API}, c.ID, c.StartNS, c.EndNS, apis.Failed(c))
 }
 
 func (y *tally) marker(m *trace.Range) {
@@ -157,11 +158,7 @@ func StatsBetween(ctx context.Context, t *trace.Trace, source Source, fromNS, to
 			}
 		})
 	case Calls:
-		err = visitRows(ctx, trace.Calls.BlocksBetween(t, fromNS, toNS, callColumns...), func(c *trace.Call) {
-			if within.touches(c.StartNS, c.EndNS) {
-				y.call(c)
-			}
-		})
+		err = y.callsWithin(ctx, within)
 	case Transfers:
 		err = visitRows(ctx, trace.Transfers.BlocksBetween(t, fromNS, toNS, transferColumns...), func(x *trace.Transfer) {
 			if within.touches(x.StartNS, x.EndNS) {
@@ -181,6 +178,18 @@ func StatsBetween(ctx context.Context, t *trace.Trace, source Source, fromNS, to
 		return nil, err
 	}
 	return y.stats(source), nil
+}
+
+func (y *tally) callsWithin(ctx context.Context, within span) error {
+	apis, err := api.Read(y.t)
+	if err != nil {
+		return err
+	}
+	return visitRows(ctx, trace.Calls.BlocksBetween(y.t, within.startNS, within.endNS, callColumns...), func(c *trace.Call) {
+		if within.touches(c.StartNS, c.EndNS) {
+			y.call(c, apis)
+		}
+	})
 }
 
 func visitRows[T any](ctx context.Context, blocks iter.Seq2[trace.Block[T], error], visit func(*T)) error {

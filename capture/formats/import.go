@@ -7,11 +7,12 @@ import (
 	"tracedeck/capture/analysis"
 	"tracedeck/capture/formats/ingest"
 	"tracedeck/capture/trace"
+	"tracedeck/capture/trace/api"
 )
 
 // Import reads other tools' files, and the known files within folders, into one capture. The capture appears, or
-// replaces a file of its name, only when it is whole. Progress may be nil.
-func Import(ctx context.Context, inputs []string, output string, progress func(share float64)) error {
+// replaces a file of its name, only when it is whole. Progress may be nil. The analysis is told of the known APIs.
+func Import(ctx context.Context, inputs []string, output string, progress func(share float64), known ...api.Calls) error {
 	files, err := Find(inputs)
 	if err != nil {
 		return err
@@ -27,7 +28,7 @@ func Import(ctx context.Context, inputs []string, output string, progress func(s
 	if err := files.Read(ctx, w, progress); err != nil {
 		return err
 	}
-	if err := analysis.Annotate(w); err != nil {
+	if err := analysis.Annotate(w, known...); err != nil {
 		return err
 	}
 	if err := ctx.Err(); err != nil {

@@ -24,7 +24,7 @@ var builtIn = schemasOf(
 	Functions, CPUEvents, CPUSamples, CPUStacks, CPULocations, CPUFrames, CPUModules, CPURuns, CPULosses, CPULines, CPULabels,
 
 	// The private ones.
-	storedStrings, SummaryTotals, InFlight, savedPieces, arrayPieces, CPUCodes,
+	storedStrings, APIDescriptions, SummaryTotals, InFlight, savedPieces, arrayPieces, CPUCodes,
 )
 
 // extended is builtIn and the tables given to UseTables, once that has been called.

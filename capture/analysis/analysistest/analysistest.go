@@ -7,7 +7,9 @@ import (
 	"testing"
 
 	"tracedeck/capture/analysis"
+	"tracedeck/capture/sources/opencl"
 	"tracedeck/capture/trace"
+	"tracedeck/capture/trace/api"
 	"tracedeck/capture/trace/tracetest"
 )
 
@@ -27,6 +29,8 @@ type Program struct {
 	Process, Queue          trace.ID
 	TID, Index, NowNS, runs int64
 	deviceFreeNS            int64
+	functions               Functions
+	known                   []api.Calls
 }
 
 // Save writes the capture of a program that play acts out.
@@ -36,7 +40,8 @@ func Save(path string, play func(*Program)) error {
 		return err
 	}
 	defer w.Discard()
-	p := &Program{W: w, API: trace.APIOpenCL, Timing: trace.TimingMeasured, Global: "4096x1x1", Local: "64x1x1"}
+	p := &Program{W: w, Timing: trace.TimingMeasured, Global: "4096x1x1", Local: "64x1x1"}
+	p.Use(opencl.Calls, Functions{"clEnqueueNDRangeKernel", "clEnqueueWriteBuffer", "clEnqueueReadBuffer", "clFinish"})
 	w.SetMeta(trace.MetaApplication, "lab")
 	w.SetMeta(trace.MetaCommand, "./lab --size 4096")
 	w.SetMeta(trace.MetaWorkflow, "Profiling")
@@ -45,7 +50,7 @@ func Save(path string, play func(*Program)) error {
 	p.NextRun()
 	play(p)
 	w.SetMetaInt(trace.MetaDurationNS, max(p.NowNS, p.deviceFreeNS))
-	if err := analysis.Annotate(w); err != nil {
+	if err := analysis.Annotate(w, p.known...); err != nil {
 		return err
 	}
 	_, err = w.Publish(path, true)
@@ -72,7 +77,7 @@ func (p *Program) NextRun() {
 	p.Process = trace.Processes.Put(p.W, process)
 	p.TID = process.PID
 	p.Index = 0
-	p.Queue = trace.Queues.Put(p.W, trace.Queue{Process: p.Process, API: "opencl", Device: "Test device"})
+	p.Queue = trace.Queues.Put(p.W, trace.Queue{Process: p.Process, API: p.known[len(p.known)-1].API, Device: "Test device"})
 	p.runs++
 }
 
@@ -89,11 +94,14 @@ func (p *Program) Call(name string, ns, result int64, format string, args ...int
 	return p.W.AddCall(&call, args...)
 }
 
-func (p *Program) named(openCL, cuda string) string {
-	if p.API == trace.APIOpenCL {
-		return openCL
-	}
-	return cuda
+// Functions names the calls that Launch, Transfer and Finish make.
+type Functions struct{ Launch, Upload, Download, Wait string }
+
+// Use makes the events that follow those of an API. A program starts with OpenCL.
+func (p *Program) Use(calls api.Calls, functions Functions) {
+	p.API = p.W.Str(calls.API)
+	p.functions = functions
+	p.known = append(p.known, calls)
 }
 
 // occupy gives the device work. A time of trace.Null never starts.
@@ -121,7 +129,7 @@ func (p *Program) Launch(name string, times ...int64) {
 		d.LocalSize = p.W.Str(p.Local)
 		d.CodeHash = p.W.Str(p.Hash)
 		d.QueuedNS = p.NowNS
-		d.Call = p.Call(p.named("clEnqueueNDRangeKernel", "cudaLaunchKernel"), CallNS, 0, "queue=%x event=%x", int64(p.Queue), 0)
+		d.Call = p.Call(p.functions.Launch, CallNS, 0, "queue=%x event=%x", int64(p.Queue), 0)
 		d.StartNS, d.EndNS, d.Status = p.occupy(ns)
 		trace.Dispatches.Add(p.W, &d)
 		p.Index++
@@ -137,18 +145,18 @@ func (p *Program) Transfer(kind trace.Str, bytes, ns int64) {
 	x.Kind = kind
 	x.Bytes = bytes
 	x.QueuedNS = p.NowNS
-	name := "clEnqueueWriteBuffer"
+	name := p.functions.Upload
 	if kind == trace.KindDownload {
-		name = "clEnqueueReadBuffer"
+		name = p.functions.Download
 	}
-	x.Call = p.Call(p.named(name, "cudaMemcpyAsync"), CallNS, 0, "")
+	x.Call = p.Call(name, CallNS, 0, "")
 	x.StartNS, x.EndNS, x.Status = p.occupy(ns)
 	trace.Transfers.Add(p.W, &x)
 }
 
 // Finish waits for the device.
 func (p *Program) Finish() {
-	p.Call(p.named("clFinish", "cudaDeviceSynchronize"), max(0, p.deviceFreeNS-p.NowNS)+CallNS, 0, "")
+	p.Call(p.functions.Wait, max(0, p.deviceFreeNS-p.NowNS)+CallNS, 0, "")
 }
 
 // Code makes the launches that follow run a source.

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"tracedeck/capture/analysis"
 	"tracedeck/capture/trace"
+	"tracedeck/capture/trace/api"
 )
 
 // lastTime returns when the recording ended, which is where unfinished events stop.
@@ -90,6 +90,10 @@ func calls(b *builder) error {
 	if err != nil {
 		return err
 	}
+	apis, err := api.Read(b.Trace)
+	if err != nil {
+		return err
+	}
 	anyResult := lo != 0 || hi != 0
 	if anyResult {
 		names = append(names, "api", "result")
@@ -102,7 +106,7 @@ func calls(b *builder) error {
 		end := c[5]
 		for i, id := range c[0] {
 			var status trace.Str
-			if anyResult && c[7][i] != 0 && analysis.Failed(&trace.Call{API: orZero[trace.Str](c[6][i]), Result: c[7][i]}) {
+			if anyResult && c[7][i] != 0 && apis.Failed(&trace.Call{API: orZero[trace.Str](c[6][i]), Result: c[7][i]}) {
 				status = trace.StatusFailed
 			}
 			r.add(r.lane(threadOwner, orZero[trace.ID](process[i]), tid[i]),

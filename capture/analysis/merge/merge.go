@@ -14,6 +14,7 @@ import (
 	"tracedeck/capture/analysis"
 	"tracedeck/capture/analysis/profile"
 	"tracedeck/capture/trace"
+	"tracedeck/capture/trace/api"
 )
 
 const (
@@ -31,6 +32,8 @@ type Job struct {
 	FromStart bool
 	// Open opens an input. By default it must be a capture.
 	Open func(path string) (*trace.Trace, error)
+	// APIs describes the calls of inputs that do not do so themselves.
+	APIs []api.Calls
 	// Progress may be nil.
 	Progress func(share float64)
 }
@@ -68,7 +71,7 @@ func (j Job) Run(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := cmp.Or(analysis.Annotate(w), ctx.Err()); err != nil {
+	if err := cmp.Or(analysis.Annotate(w, j.APIs...), ctx.Err()); err != nil {
 		return err
 	}
 	_, err = w.Publish(j.Output, true)

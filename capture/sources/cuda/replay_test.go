@@ -51,7 +51,7 @@ func replay(t *testing.T, scene string) *trace.Trace {
 		origin, _ := recording.Readings()
 		r := recorder.New(recording, w, recorder.Options{Sources: []source.Source{cuda.Source}, OriginNS: origin.NS, Rebooted: true})
 		defer r.Close()
-		if err := errors.Join(r.Finish(func(int64) {}), r.Checkpoint(), analysis.Annotate(w)); err != nil {
+		if err := errors.Join(r.Finish(func(int64) {}), r.Checkpoint(), analysis.Annotate(w, cuda.Calls)); err != nil {
 			t.Fatal(err)
 		}
 	})

@@ -5,6 +5,7 @@ import (
 
 	"tracedeck/capture/engine/spool"
 	"tracedeck/capture/trace"
+	"tracedeck/capture/trace/api"
 	"tracedeck/internal/option"
 	"tracedeck/internal/probe"
 )
@@ -50,6 +51,16 @@ func (l List) Titles() (titles []string) {
 		titles = append(titles, s.Title)
 	}
 	return titles
+}
+
+// Calls returns what the calls of their APIs mean, on whatever system those run.
+func (l List) Calls() (all []api.Calls) {
+	for _, s := range l {
+		if s.Calls != nil {
+			all = append(all, *s.Calls)
+		}
+	}
+	return all
 }
 
 // Tables returns all their tables.

@@ -10,13 +10,6 @@ import (
 	"tracedeck/capture/trace"
 )
 
-// storedCalls is a Calls as JSON. A merged capture may have several of one API, each with some of its functions.
-type storedCalls struct {
-	Description string `col:"description"`
-}
-
-var table = trace.NewPrivateTable[storedCalls]("apis")
-
 // earlyErrors completes the captures from before APIs were stored. Those hold their findings and statistics already,
 // so a reader lacks only what an error is. It is part of the file format, and never changes.
 var earlyErrors = map[trace.Str]Errors{
@@ -28,7 +21,7 @@ var earlyErrors = map[trace.Str]Errors{
 // Store adds an API's description to a capture. Only the functions that it lists are stored.
 func Store(w *trace.Writer, calls Calls) {
 	text, _ := json.Marshal(calls) // it holds only strings and whole numbers
-	table.Put(w, storedCalls{string(text)})
+	trace.APIDescriptions.Put(w, trace.APIDescription{JSON: string(text)})
 }
 
 // Set is what is known of the APIs of one capture. Only Failed is safe for concurrent use.
@@ -41,7 +34,7 @@ type Set struct {
 
 // Read returns the APIs that a capture describes. A newer description takes the place of the capture's.
 func Read(t *trace.Trace, newer ...Calls) (*Set, error) {
-	rows, err := table.All(t)
+	rows, err := trace.APIDescriptions.All(t)
 	if err != nil {
 		return nil, err
 	}
@@ -57,9 +50,9 @@ func Read(t *trace.Trace, newer ...Calls) (*Set, error) {
 	return s, nil
 }
 
-func (s *Set) add(row storedCalls) error {
+func (s *Set) add(row trace.APIDescription) error {
 	var calls Calls
-	if err := json.Unmarshal([]byte(row.Description), &calls); err != nil {
+	if err := json.Unmarshal([]byte(row.JSON), &calls); err != nil {
 		return err
 	}
 	if earlier := s.known[calls.API]; earlier != nil {
@@ -145,7 +138,7 @@ func (s *Set) Group(api trace.Str) string {
 // StoreUsed replaces the capture's descriptions with all that the set has been asked, which is what the same analysis
 // will need again.
 func (s *Set) StoreUsed(w *trace.Writer) {
-	table.Clear(w)
+	trace.APIDescriptions.Clear(w)
 	for _, name := range slices.Sorted(maps.Keys(s.used)) {
 		Store(w, *s.used[name])
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/procfs"
 
 	"tracedeck/capture/formats"
+	"tracedeck/capture/sources"
 	"tracedeck/capture/trace"
 	"tracedeck/internal/units"
 	"tracedeck/tools/bench/benchkit"
@@ -31,7 +32,7 @@ func main() {
 	only := flag.String("import", "", "only import this file")
 	benchkit.Main(func(dir string) error {
 		if *only != "" {
-			return formats.Import(context.Background(), []string{*only}, *only+trace.Extension, nil)
+			return formats.Import(context.Background(), []string{*only}, *only+trace.Extension, nil, sources.All.Calls()...)
 		}
 		return run(dir, *events)
 	})

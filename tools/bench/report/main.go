@@ -16,6 +16,7 @@ import (
 	"tracedeck/capture/analysis"
 	"tracedeck/capture/analysis/analysistest"
 	"tracedeck/capture/report"
+	"tracedeck/capture/sources/opencl"
 	"tracedeck/capture/trace"
 	"tracedeck/internal/units"
 	"tracedeck/tools/bench/benchkit"
@@ -82,7 +83,7 @@ func measureAnalysis(p *analysistest.Program) {
 	before := residentBytes()
 	peak, done := before, make(chan error)
 	began = time.Now()
-	go func() { done <- analysis.Annotate(p.W) }()
+	go func() { done <- analysis.Annotate(p.W, opencl.Calls) }()
 	for {
 		select {
 		case <-time.After(5 * time.Millisecond):

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 
 	"tracedeck/capture/analysis"
+	"tracedeck/capture/sources/opencl"
 	"tracedeck/capture/trace"
 )
 
@@ -31,7 +32,7 @@ func generate(path string, events int) error {
 	for turn := 0; g.events < events; turn++ {
 		g.step(&all[turn%workers])
 	}
-	if err := analysis.Annotate(w); err != nil {
+	if err := analysis.Annotate(w, opencl.Calls); err != nil {
 		return err
 	}
 	_, err = w.Publish(path, true)

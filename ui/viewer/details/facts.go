@@ -11,6 +11,7 @@ import (
 	"tracedeck/capture/analysis"
 	"tracedeck/capture/analysis/lanes"
 	"tracedeck/capture/trace"
+	"tracedeck/capture/trace/api"
 	"tracedeck/internal/units"
 	"tracedeck/ui/theme"
 	"tracedeck/ui/viewer"
@@ -90,7 +91,7 @@ type reader struct {
 }
 
 // Result spells what a call returned, with the code's name where the capture has it.
-func Result(t *trace.Trace, c *trace.Call) (string, theme.Tone) {
+func Result(t *trace.Trace, apis *api.Set, c *trace.Call) (string, theme.Tone) {
 	text, name := strconv.FormatInt(c.Result, 10), t.Text(c.ResultName)
 	switch {
 	case c.EndNS == trace.Null && c.StartNS != trace.Null:
@@ -102,7 +103,7 @@ func Result(t *trace.Trace, c *trace.Call) (string, theme.Tone) {
 	case name != "":
 		text = name + " (" + text + ")"
 	}
-	if analysis.Failed(c) {
+	if apis.Failed(c) {
 		return text, theme.Bad
 	}
 	return text, theme.Plain
@@ -126,7 +127,11 @@ func (r *reader) call() error {
 	}
 	r.Name, r.Kind = r.Trace.Text(c.Name), r.Trace.Text(c.API)+" call"
 	r.AddTimes(c.StartNS, c.EndNS)
-	result, tone := Result(r.Trace, &c)
+	apis, err := api.Read(r.Trace)
+	if err != nil {
+		return err
+	}
+	result, tone := Result(r.Trace, apis, &c)
 	r.addToned("Result", result, tone)
 	r.thread(c.TID)
 	args, err := r.CallArgs(c.ID)

@@ -8,6 +8,7 @@ import (
 
 	"tracedeck/capture/analysis/listing"
 	"tracedeck/capture/trace"
+	"tracedeck/capture/trace/api"
 	"tracedeck/internal/units"
 	"tracedeck/ui/grid"
 	"tracedeck/ui/viewer/details"
@@ -19,6 +20,7 @@ const nameChars = 80
 // source is what cells are spelled from.
 type source struct {
 	*trace.Trace
+	apis       *api.Set
 	queueNames map[trace.ID]string
 }
 

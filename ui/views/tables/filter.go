@@ -85,7 +85,7 @@ func (k *kind[T]) rows(t *trace.Trace, ids []uint32) grid.Fetch {
 		if err != nil {
 			return nil, err
 		}
-		from, rows := source{t, map[trace.ID]string{}}, make([]grid.Row, count)
+		from, rows := source{t, k.apis, map[trace.ID]string{}}, make([]grid.Row, count)
 		for _, q := range queues {
 			from.queueNames[q.ID] = lanes.QueueLabel(q)
 		}

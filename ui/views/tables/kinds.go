@@ -3,6 +3,7 @@ package tables
 import (
 	"tracedeck/capture/analysis"
 	"tracedeck/capture/trace"
+	"tracedeck/capture/trace/api"
 	"tracedeck/internal/units"
 	"tracedeck/ui/grid"
 	"tracedeck/ui/theme"
@@ -23,12 +24,27 @@ type kind[T any] struct {
 	// group titles the names that statistics go by. One and many are the words for the events.
 	group, one, many string
 	id               func(*T) trace.ID
-	// traits reads only the name's column, the times and traitColumns.
-	traits       func(*T) traits
+	// traitsOf reads only the name's column, the times and traitColumns.
+	traitsOf     func(*api.Set, *T) traits
 	nameColumn   string
 	traitColumns []string
 	columns      []column[T]
-	counters     *analysis.DispatchCounters // nil unless the capture has some
+
+	// These are set once the kind is opened for a capture.
+	apis     *api.Set
+	counters *analysis.DispatchCounters // nil unless the capture has some
+}
+
+func (k *kind[T]) traits(row *T) traits { return k.traitsOf(k.apis, row) }
+
+// open returns the kind as it is for one capture.
+func (k kind[T]) open(t *trace.Trace) (*kind[T], error) {
+	apis, err := api.Read(t)
+	if err != nil {
+		return nil, err
+	}
+	k.apis = apis
+	return k.withCounters(t)
 }
 
 // traits is what the filters and the charts need of an event.
@@ -44,7 +60,7 @@ type traits struct {
 var kernels = kind[trace.Dispatch]{
 	table: trace.Dispatches, group: "Kernel", one: "launch", many: "launches",
 	id: func(d *trace.Dispatch) trace.ID { return d.ID },
-	traits: func(d *trace.Dispatch) traits {
+	traitsOf: func(_ *api.Set, d *trace.Dispatch) traits {
 		return traits{name: d.Name, timing: d.Timing, startNS: d.StartNS, endNS: d.EndNS, other: d.GlobalSize, faulty: failedOrUnfinished(d.Status)}
 	},
 	nameColumn: "name", traitColumns: []string{"timing", "global_size", "status"},
@@ -71,7 +87,7 @@ var kernels = kind[trace.Dispatch]{
 var transfers = kind[trace.Transfer]{
 	table: trace.Transfers, group: "Kind", one: "transfer", many: "transfers",
 	id: func(x *trace.Transfer) trace.ID { return x.ID },
-	traits: func(x *trace.Transfer) traits {
+	traitsOf: func(_ *api.Set, x *trace.Transfer) traits {
 		return traits{name: x.Kind, startNS: x.StartNS, endNS: x.EndNS, other: x.Name, faulty: failedOrUnfinished(x.Status)}
 	},
 	nameColumn: "kind", traitColumns: []string{"name", "status"},
@@ -93,9 +109,9 @@ var transfers = kind[trace.Transfer]{
 var calls = kind[trace.Call]{
 	table: trace.Calls, group: "Function", one: "call", many: "calls",
 	id: func(c *trace.Call) trace.ID { return c.ID },
-	traits: func(c *trace.Call) traits {
+	traitsOf: func(apis *api.Set, c *trace.Call) traits {
 		return traits{
-			name: c.Name, startNS: c.StartNS, endNS: c.EndNS, other: c.ResultName, faulty: analysis.Failed(c) || c.EndNS == trace.Null,
+			name: c.Name, startNS: c.StartNS, endNS: c.EndNS, other: c.ResultName, faulty: apis.Failed(c) || c.EndNS == trace.Null,
 		}
 	},
 	nameColumn: "name", traitColumns: []string{"api", "result", "result_name"},
@@ -109,7 +125,7 @@ var calls = kind[trace.Call]{
 			Column: grid.Column{Title: "Result", Width: 190, Grow: true}, needs: []string{"result"},
 			key: func(*trace.Trace) func(*trace.Call) int64 { return func(c *trace.Call) int64 { return c.Result } },
 			cell: func(t source, c *trace.Call) (grid.Cell, error) {
-				result, tone := details.Result(t.Trace, c)
+				result, tone := details.Result(t.Trace, t.apis, c)
 				return grid.Cell{Text: result, Tone: tone}, nil
 			},
 		},

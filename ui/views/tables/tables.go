@@ -59,7 +59,7 @@ func (k *kind[T]) view(title string, icon fyne.Resource) viewer.View {
 		Open: func(c *viewer.Capture) viewer.Pane {
 			var own *kind[T]
 			return viewer.Load(c, "Reading the statistics…", func(ctx context.Context) (_ tally, err error) {
-				own, err = k.withCounters(c.Trace)
+				own, err = k.open(c.Trace)
 				if err != nil {
 					return tally{}, err
 				}
