@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"tracedeck/capture/analysis/readings"
-	"tracedeck/capture/sources/sensors"
 	"tracedeck/capture/trace"
+	"tracedeck/capture/trace/sensor"
 	"tracedeck/internal/units"
 )
 
@@ -16,12 +16,12 @@ import (
 const leastThrottledShare = 0.05
 
 var throttleRemedies = map[string]string{
-	sensors.ThrottledByPower: "Times then depend on how much power the code draws. " +
+	sensor.ThrottledByPower: "Times then depend on how much power the code draws. " +
 		"Record with --stable-clocks to compare runs, or raise the power limit.",
-	sensors.AtPowerLimit: "Times may then depend on how much power the code draws. " +
+	sensor.AtPowerLimit: "Times may then depend on how much power the code draws. " +
 		"Record with --stable-clocks to compare runs, or raise the power limit.",
-	sensors.ThrottledByHeat:     "Improve the cooling, or let the device cool between runs. Record with --stable-clocks to compare runs.",
-	sensors.ThrottledByHardware: "The board slowed itself down to protect itself. Check its power supply, cables and cooling.",
+	sensor.ThrottledByHeat:     "Improve the cooling, or let the device cool between runs. Record with --stable-clocks to compare runs.",
+	sensor.ThrottledByHardware: "The board slowed itself down to protect itself. Check its power supply, cables and cooling.",
 }
 
 // watchThrottling tells of each device that was held back, and links to the longest dispatches that it ran in that time.
@@ -50,7 +50,7 @@ func watchThrottling(s *scan) watcher {
 				units.Printable(DeviceName(flag.Device, flag.DeviceID, false)), flag.Name, units.Percent(whole.Mean))
 			f.Evidence = fmt.Sprintf("That was %s of the %s sampled, from %s on.",
 				units.Duration(stat.MeasuredNS), units.Duration(whole.MeasuredNS), units.Duration(on[0].StartNS))
-			if clock := set.Beside(flag, sensors.Clock, sensors.Megahertz); clock != nil {
+			if clock := set.Beside(flag, sensor.Clock, sensor.Megahertz); clock != nil {
 				if then, best := clock.Stat(on...).Mean, clock.Stat(off...).Max; best > then {
 					f.Evidence += fmt.Sprintf(" Its clock then averaged %s, and at other times reached %s.",
 						units.Quantity(math.Round(then), clock.Unit), units.Quantity(math.Round(best), clock.Unit))
@@ -72,29 +72,29 @@ func (q *queueInfo) card() string {
 }
 
 // mayRunOn reports whether a sensor may be of a queue's device.
-func (q *queueInfo) mayRunOn(sensor *readings.Series) bool {
+func (q *queueInfo) mayRunOn(series *readings.Series) bool {
 	switch {
-	case q.device.Host != sensor.Host && q.device.Host != "" && sensor.Host != "":
+	case q.device.Host != series.Host && q.device.Host != "" && series.Host != "":
 		return false
-	case q.DeviceType == "cpu" || sensor.Device == sensors.CPU:
-		return q.DeviceType == "cpu" && sensor.DeviceID == ""
+	case q.DeviceType == "cpu" || series.Device == sensor.CPU:
+		return q.DeviceType == "cpu" && series.DeviceID == ""
 	}
-	return q.card() == sensor.DeviceID || q.card() == "" || sensor.DeviceID == ""
+	return q.card() == series.DeviceID || q.card() == "" || series.DeviceID == ""
 }
 
 // leftAlone reports whether a sensor is of a card that is known to have had none of the program's work.
-func (s *scan) leftAlone(sensor *readings.Series) bool {
+func (s *scan) leftAlone(series *readings.Series) bool {
 	var usedACard bool
 	for _, q := range s.queues {
-		if q.mayRunOn(sensor) {
+		if q.mayRunOn(series) {
 			return false
 		}
 		usedACard = usedACard || q.card() != ""
 	}
-	return usedACard && sensor.DeviceID != ""
+	return usedACard && series.DeviceID != ""
 }
 
-func (s *scan) dispatchesWithin(sensor *readings.Series, ranges []readings.Range) (hit cases, err error) {
+func (s *scan) dispatchesWithin(series *readings.Series, ranges []readings.Range) (hit cases, err error) {
 	err = trace.Dispatches.Each(s.t, func(d *trace.Dispatch) {
 		at, _ := slices.BinarySearchFunc(ranges, d.StartNS, func(r readings.Range, ns int64) int {
 			if r.EndNS <= ns {
@@ -102,7 +102,7 @@ func (s *scan) dispatchesWithin(sensor *readings.Series, ranges []readings.Range
 			}
 			return 1
 		})
-		if d.StartNS != trace.Null && at < len(ranges) && ranges[at].StartNS < d.EndNS && s.queue(d.Queue).mayRunOn(sensor) {
+		if d.StartNS != trace.Null && at < len(ranges) && ranges[at].StartNS < d.EndNS && s.queue(d.Queue).mayRunOn(series) {
 			hit.add(dispatchLink(d), d.EndNS-d.StartNS)
 		}
 	}, "id", "queue_id", "name", "start_ns", "end_ns")

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"tracedeck/capture/analysis/readings"
-	"tracedeck/capture/sources/sensors"
 	"tracedeck/capture/trace"
+	"tracedeck/capture/trace/sensor"
 	"tracedeck/internal/tabular"
 	"tracedeck/internal/units"
 )
@@ -48,7 +48,7 @@ func EnergyTable(set readings.Set, within readings.Range) *tabular.Table {
 
 // DescribeEnergy spells the energy of a range of some length: "12.5 J at 250 W", and what makes it less than exact.
 func DescribeEnergy(e readings.Energy, rangeNS int64) string {
-	text := units.Quantity(e.Joules, sensors.Joules) + " at " + SensorValue(sensors.Sensor{Unit: sensors.Watts}, e.Watts())
+	text := units.Quantity(e.Joules, sensor.Joules) + " at " + SensorValue(sensor.Sensor{Unit: sensor.Watts}, e.Watts())
 	if e.Estimated {
 		text = "about " + text
 	}
@@ -60,10 +60,10 @@ func DescribeEnergy(e readings.Energy, rangeNS int64) string {
 
 // SensorsTable lists the sensors that have a value within a range.
 func SensorsTable(set readings.Set, within readings.Range) *tabular.Table {
-	return sensorsTable(set, within, func(_ sensors.Sensor, value float64) tabular.Cell { return tabular.Float(value) })
+	return sensorsTable(set, within, func(_ sensor.Sensor, value float64) tabular.Cell { return tabular.Float(value) })
 }
 
-func sensorsTable(set readings.Set, within readings.Range, cell func(sensors.Sensor, float64) tabular.Cell) *tabular.Table {
+func sensorsTable(set readings.Set, within readings.Range, cell func(sensor.Sensor, float64) tabular.Cell) *tabular.Table {
 	table := &tabular.Table{Columns: []tabular.Column{
 		{Key: "device", Title: "Device"}, hostColumn(set), {Key: "name", Title: "Sensor"}, {Key: "unit", Hidden: true},
 		{Key: "min", Title: "Min", Kind: tabular.Quantity},
@@ -93,7 +93,7 @@ func WriteSensors(out io.Writer, t *trace.Trace, within readings.Range, format t
 	if format == tabular.CSV || format == tabular.JSON {
 		return SensorsTable(set, within).Write(out, format)
 	}
-	table := sensorsTable(set, within, func(s sensors.Sensor, value float64) tabular.Cell { return tabular.String(SensorValue(s, value)) })
+	table := sensorsTable(set, within, func(s sensor.Sensor, value float64) tabular.Cell { return tabular.String(SensorValue(s, value)) })
 	if len(table.Rows) == 0 {
 		text := "The capture has no sensor readings in that range.\n"
 		if set == nil {
@@ -113,7 +113,7 @@ func WriteSensors(out io.Writer, t *trace.Trace, within readings.Range, format t
 }
 
 // SensorValue spells a sample, or a mean of samples, to a precision that suits its sensor.
-func SensorValue(s sensors.Sensor, value float64) string {
+func SensorValue(s sensor.Sensor, value float64) string {
 	switch {
 	case s.IsFlag() && value == 0:
 		return "no"
@@ -121,11 +121,11 @@ func SensorValue(s sensors.Sensor, value float64) string {
 		return "yes"
 	case s.IsFlag():
 		return units.Percent(value)
-	case s.Unit == sensors.Percent:
+	case s.Unit == sensor.Percent:
 		return units.Percent(value / 100)
-	case s.Unit == sensors.Watts, s.Unit == sensors.Celsius:
+	case s.Unit == sensor.Watts, s.Unit == sensor.Celsius:
 		value = math.Round(value*10) / 10
-	case s.Unit == sensors.Megahertz:
+	case s.Unit == sensor.Megahertz:
 		value = math.Round(value)
 	}
 	return units.Quantity(value, s.Unit)

@@ -5,7 +5,7 @@ import (
 
 	"tracedeck/capture/analysis"
 	"tracedeck/capture/analysis/readings"
-	"tracedeck/capture/sources/sensors"
+	"tracedeck/capture/trace/sensor"
 )
 
 // sensorLanes leaves out running totals, whose rate has a lane, and throttling and I/O that never happened.
@@ -16,7 +16,7 @@ func sensorLanes(b *builder) (err error) {
 		return err
 	}
 	for _, s := range x.Sensors {
-		if s.IsTotal() || (s.IsFlag() || s.Unit == sensors.BytesPerSecond) && s.Stat(readings.All).Max == 0 {
+		if s.IsTotal() || (s.IsFlag() || s.Unit == sensor.BytesPerSecond) && s.Stat(readings.All).Max == 0 {
 			continue
 		}
 		title := joined(analysis.DeviceName(s.Device, s.DeviceID, false), s.Host)

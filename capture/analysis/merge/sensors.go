@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"tracedeck/capture/sources/sensors"
 	"tracedeck/capture/trace"
+	"tracedeck/capture/trace/sensor"
 )
 
 // stretch is the time from a series' first sample to its last.
@@ -47,7 +47,7 @@ func (done sampled) copy(w *trace.Writer, t *trace.Trace, in *input) error {
 // deviceName sets apart the sensors that are not those of a known machine at a known time.
 func (in *input) deviceName(name string) string {
 	switch {
-	case name != sensors.Program && in.AlignedBy != trace.AlignedByStart && in.meta[trace.MetaImportedAs] == "":
+	case name != sensor.Program && in.AlignedBy != trace.AlignedByStart && in.meta[trace.MetaImportedAs] == "":
 		return name
 	case in.Rank == trace.Null:
 		return strings.TrimSpace(name + " of " + in.File)

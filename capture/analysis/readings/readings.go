@@ -7,8 +7,8 @@ import (
 	"math"
 	"slices"
 
-	"tracedeck/capture/sources/sensors"
 	"tracedeck/capture/trace"
+	"tracedeck/capture/trace/sensor"
 )
 
 // Range is a stretch of a capture's time.
@@ -19,7 +19,7 @@ var All = Range{math.MinInt64, math.MaxInt64}
 
 // Series is one sensor's samples, in the order of time.
 type Series struct {
-	sensors.Sensor
+	sensor.Sensor
 	Host   string
 	points []point
 }
@@ -39,10 +39,10 @@ func Read(t *trace.Trace) (set Set, err error) {
 		key := [...]trace.Str{row.Host, row.Device, row.DeviceID, row.Name, row.Unit}
 		s := byKey[key]
 		if s == nil {
-			sensor := sensors.Sensor{
+			named := sensor.Sensor{
 				Device: t.Text(row.Device), DeviceID: t.Text(row.DeviceID), Name: t.Text(row.Name), Unit: t.Text(row.Unit),
 			}
-			s = &Series{Sensor: sensor, Host: t.Text(row.Host)}
+			s = &Series{Sensor: named, Host: t.Text(row.Host)}
 			byKey[key] = s
 			set = append(set, s)
 		}
@@ -53,14 +53,14 @@ func Read(t *trace.Trace) (set Set, err error) {
 	for _, s := range set {
 		slices.SortStableFunc(s.points, func(a, b point) int { return cmp.Compare(a.ns, b.ns) })
 	}
-	slices.SortStableFunc(set, func(a, b *Series) int { return cmp.Or(cmp.Compare(a.Host, b.Host), sensors.Order(a.Sensor, b.Sensor)) })
+	slices.SortStableFunc(set, func(a, b *Series) int { return cmp.Or(cmp.Compare(a.Host, b.Host), sensor.Order(a.Sensor, b.Sensor)) })
 	return set, err
 }
 
 // Beside returns the series of a name and unit on the same device as s, or nil.
 func (set Set) Beside(s *Series, name, unit string) *Series {
 	for _, other := range set {
-		if other.Host == s.Host && other.Sensor == (sensors.Sensor{Device: s.Device, DeviceID: s.DeviceID, Name: name, Unit: unit}) {
+		if other.Host == s.Host && other.Sensor == (sensor.Sensor{Device: s.Device, DeviceID: s.DeviceID, Name: name, Unit: unit}) {
 			return other
 		}
 	}
@@ -143,14 +143,14 @@ func (set Set) Energy(r Range) (all []Energy) {
 	for _, s := range set {
 		e := Energy{Host: s.Host, Device: s.Device, DeviceID: s.DeviceID}
 		switch {
-		case s.Name == sensors.Energy && s.Unit == sensors.Joules:
+		case s.Name == sensor.Energy && s.Unit == sensor.Joules:
 			s.steps(r, func(part Range, from, to point) {
 				if ns := part.EndNS - part.StartNS; to.value >= from.value {
 					e.Joules += (to.value - from.value) * (float64(ns) / float64(to.ns-from.ns))
 					e.MeasuredNS += ns
 				}
 			})
-		case s.Name == sensors.Power && s.Unit == sensors.Watts && set.Beside(s, sensors.Energy, sensors.Joules) == nil:
+		case s.Name == sensor.Power && s.Unit == sensor.Watts && set.Beside(s, sensor.Energy, sensor.Joules) == nil:
 			stat := s.Stat(r)
 			e.Joules = stat.Mean * float64(stat.MeasuredNS) / 1e9
 			e.MeasuredNS = stat.MeasuredNS

@@ -20,9 +20,6 @@ const (
 	RuleUnsupported   = "not_simulated"
 )
 
-// IsRule reports whether a finding's rule is one of these, so that the finding has a row in kernel_faults.
-func IsRule(rule string) bool { return remedies[rule] != "" }
-
 var rulePatterns = []struct {
 	rule    string
 	pattern *regexp.Regexp

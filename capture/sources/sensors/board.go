@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"tracedeck/capture/trace/sensor"
 )
 
 // Board holds the recent past of each sensor, for showing it live.
@@ -16,7 +18,7 @@ type Board struct {
 
 // Gauge is one sensor's recent samples, the oldest first.
 type Gauge struct {
-	Sensor
+	sensor.Sensor
 	Values []float64
 }
 
@@ -40,7 +42,7 @@ func (b *Board) add(samples []Sample, problems []Problem) {
 		g := b.Gauges[at]
 		g.Values = append(g.Values[max(0, len(g.Values)+1-b.Keep):], s.Value)
 	}
-	slices.SortStableFunc(b.Gauges, func(x, y *Gauge) int { return Order(x.Sensor, y.Sensor) })
+	slices.SortStableFunc(b.Gauges, func(x, y *Gauge) int { return sensor.Order(x.Sensor, y.Sensor) })
 }
 
 // Glance lets a sampler run for a moment, which is what a rate needs, stops it, and returns one value of each sensor.

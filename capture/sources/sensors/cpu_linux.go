@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/prometheus/procfs"
+
+	"tracedeck/capture/trace/sensor"
 )
 
 // cpuSource reads all the processors as one device.
@@ -58,16 +60,16 @@ func (c *cpuSource) Read() ([]Reading, error) {
 			online++
 		}
 	}
-	readings := []Reading{{sensorOf(CPU, Load, Percent), Mean, c.load()}}
+	readings := []Reading{{sensorOf(sensor.CPU, sensor.Load, sensor.Percent), Mean, c.load()}}
 	if online > 0 {
-		readings = append(readings, Reading{sensorOf(CPU, Clock, Megahertz), Level, clocks / online / 1e3},
-			Reading{sensorOf(CPU, "highest clock", Megahertz), Level, highest / 1e3})
+		readings = append(readings, Reading{sensorOf(sensor.CPU, sensor.Clock, sensor.Megahertz), Level, clocks / online / 1e3},
+			Reading{sensorOf(sensor.CPU, "highest clock", sensor.Megahertz), Level, highest / 1e3})
 	}
 	_, hottest := gather(c.temperatures)
-	readings = append(readings, Reading{sensorOf(CPU, Temperature, Celsius), Level, hottest / 1e3})
+	readings = append(readings, Reading{sensorOf(sensor.CPU, sensor.Temperature, sensor.Celsius), Level, hottest / 1e3})
 	throttled, _ := gather(c.throttles)
 	if throttled >= c.throttled {
-		readings = append(readings, flag(CPU, ThrottledByHeat, Mean, throttled > c.throttled))
+		readings = append(readings, flag(sensor.CPU, sensor.ThrottledByHeat, Mean, throttled > c.throttled))
 	}
 	c.throttled = throttled
 	return readings, nil

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"path/filepath"
+
+	"tracedeck/capture/trace/sensor"
 )
 
 // gpuChips names the GPUs by their hwmon drivers. Other chips are left alone, since reading some wakes a disk.
@@ -14,7 +16,7 @@ type sysfsGPU struct {
 	attributes         []attribute
 	// A GPU has a file of power or one of energy. Consumer is the device that they measure.
 	power, energy string
-	consumer      Sensor
+	consumer      sensor.Sensor
 }
 
 func openGPUs(Config) Source {
@@ -46,23 +48,24 @@ func newSysfsGPU(kind, chip string) sysfsGPU {
 	}
 	add := func(name, unit, path string, scale float64) {
 		if path != "" {
-			g.attributes = append(g.attributes, attribute{Sensor{g.name, address, name, unit}, Level, path, scale})
+			named := sensor.Sensor{Device: g.name, DeviceID: address, Name: name, Unit: unit}
+			g.attributes = append(g.attributes, attribute{named, Level, path, scale})
 		}
 	}
-	add(Clock, Megahertz, firstOf(chip, "freq1_input"), 1e-6)
-	add(MemoryClock, Megahertz, firstOf(chip, "freq2_input"), 1e-6)
+	add(sensor.Clock, sensor.Megahertz, firstOf(chip, "freq1_input"), 1e-6)
+	add(sensor.MemoryClock, sensor.Megahertz, firstOf(chip, "freq2_input"), 1e-6)
 	// xe and the MI300 start at the second channel: the package, and the hottest spot.
-	add(Temperature, Celsius, firstOf(chip, "temp1_input", "temp2_input"), 1e-3)
+	add(sensor.Temperature, sensor.Celsius, firstOf(chip, "temp1_input", "temp2_input"), 1e-3)
 	if text(chip, "temp2_label") == "junction" {
-		add("junction temperature", Celsius, firstOf(chip, "temp2_input"), 1e-3)
+		add("junction temperature", sensor.Celsius, firstOf(chip, "temp2_input"), 1e-3)
 	}
-	add(Load, Percent, firstOf(device, "gpu_busy_percent"), 1)
-	add("memory load", Percent, firstOf(device, "mem_busy_percent"), 1)
-	add(MemoryUsed, Bytes, firstOf(device, "mem_info_vram_used"), 1)
-	g.consumer = Sensor{Device: g.name, DeviceID: address}
+	add(sensor.Load, sensor.Percent, firstOf(device, "gpu_busy_percent"), 1)
+	add("memory load", sensor.Percent, firstOf(device, "mem_busy_percent"), 1)
+	add(sensor.MemoryUsed, sensor.Bytes, firstOf(device, "mem_info_vram_used"), 1)
+	g.consumer = sensor.Sensor{Device: g.name, DeviceID: address}
 	if g.isAPU() {
-		g.consumer = Sensor{Device: "AMD APU, CPU and GPU together (" + address + ")"}
-		add("shared memory used", Bytes, firstOf(device, "mem_info_gtt_used"), 1)
+		g.consumer = sensor.Sensor{Device: "AMD APU, CPU and GPU together (" + address + ")"}
+		add("shared memory used", sensor.Bytes, firstOf(device, "mem_info_gtt_used"), 1)
 	}
 	return g
 }
@@ -91,9 +94,9 @@ func (g sysfsGPU) readPower() []Reading {
 		return energyReadings(g.consumer.Device, g.energy)
 	}
 	watts, limit := number(g.power)/1e6, number(filepath.Join(g.chip, "power1_cap"))/1e6
-	readings := []Reading{{sensorOf(g.consumer.Device, Power, Watts), Level, watts}}
+	readings := []Reading{{sensorOf(g.consumer.Device, sensor.Power, sensor.Watts), Level, watts}}
 	if limit > 0 && !math.IsNaN(watts) {
-		readings = append(readings, flag(g.consumer.Device, AtPowerLimit, Level, watts >= nearLimit*limit))
+		readings = append(readings, flag(g.consumer.Device, sensor.AtPowerLimit, Level, watts >= nearLimit*limit))
 	}
 	return readings
 }

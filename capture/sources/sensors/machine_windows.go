@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/windows"
+
+	"tracedeck/capture/trace/sensor"
 )
 
 const (
@@ -30,7 +32,7 @@ var (
 type machineSource struct {
 	query    *query
 	answered bool
-	adapters map[string]Sensor // by LUID
+	adapters map[string]sensor.Sensor // by LUID
 }
 
 func (m *machineSource) Read() (readings []Reading, err error) {
@@ -54,35 +56,35 @@ func (m *machineSource) Read() (readings []Reading, err error) {
 	}
 	m.answered = true
 	readings = []Reading{
-		{sensorOf(CPU, Load, Percent), Mean, min(q.value(cpuLoad), 100)},
-		{sensorOf(CPU, Clock, Megahertz), Mean, q.value(cpuNominal) * q.value(cpuPerformance) / 100},
+		{sensorOf(sensor.CPU, sensor.Load, sensor.Percent), Mean, min(q.value(cpuLoad), 100)},
+		{sensorOf(sensor.CPU, sensor.Clock, sensor.Megahertz), Mean, q.value(cpuNominal) * q.value(cpuPerformance) / 100},
 	}
 	for name, milliwatts := range q.values(meterPower) {
 		if found := cpuPackage.FindStringSubmatch(name); found != nil {
-			readings = append(readings, Reading{sensorOf("CPU package "+found[1], Power, Watts), Mean, milliwatts / 1e3})
+			readings = append(readings, Reading{sensorOf("CPU package "+found[1], sensor.Power, sensor.Watts), Mean, milliwatts / 1e3})
 		}
 	}
 	for name, kelvin := range q.values(zoneKelvin) {
 		if zone := name[strings.LastIndexByte(name, '.')+1:]; kelvin > 0 {
-			readings = append(readings, Reading{sensorOf("Thermal zone "+zone, Temperature, Celsius), Level, kelvin - 273.15})
+			readings = append(readings, Reading{sensorOf("Thermal zone "+zone, sensor.Temperature, sensor.Celsius), Level, kelvin - 273.15})
 		}
 	}
 	return append(readings, m.gpuReadings()...), err
 }
 
 // gpuSensor is a sensor of the adapter with a LUID, as the counters spell it.
-func (m *machineSource) gpuSensor(luid, name, unit string) Sensor {
-	sensor, known := m.adapters[luid]
+func (m *machineSource) gpuSensor(luid, name, unit string) sensor.Sensor {
+	named, known := m.adapters[luid]
 	if !known {
 		var id windows.LUID
 		var high uint32
 		_, _ = fmt.Sscanf(luid, "%x_0x%x", &high, &id.LowPart) // no adapter has the LUID 0
 		id.HighPart = int32(high)
-		sensor = Sensor{Device: fmt.Sprintf("GPU %X", id.LowPart), DeviceID: adapterAddress(id)}
-		m.adapters[luid] = sensor
+		named = sensor.Sensor{Device: fmt.Sprintf("GPU %X", id.LowPart), DeviceID: adapterAddress(id)}
+		m.adapters[luid] = named
 	}
-	sensor.Name, sensor.Unit = name, unit
-	return sensor
+	named.Name, named.Unit = name, unit
+	return named
 }
 
 // gpuReadings takes an adapter's busiest engine for its load, as Task Manager does. A process's first sample is always
@@ -99,11 +101,11 @@ func (m *machineSource) gpuReadings() (readings []Reading) {
 		}
 	}
 	for _, adapter := range slices.Sorted(maps.Keys(loads)) {
-		readings = append(readings, Reading{m.gpuSensor(adapter, Load, Percent), Mean, min(loads[adapter], 100)})
+		readings = append(readings, Reading{m.gpuSensor(adapter, sensor.Load, sensor.Percent), Mean, min(loads[adapter], 100)})
 	}
 	for name, bytes := range q.values(gpuMemory) {
 		if found := gpuInstance.FindStringSubmatch(name); found != nil {
-			readings = append(readings, Reading{m.gpuSensor(found[1], MemoryUsed, Bytes), Level, bytes})
+			readings = append(readings, Reading{m.gpuSensor(found[1], sensor.MemoryUsed, sensor.Bytes), Level, bytes})
 		}
 	}
 	return readings
@@ -115,4 +117,4 @@ func (m *machineSource) Close() {
 	}
 }
 
-func openMachine(Config) Source { return &machineSource{adapters: map[string]Sensor{}} }
+func openMachine(Config) Source { return &machineSource{adapters: map[string]sensor.Sensor{}} }

@@ -7,53 +7,18 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"tracedeck/capture/trace/sensor"
 )
 
-// Sensor names one series. Only a GPU has a DeviceID, which is the one that its queues have in a capture.
-type Sensor struct{ Device, DeviceID, Name, Unit string }
-
-func sensorOf(device, name, unit string) Sensor {
-	return Sensor{Device: device, Name: name, Unit: unit}
+func sensorOf(device, name, unit string) sensor.Sensor {
+	return sensor.Sensor{Device: device, Name: name, Unit: unit}
 }
 
 // PCIAddress spells a DeviceID.
 func PCIAddress(domain, bus, device, function uint32) string {
 	return fmt.Sprintf("%04x:%02x:%02x.%x", domain, bus, device, function)
 }
-
-// The names that the analysis knows. A source may use others.
-const (
-	Power       = "power"
-	Energy      = "energy" // of kind Sum
-	Clock       = "clock"
-	MemoryClock = "memory clock"
-	Temperature = "temperature"
-	Load        = "load"
-	MemoryUsed  = "memory used"
-
-	// These are 1 while the device is held back, and otherwise 0.
-	ThrottledByPower    = "throttled by power"
-	ThrottledByHeat     = "throttled by heat"
-	ThrottledByHardware = "throttled by hardware"
-	AtPowerLimit        = "at power limit" // for a device that does not say whether that slows it
-)
-
-// The units.
-const (
-	Watts          = "W"
-	Joules         = "J"
-	Megahertz      = "MHz"
-	Celsius        = "°C"
-	Percent        = "%"
-	Bytes          = "B"
-	BytesPerSecond = "B/s"
-)
-
-// CPU is the device of the processors as a whole, and Program that of the target.
-const (
-	CPU     = "CPU"
-	Program = "Program"
-)
 
 // Kind says how a reading becomes a sample.
 type Kind int
@@ -68,7 +33,7 @@ const (
 
 // Reading is one raw value.
 type Reading struct {
-	Sensor
+	sensor.Sensor
 	Kind  Kind
 	Value float64
 }

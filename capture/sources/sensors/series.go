@@ -4,11 +4,13 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"tracedeck/capture/trace/sensor"
 )
 
 // Sample is a value that holds from its time until the sensor's next sample. NaN starts a gap.
 type Sample struct {
-	Sensor
+	sensor.Sensor
 	TimeNS int64
 	Value  float64
 }
@@ -26,7 +28,7 @@ type tracker struct {
 }
 
 type series struct {
-	Sensor
+	sensor.Sensor
 	last, sum float64
 	known     bool // last is from the read before
 	open      bool // the latest sample is a value
@@ -52,11 +54,11 @@ func (t *tracker) add(nowNS int64, readings []Reading) {
 	t.lastNS = nowNS
 }
 
-func (t *tracker) find(sensor Sensor) *series {
-	at := slices.IndexFunc(t.series, func(s *series) bool { return s.Sensor == sensor })
+func (t *tracker) find(named sensor.Sensor) *series {
+	at := slices.IndexFunc(t.series, func(s *series) bool { return s.Sensor == named })
 	if at < 0 {
 		at = len(t.series)
-		t.series = append(t.series, &series{Sensor: sensor})
+		t.series = append(t.series, &series{Sensor: named})
 	}
 	return t.series[at]
 }

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"tracedeck/capture/trace/sensor"
 )
 
 // readFunc is a source that holds nothing open.
@@ -16,7 +18,7 @@ func (readFunc) Close()                     {}
 
 // attribute is a sensor that is one number in one file.
 type attribute struct {
-	Sensor
+	sensor.Sensor
 	kind  Kind
 	path  string
 	scale float64
@@ -37,7 +39,10 @@ func energyReadings(device, path string) []Reading {
 	if joules == 0 { // as a virtual machine's stays
 		return nil
 	}
-	return []Reading{{sensorOf(device, Power, Watts), Rate, joules}, {sensorOf(device, Energy, Joules), Sum, joules}}
+	return []Reading{
+		{sensorOf(device, sensor.Power, sensor.Watts), Rate, joules},
+		{sensorOf(device, sensor.Energy, sensor.Joules), Sum, joules},
+	}
 }
 
 func flag(device, name string, kind Kind, set bool) Reading {

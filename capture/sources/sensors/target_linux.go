@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/prometheus/procfs"
+
+	"tracedeck/capture/trace/sensor"
 )
 
 // targetSource sums the target and its descendants.
@@ -57,17 +59,17 @@ func (t *targetSource) Read() (readings []Reading, _ error) {
 		return nil, nil
 	}
 	if !u.beforeLaunch && u.resident > 0 {
-		readings = append(readings, Reading{sensorOf(Program, MemoryUsed, Bytes), Level, t.memoryUsed(&u)})
+		readings = append(readings, Reading{sensorOf(sensor.Program, sensor.MemoryUsed, sensor.Bytes), Level, t.memoryUsed(&u)})
 	}
 	if whole {
-		readings = append(readings, Reading{sensorOf(Program, "CPU use", Percent), Rate, 100 * u.seconds})
+		readings = append(readings, Reading{sensorOf(sensor.Program, "CPU use", sensor.Percent), Rate, 100 * u.seconds})
 	}
 	if whole && !u.lacksIO {
 		readings = append(readings,
-			Reading{sensorOf(Program, "read", BytesPerSecond), Rate, u.read},
-			Reading{sensorOf(Program, "written", BytesPerSecond), Rate, u.written},
-			Reading{sensorOf(Program, "read from disk", BytesPerSecond), Rate, u.fromDisk},
-			Reading{sensorOf(Program, "written to disk", BytesPerSecond), Rate, u.toDisk})
+			Reading{sensorOf(sensor.Program, "read", sensor.BytesPerSecond), Rate, u.read},
+			Reading{sensorOf(sensor.Program, "written", sensor.BytesPerSecond), Rate, u.written},
+			Reading{sensorOf(sensor.Program, "read from disk", sensor.BytesPerSecond), Rate, u.fromDisk},
+			Reading{sensorOf(sensor.Program, "written to disk", sensor.BytesPerSecond), Rate, u.toDisk})
 	}
 	return readings, nil
 }

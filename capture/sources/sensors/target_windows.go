@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sys/windows"
 
 	"tracedeck/capture/engine/program"
+	"tracedeck/capture/trace/sensor"
 )
 
 // targetSource sums the target and its descendants. It asks the processes themselves, since their performance counters
@@ -66,12 +67,12 @@ func (t *targetSource) Read() (readings []Reading, _ error) {
 		}
 	}
 	if resident > 0 {
-		readings = append(readings, Reading{sensorOf(Program, MemoryUsed, Bytes), Level, resident})
+		readings = append(readings, Reading{sensorOf(sensor.Program, sensor.MemoryUsed, sensor.Bytes), Level, resident})
 	}
 	if resident > 0 && !grown {
-		readings = append(readings, Reading{sensorOf(Program, "CPU use", Percent), Rate, 100 * seconds},
-			Reading{sensorOf(Program, "read", BytesPerSecond), Rate, read},
-			Reading{sensorOf(Program, "written", BytesPerSecond), Rate, written})
+		readings = append(readings, Reading{sensorOf(sensor.Program, "CPU use", sensor.Percent), Rate, 100 * seconds},
+			Reading{sensorOf(sensor.Program, "read", sensor.BytesPerSecond), Rate, read},
+			Reading{sensorOf(sensor.Program, "written", sensor.BytesPerSecond), Rate, written})
 	}
 	return readings, nil
 }

@@ -14,6 +14,7 @@ import (
 	"tracedeck/capture/report"
 	"tracedeck/capture/sources/sensors"
 	"tracedeck/capture/sources/sensors/collector"
+	"tracedeck/capture/trace/sensor"
 	"tracedeck/internal/units"
 	"tracedeck/ui/paint"
 	"tracedeck/ui/theme"
@@ -94,7 +95,7 @@ func (l *live) show() (changed bool) {
 	var row *fyne.Container
 	for i, g := range gauges {
 		first, caption := i == 0 || g.Device != gauges[i-1].Device, g.Name
-		if i > 0 && first && (i+1 == len(gauges) || g.Device != gauges[i+1].Device) && strings.Contains(g.Device, sensors.CPU+" ") {
+		if i > 0 && first && (i+1 == len(gauges) || g.Device != gauges[i+1].Device) && strings.Contains(g.Device, sensor.CPU+" ") {
 			caption = g.Device // a package has only its power, and joins the CPU's row
 		} else if first {
 			row = container.NewGridWrap(fyne.NewSize(tileWidth, tileHeight))
@@ -133,7 +134,7 @@ func (t *tile) draw(c *paint.Canvas) {
 	c.Text(caption, t.caption, paint.Style{Color: p.Muted, Font: paint.Small})
 
 	top := math.SmallestNonzeroFloat64
-	if g.Unit == sensors.Percent {
+	if g.Unit == sensor.Percent {
 		top = 100
 	}
 	for _, value := range g.Values {

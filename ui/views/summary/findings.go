@@ -2,6 +2,7 @@ package summary
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"fyne.io/fyne/v2"
@@ -9,7 +10,6 @@ import (
 	"fyne.io/fyne/v2/widget"
 
 	"tracedeck/capture/analysis"
-	"tracedeck/capture/sources/check"
 	"tracedeck/capture/trace"
 	"tracedeck/internal/units"
 	"tracedeck/ui/theme"
@@ -42,7 +42,7 @@ func findings(c *viewer.Capture, s contents) fyne.CanvasObject {
 			if i > 0 {
 				list.Add(widgets.Rule())
 			}
-			list.Add(finding(c, all[i]))
+			list.Add(finding(c, all[i], s.hasLine(all[i])))
 		}
 		if to < len(all) {
 			list.Add(widgets.NewButton("More findings", theme.IconDown, func() {
@@ -62,7 +62,12 @@ func icon(tone theme.Tone) fyne.CanvasObject {
 	return container.NewVBox(widgets.Inset(theme.Padding, theme.TextInset, symbol))
 }
 
-func finding(c *viewer.Capture, f analysis.Finding) fyne.CanvasObject {
+// hasLine reports whether the Code view can show the line that a finding is about.
+func (s contents) hasLine(f analysis.Finding) bool {
+	return slices.ContainsFunc(s.faults, func(fault trace.KernelFault) bool { return fault.Rule == f.Rule })
+}
+
+func finding(c *viewer.Capture, f analysis.Finding, hasLine bool) fyne.CanvasObject {
 	tone := cmp.Or(tones[f.Severity], theme.Accent)
 	text := widgets.Tight(widgets.NewLabel(units.Printable(f.Message), theme.Plain).Bold().Wrapped())
 	if f.Evidence != "" {
@@ -75,11 +80,11 @@ func finding(c *viewer.Capture, f analysis.Finding) fyne.CanvasObject {
 	if f.StakeNS != trace.Null {
 		weight += " · " + units.Duration(f.StakeNS) + " at stake"
 	}
-	footer := widgets.Header(widgets.NewLabel(units.Printable(weight), tone), links(c, f)...)
+	footer := widgets.Header(widgets.NewLabel(units.Printable(weight), tone), links(c, f, hasLine)...)
 	return widgets.Columns(0, 1, icon(tone), widgets.Column(0, text, footer))
 }
 
-func links(c *viewer.Capture, f analysis.Finding) []fyne.CanvasObject {
+func links(c *viewer.Capture, f analysis.Finding, hasLine bool) []fyne.CanvasObject {
 	if len(f.Events) == 0 {
 		return nil
 	}
@@ -95,7 +100,7 @@ func links(c *viewer.Capture, f analysis.Finding) []fyne.CanvasObject {
 		which = units.Count(int64(len(set.IDs))) + " of the " + units.Count(f.Count) + " events"
 	}
 	var buttons []fyne.CanvasObject
-	if check.IsRule(f.Rule) && c.Has(viewer.Code) {
+	if hasLine && c.Has(viewer.Code) {
 		buttons = append(buttons, widgets.NewButton("Show the line", theme.IconCode, func() {
 			c.Select(func(s *viewer.Selection) { // the Code view knows the fault by its message
 				*s = viewer.Selection{

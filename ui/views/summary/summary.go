@@ -31,6 +31,7 @@ type contents struct {
 	*analysis.Summary
 	origin, text string
 	tops         []top
+	faults       []trace.KernelFault
 	// shown has the figures: those of the range within, or of the whole capture if that is empty.
 	shown  *analysis.Summary
 	within viewer.Range
@@ -52,6 +53,10 @@ func read(t *trace.Trace) (s contents, err error) {
 		return s, err
 	}
 	s.Summary, err = analysis.Summarize(t)
+	if err != nil {
+		return s, err
+	}
+	s.faults, err = trace.KernelFaults.All(t)
 	if err != nil {
 		return s, err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"tracedeck/capture/sources/sensors"
 	"tracedeck/capture/sources/source"
+	"tracedeck/capture/trace/sensor"
 )
 
 func examine(e *source.Exam) {
@@ -23,7 +24,7 @@ func examine(e *source.Exam) {
 	for _, p := range board.Problems {
 		e.Warn("Readings", p.Cause, cmp.Or(p.Fix, "Record without the Sensors module, or do without these readings."))
 	}
-	if board.Problems == nil && !slices.ContainsFunc(board.Gauges, func(g *sensors.Gauge) bool { return g.Name == sensors.Power }) {
+	if board.Problems == nil && !slices.ContainsFunc(board.Gauges, func(g *sensors.Gauge) bool { return g.Name == sensor.Power }) {
 		e.Info("Energy", "no device reports its power, as is usual in a virtual machine")
 	}
 	if sensors.ClocksAbandoned(e.StateDir) {

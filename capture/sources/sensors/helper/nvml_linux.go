@@ -10,6 +10,7 @@ import (
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
 
 	"tracedeck/capture/sources/sensors"
+	"tracedeck/capture/trace/sensor"
 )
 
 type gpu struct {
@@ -60,37 +61,37 @@ var throttles = []struct {
 	name    string
 	reasons uint64
 }{
-	{sensors.ThrottledByPower, nvml.ClocksEventReasonSwPowerCap},
-	{sensors.ThrottledByHeat, nvml.ClocksEventReasonSwThermalSlowdown | nvml.ClocksThrottleReasonHwThermalSlowdown},
-	{sensors.ThrottledByHardware, nvml.ClocksThrottleReasonHwSlowdown | nvml.ClocksThrottleReasonHwPowerBrakeSlowdown},
+	{sensor.ThrottledByPower, nvml.ClocksEventReasonSwPowerCap},
+	{sensor.ThrottledByHeat, nvml.ClocksEventReasonSwThermalSlowdown | nvml.ClocksThrottleReasonHwThermalSlowdown},
+	{sensor.ThrottledByHardware, nvml.ClocksThrottleReasonHwSlowdown | nvml.ClocksThrottleReasonHwPowerBrakeSlowdown},
 }
 
 func (g gpu) read() (readings []sensors.Reading) {
 	add := func(name, unit string, kind sensors.Kind, value float64, result nvml.Return) {
 		if result == nvml.SUCCESS {
-			sensor := sensors.Sensor{Device: g.name, DeviceID: g.id, Name: name, Unit: unit}
-			readings = append(readings, sensors.Reading{Sensor: sensor, Kind: kind, Value: value})
+			named := sensor.Sensor{Device: g.name, DeviceID: g.id, Name: name, Unit: unit}
+			readings = append(readings, sensors.Reading{Sensor: named, Kind: kind, Value: value})
 		}
 	}
 	milliwatts, result := g.power()
-	add(sensors.Power, sensors.Watts, sensors.Level, float64(milliwatts)/1e3, result)
+	add(sensor.Power, sensor.Watts, sensors.Level, float64(milliwatts)/1e3, result)
 	clock, result := g.GetClockInfo(nvml.CLOCK_SM)
-	add(sensors.Clock, sensors.Megahertz, sensors.Level, float64(clock), result)
+	add(sensor.Clock, sensor.Megahertz, sensors.Level, float64(clock), result)
 	clock, result = g.GetClockInfo(nvml.CLOCK_MEM)
-	add(sensors.MemoryClock, sensors.Megahertz, sensors.Level, float64(clock), result)
+	add(sensor.MemoryClock, sensor.Megahertz, sensors.Level, float64(clock), result)
 	degrees, result := g.GetTemperature(nvml.TEMPERATURE_GPU)
-	add(sensors.Temperature, sensors.Celsius, sensors.Level, float64(degrees), result)
+	add(sensor.Temperature, sensor.Celsius, sensors.Level, float64(degrees), result)
 	use, result := g.GetUtilizationRates()
-	add(sensors.Load, sensors.Percent, sensors.Level, float64(use.Gpu), result)
-	add("memory load", sensors.Percent, sensors.Level, float64(use.Memory), result)
+	add(sensor.Load, sensor.Percent, sensors.Level, float64(use.Gpu), result)
+	add("memory load", sensor.Percent, sensors.Level, float64(use.Memory), result)
 	used, result := g.memoryUsed()
-	add(sensors.MemoryUsed, sensors.Bytes, sensors.Level, float64(used), result)
+	add(sensor.MemoryUsed, sensor.Bytes, sensors.Level, float64(used), result)
 	reasons, result := g.GetCurrentClocksThrottleReasons()
 	for _, t := range throttles {
 		add(t.name, "", sensors.Level, float64(min(reasons&t.reasons, 1)), result)
 	}
 	millijoules, result := g.GetTotalEnergyConsumption() // last, to be nearest to the time that the readings get
-	add(sensors.Energy, sensors.Joules, sensors.Sum, float64(millijoules)/1e3, result)
+	add(sensor.Energy, sensor.Joules, sensors.Sum, float64(millijoules)/1e3, result)
 	return readings
 }
 
