@@ -137,7 +137,8 @@ func (t *Trace) Array(hash int64) (array []byte, err error) {
 	array = make([]byte, 0, min(max(pieces[0].WholeBytes, 0), int64(len(pieces))*MostPieceBytes))
 	var data []byte
 	for _, piece := range pieces {
-		if data, err = pieceDecoder().DecodeAll(piece.Data, data[:0]); err != nil {
+		data, err = pieceDecoder().DecodeAll(piece.Data, data[:0])
+		if err != nil {
 			return nil, t.store.damaged(err)
 		}
 		array = append(array, data...)

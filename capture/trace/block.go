@@ -151,7 +151,8 @@ func (b *block) decode(name string, depth int) ([]int64, error) {
 		if depth == 0 {
 			return nil, b.trace.store.damaged(errColumn)
 		}
-		if base, err = b.decode(c.base, depth-1); err != nil {
+		base, err = b.decode(c.base, depth-1)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -178,7 +179,8 @@ func (b *block) argsOf(row int) (Args, error) {
 		if err != nil {
 			return Args{}, err
 		}
-		if b.args, err = decodeArgs(c.data, formats); err != nil {
+		b.args, err = decodeArgs(c.data, formats)
+		if err != nil {
 			b.args = nil
 			return Args{}, b.trace.store.damaged(err)
 		}

@@ -29,13 +29,15 @@ func (b *buffer) add(w *Writer, row []int64) (id ID) {
 	at := len(b.cells)
 	b.cells = append(b.cells, row...)
 	if b.hasID {
-		if id = ID(row[0]); id == 0 {
+		id = ID(row[0])
+		if id == 0 {
 			id = b.nextID()
 			b.cells[at] = int64(id)
 		}
 		b.lastID = max(b.lastID, id)
 	}
-	if b.rows++; b.rows == blockRows {
+	b.rows++
+	if b.rows == blockRows {
 		b.flush(w)
 	}
 	return id

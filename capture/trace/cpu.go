@@ -122,6 +122,11 @@ type CPUCode struct {
 	Packed  []byte `col:"packed"`
 }
 
+// PutCPUCode stores the code of a function.
+func (w *Writer) PutCPUCode(module ID, address uint64, code []byte) {
+	CPUCodes.Put(w, CPUCode{module, int64(address), int64(len(code)), compressor().EncodeAll(code, nil)})
+}
+
 // CPULine gives the source line of stored code from an address up to the next row's.
 type CPULine struct {
 	Module  ID    `col:"module_id,ref=cpu_modules"`

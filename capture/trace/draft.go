@@ -21,7 +21,8 @@ func (b *buffer) draft(w *Writer) {
 	if b.table == Calls.schema { // their arguments are gathered for the whole block
 		b.dropDrafts(w)
 	}
-	b.drafts, b.drafted = append(b.drafts, b.store(w, b.drafted)), b.rows
+	b.drafts = append(b.drafts, b.store(w, b.drafted))
+	b.drafted = b.rows
 }
 
 func (b *buffer) dropDrafts(w *Writer) {

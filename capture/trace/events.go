@@ -94,15 +94,9 @@ func (e *Events[T]) Blocks(t *Trace, columns ...string) iter.Seq2[Block[T], erro
 			yield(Block[T]{}, err)
 			return
 		}
-		b := t.newBlock(e.schema, blockRef{})
-		var rows []T
+		read := e.PartReader(t, columns...)
 		for _, ref := range refs {
-			b.moveTo(ref)
-			if len(rows) < ref.rows {
-				rows = slices.Repeat([]T{e.blank}, ref.rows)
-			}
-			err := e.fill(rows[:ref.rows], b, 0, columns)
-			if !yield(Block[T]{rows[:ref.rows], b}, err) || err != nil {
+			if b, err := read(Part{ref: ref}); !yield(b, err) || err != nil {
 				return
 			}
 		}

@@ -94,7 +94,7 @@ func AddSnapshot(path, name string, timeNS int64) error {
 		return err
 	}
 	_, err = s.db.Exec("INSERT INTO "+MemorySnapshots.name+" (name, time_ns) VALUES (?, ?)", name, timeNS)
-	if err = errors.Join(err, s.db.Close()); err != nil {
+	if err := errors.Join(err, s.db.Close()); err != nil {
 		return cannotWrite(path, err)
 	}
 	return seal(path)

@@ -59,7 +59,10 @@ const (
 
 // Overlaps reports whether two runs were under way at once, or less than margin apart.
 func (o Origin) Overlaps(other Origin, margin time.Duration) bool {
-	return o.StartNS > 0 && other.StartNS > 0 && o.StartNS-other.EndNS < int64(margin) && other.StartNS-o.EndNS < int64(margin)
+	if o.StartNS <= 0 || other.StartNS <= 0 {
+		return false
+	}
+	return o.StartNS-other.EndNS < int64(margin) && other.StartNS-o.EndNS < int64(margin)
 }
 
 // OriginOf reads a capture's origin. A file that cannot be read counts as an empty run of no rank and no time.
@@ -132,7 +135,7 @@ func placeRun(partial, output string, replace bool) (Placed, error) {
 			placed.Why = fmt.Sprintf("%s was kept, because it is the capture of rank %d. Put {rank} in the name.", output, rank)
 		}
 	}
-	because, failed := run.spares(name)
+	because, failed := run.reasonToKeep(name)
 	if because != "" {
 		placed = Placed{Why: fmt.Sprintf("%s was kept, because %s.", name, because), Failed: failed}
 	}
@@ -141,8 +144,8 @@ func placeRun(partial, output string, replace bool) (Placed, error) {
 	return placed, err
 }
 
-// spares gives the reason, if there is one, why a run must not replace a file.
-func (o Origin) spares(path string) (because string, failed bool) {
+// reasonToKeep gives the reason, if there is one, why a run must not replace a file.
+func (o Origin) reasonToKeep(path string) (because string, failed bool) {
 	if CheckReplace(path) != nil {
 		return "it is not a capture", false
 	}

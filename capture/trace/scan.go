@@ -45,14 +45,20 @@ func (t *Trace) Scan(ctx context.Context, info TableInfo, visit func([]Value) er
 		return t.scanPlain(ctx, table, visit)
 	}
 	refs, err := t.blocksOf(table)
+	if err != nil {
+		return err
+	}
 	b := t.newBlock(table, blockRef{})
-	for i := 0; i < len(refs) && err == nil; i++ {
-		b.moveTo(refs[i])
-		if err = ctx.Err(); err == nil {
-			err = b.scan(visit)
+	for _, ref := range refs {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		b.moveTo(ref)
+		if err := b.scan(visit); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 func (t *Trace) scanPlain(ctx context.Context, table *schema, visit func([]Value) error) error {
@@ -70,7 +76,8 @@ func (b *block) scan(visit func([]Value) error) (err error) {
 	fields := b.table.fields
 	columns, row := make([][]int64, len(fields)), make([]Value, len(fields))
 	for i := range fields {
-		if columns[i], err = b.column(fields[i].name); err != nil {
+		columns[i], err = b.column(fields[i].name)
+		if err != nil {
 			return err
 		}
 	}

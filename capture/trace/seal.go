@@ -88,7 +88,8 @@ func (s *store) refuseCode() error {
 		}
 	})
 	if err == nil && found != "" {
-		return fmt.Errorf("%s was altered: %s in it is a view, a trigger or other SQL that Tracedeck neither writes nor runs", s.path, found)
+		return fmt.Errorf("%s was altered: %s in it is a view, a trigger or other SQL that Tracedeck neither writes nor runs",
+			s.path, found)
 	}
 	return err
 }

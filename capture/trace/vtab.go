@@ -139,7 +139,8 @@ func (c *cursor) Filter(_ int, plan string, operands []any) error {
 	for i, operand := range operands {
 		b := bound{zone: passing(sqlite3.Op(plan[2*i+1]-'A'), operand), column: int(plan[2*i] - 'A')}
 		var err error
-		if b.zones, err = c.trace.zonesOf(c.table, c.refs, c.table.fields[b.column].name); err != nil {
+		b.zones, err = c.trace.zonesOf(c.table, c.refs, c.table.fields[b.column].name)
+		if err != nil {
 			return err
 		}
 		c.bounds = append(c.bounds, b)
@@ -192,7 +193,8 @@ func (c *cursor) enterBlock() (err error) {
 	for i := range c.bounds {
 		b := &c.bounds[i]
 		name := c.table.fields[b.column].name
-		if b.values, err = c.block.column(name); err != nil {
+		b.values, err = c.block.column(name)
+		if err != nil {
 			return err
 		}
 		if c.block.ascending(name) {
@@ -215,7 +217,8 @@ func (c *cursor) Rowid() (int64, error) { return int64(c.at*blockRows + c.row + 
 func (c *cursor) Column(result *sqlite3.SQLiteContext, column int) (err error) {
 	f := &c.table.fields[column]
 	if c.columns[column] == nil {
-		if c.columns[column], err = c.block.column(f.name); err != nil {
+		c.columns[column], err = c.block.column(f.name)
+		if err != nil {
 			return err
 		}
 	}

@@ -69,7 +69,8 @@ func (w *Writer) load() (state []byte, err error) {
 	if _, err := w.store.db.Exec(setup); err != nil {
 		return nil, w.failed(err)
 	}
-	if w.texts, err = readTexts(w.store); err != nil {
+	w.texts, err = readTexts(w.store)
+	if err != nil {
 		return nil, err
 	}
 	for s, text := range w.texts {
@@ -117,7 +118,8 @@ func (w *Writer) exec(query string, args ...any) int64 {
 	statement, ok := w.statements[query]
 	if !ok {
 		var err error
-		if statement, err = w.store.db.Prepare(query); w.failed(err) != nil {
+		statement, err = w.store.db.Prepare(query)
+		if w.failed(err) != nil {
 			return 0
 		}
 		w.statements[query] = statement
@@ -175,7 +177,8 @@ func (w *Writer) Checkpoint(state []byte) error {
 // View returns what has been added so far, for working out summaries before Publish. It shares the writer's
 // connection: do not close it, do not Query it, and take a new one after adding events.
 func (w *Writer) View() (*Trace, error) {
-	if w.Flush(); w.err != nil {
+	w.Flush()
+	if w.err != nil {
 		return nil, w.err
 	}
 	return newTrace(w.store, w.texts)

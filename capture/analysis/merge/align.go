@@ -75,7 +75,8 @@ func byClock(inputs []*input) (groups []group) {
 		case known:
 			groups[at] = append(groups[at], in)
 		default:
-			index[id], groups = len(groups), append(groups, group{in})
+			index[id] = len(groups)
+			groups = append(groups, group{in})
 		}
 	}
 	for _, g := range groups {
@@ -107,7 +108,8 @@ func align(inputs []*input, fromStart bool) axis {
 		errorsNS = append(errorsNS, g.errorNS())
 		for _, in := range g {
 			in.StartNS, in.AlignedBy, in.UncertaintyNS = g.sinceFirstNS(in), trace.AlignedBySharedClock, 0
-			if undated--; i > 0 {
+			undated--
+			if i > 0 {
 				in.StartNS += g.startUnixNS() - x.startUnixNS
 				in.AlignedBy, in.UncertaintyNS = trace.AlignedByWallClock, sum(errorsNS[0], errorsNS[i])
 			}

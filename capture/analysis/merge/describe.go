@@ -15,7 +15,8 @@ var (
 	summedKeys = []string{trace.MetaDropped, trace.MetaCPUTruncated, trace.MetaCPULost}
 	listedKeys = []string{trace.MetaApplication, trace.MetaWorkflow, trace.MetaHost}
 	clockKeys  = []string{
-		trace.MetaStartUnixNS, trace.MetaClockID, trace.MetaClockOriginNS, trace.MetaClockErrorNS, trace.MetaClockDriftPPB, trace.MetaAlignmentNS,
+		trace.MetaStartUnixNS, trace.MetaClockID, trace.MetaClockOriginNS,
+		trace.MetaClockErrorNS, trace.MetaClockDriftPPB, trace.MetaAlignmentNS,
 	}
 )
 
@@ -87,7 +88,8 @@ func explainEmpty(w *trace.Writer, inputs []*input) {
 	files, empty := map[string][]string{}, 0
 	for _, in := range inputs {
 		if reason := in.meta[trace.MetaEmptyReason]; reason != "" {
-			if empty++; files[reason] == nil {
+			empty++
+			if files[reason] == nil {
 				reasons = append(reasons, reason)
 			}
 			files[reason] = append(files[reason], in.File)

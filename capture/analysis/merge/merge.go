@@ -86,7 +86,7 @@ func (j Job) survey(ctx context.Context) (inputs []*input, err error) {
 	var files []os.FileInfo
 	for _, path := range j.Inputs {
 		file, err := os.Stat(path)
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
 		if os.SameFile(file, output) {
@@ -155,7 +155,8 @@ func (j Job) copy(ctx context.Context, w *trace.Writer, inputs []*input) error {
 			return err
 		}
 		in.FirstProcess = appender.LastProcess() + 1
-		if err = appender.Append(ctx, t, in.StartNS); err == nil {
+		err = appender.Append(ctx, t, in.StartNS)
+		if err == nil {
 			err = covered.copy(w, t, in)
 		}
 		t.Close()

@@ -22,7 +22,8 @@ func (o *outline) add(startNS, endNS int64) {
 	if o.count == 0 {
 		o.firstNS, o.lastNS = startNS, startNS
 	}
-	o.count, o.totalNS = o.count+1, o.totalNS+max(0, trace.Duration(startNS, endNS))
+	o.count++
+	o.totalNS += max(0, trace.Duration(startNS, endNS))
 	o.firstNS, o.lastNS = min(o.firstNS, startNS), max(o.lastNS, startNS)
 }
 
@@ -87,7 +88,7 @@ func (j Job) takeFingerprints(ctx context.Context, path string, suspects map[tra
 		trace.CPUSamples.Columns(t, "process_id", "time_ns", "time_ns"),
 	} {
 		for columns, err := range blocks {
-			if err = cmp.Or(err, ctx.Err()); err != nil {
+			if err := cmp.Or(err, ctx.Err()); err != nil {
 				return err
 			}
 			for row, process := range columns[0] {

@@ -48,7 +48,8 @@ func (s *search) debugFileOf(file *elf.File) *elf.File {
 	id, home, base := BuildID(file), filepath.Dir(s.path), filepath.Base(s.path)
 	paths, names := s.byBuildID(id), []string{base + ".debug", base}
 	link, checksum, linked := bytes.Cut(sectionData(file, ".gnu_debuglink"), []byte{0})
-	if linked = linked && len(checksum) >= 4; linked {
+	linked = linked && len(checksum) >= 4
+	if linked {
 		names = slices.Insert(names, 0, string(link))
 	}
 	for _, name := range names {

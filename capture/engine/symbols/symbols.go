@@ -42,7 +42,8 @@ func Open(file *elf.File, path string, folders []string, wanted []uint64) *Modul
 		}
 	}
 	m.table = readTable(file, described)
-	if m.debug = readDebugInfo(described, wanted); m.debug != nil {
+	m.debug = readDebugInfo(described, wanted)
+	if m.debug != nil {
 		m.debug.shared = readShared(search.sharedFileOf(described))
 	} else {
 		m.goTable = readGoTable(file)

@@ -9,9 +9,10 @@ import (
 const (
 	// Every record carries these, so that all can be ordered: a sample at its start, any other at its end.
 	originFields = unix.PERF_SAMPLE_TID | unix.PERF_SAMPLE_TIME | unix.PERF_SAMPLE_ID
-	sampleFields = originFields | unix.PERF_SAMPLE_PERIOD | unix.PERF_SAMPLE_CALLCHAIN | unix.PERF_SAMPLE_REGS_USER | unix.PERF_SAMPLE_STACK_USER
-	headerBytes  = 8
-	originBytes  = 24
+	sampleFields = originFields | unix.PERF_SAMPLE_PERIOD | unix.PERF_SAMPLE_CALLCHAIN |
+		unix.PERF_SAMPLE_REGS_USER | unix.PERF_SAMPLE_STACK_USER
+	headerBytes = 8
+	originBytes = 24
 
 	// registerMask selects ax, bx, cx, dx, si, di, bp, sp, ip and r8 to r15.
 	registerMask = 0xff01ff

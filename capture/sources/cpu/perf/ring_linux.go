@@ -86,7 +86,8 @@ func (s *Session) Read(h Handler) {
 	limitNS := Now()
 	s.ready = s.ready[:0]
 	for _, r := range s.rings {
-		if r.head = atomic.LoadUint64(&r.control.Data_head); r.peek(limitNS) {
+		r.head = atomic.LoadUint64(&r.control.Data_head)
+		if r.peek(limitNS) {
 			s.ready = append(s.ready, r)
 		}
 	}
@@ -94,7 +95,8 @@ func (s *Session) Read(h Handler) {
 	for len(s.ready) > 0 {
 		r := s.ready[0]
 		s.deliver(r, h)
-		if r.advance(); r.peek(limitNS) {
+		r.advance()
+		if r.peek(limitNS) {
 			heap.Fix(&s.ready, 0)
 		} else {
 			heap.Pop(&s.ready)
@@ -107,7 +109,11 @@ func (s *Session) Read(h Handler) {
 // this cost more than all unwinding.
 func (s *Session) Wait() bool {
 	conn, err := s.wakeups.SyscallConn()
-	return err == nil && conn.Read(func(uintptr) bool { return slices.ContainsFunc(s.rings, (*ring).isFilling) }) == nil
+	if err != nil {
+		return false
+	}
+	anyFilling := func(uintptr) bool { return slices.ContainsFunc(s.rings, (*ring).isFilling) }
+	return conn.Read(anyFilling) == nil
 }
 
 // EndWaiting ends the current Wait and all later ones.

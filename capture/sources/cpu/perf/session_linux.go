@@ -33,12 +33,12 @@ type Session struct {
 	sampled []int // descriptors of the events that Enable switches
 	tracked []int // and of those that report mappings and threads, which must go on through a pause
 	sources map[uint64]int
-	// heard is set when a thread may both have inherited events and been given its own. It holds the id of the one
-	// that is listened to.
-	heard map[listener]uint64
+	// chosen is set when a thread may both have inherited events and been given its own. It holds the id of the one
+	// whose records count.
+	chosen map[threadEvent]uint64
 }
 
-type listener struct{ tid, cpu, event int }
+type threadEvent struct{ tid, cpu, event int }
 
 // Open starts sampling with those of the wanted events that the machine has, or else with Clock.
 func Open(config Config) (*Session, error) {
@@ -47,7 +47,8 @@ func Open(config Config) (*Session, error) {
 		return nil, err
 	}
 	s := &Session{Abilities: abilities, config: config, sources: map[uint64]int{}}
-	if err = s.openRings(); err == nil {
+	err = s.openRings()
+	if err == nil {
 		err = s.attach()
 	}
 	if err != nil {
@@ -146,7 +147,7 @@ func (s *Session) attachProcess(pid int) error {
 			break
 		}
 		if listing > 0 {
-			s.heard = map[listener]uint64{}
+			s.chosen = map[threadEvent]uint64{}
 		}
 	}
 	return nil
@@ -194,14 +195,14 @@ func (r *ring) feedFrom(attr unix.PerfEventAttr, tid int, fds *[]int) (id uint64
 // accept returns the index of the event with an id, and whether its record counts.
 func (s *Session) accept(id uint64, at Origin) (int, bool) {
 	event := s.sources[id]
-	if s.heard == nil {
+	if s.chosen == nil {
 		return event, true
 	}
-	key := listener{at.TID, at.CPU, event}
-	if _, ok := s.heard[key]; !ok {
-		s.heard[key] = id
+	key := threadEvent{at.TID, at.CPU, event}
+	if _, ok := s.chosen[key]; !ok {
+		s.chosen[key] = id
 	}
-	return event, s.heard[key] == id
+	return event, s.chosen[key] == id
 }
 
 // Enable switches samples and context switches on or off, in children too.

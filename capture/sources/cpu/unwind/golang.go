@@ -50,7 +50,8 @@ func (t *goTable) ruleAt(address uint64) *rule {
 	for size := int64(-1); c.more(); {
 		change := c.uleb()
 		size += int64(change>>1) ^ -int64(change&1)
-		if at += c.uleb(); at > offset {
+		at += c.uleb()
+		if at > offset {
 			return &rule{
 				method: byGo, cfa: place{register: regSP, offset: size + 8},
 				saved: []savedRegister{{place{how: atOffset, offset: -8}, regPC}},

@@ -91,7 +91,8 @@ func parseCIE(c cursor) *cie {
 			}
 		}
 	}
-	if e.program = c; c.bad {
+	e.program = c
+	if c.bad {
 		return nil
 	}
 	return e
@@ -115,7 +116,8 @@ func (s *section) parseFDE(c cursor, offset int64) *fde {
 	if f.cie.augmented {
 		c.block()
 	}
-	if f.program = c; c.bad {
+	f.program = c
+	if c.bad {
 		return nil
 	}
 	return f

@@ -87,7 +87,8 @@ func Walk(pcs []uint64, registers *Registers, stack []byte, callers []uint64, co
 			}
 			return pcs, end
 		}
-		if pc, interrupted = m.registers[regPC], r.signal; !interrupted {
+		pc, interrupted = m.registers[regPC], r.signal
+		if !interrupted {
 			pc--
 		}
 	}
