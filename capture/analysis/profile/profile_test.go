@@ -10,7 +10,7 @@ import (
 
 	"tracedeck/capture/analysis/profile"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/trace/store"
+	"tracedeck/capture/trace/stacks"
 	"tracedeck/capture/trace/tracetest"
 )
 
@@ -28,16 +28,16 @@ type sample struct {
 func randomProfile(t *testing.T, random *rand.Rand) (*profile.Profile, []sample) {
 	var samples []sample
 	capture := tracetest.Build(t, func(w *trace.Writer) {
-		r := store.New()
-		modules := []trace.ID{r.AddModule(store.Module("/home/app", "")), r.AddModule(store.Module("/usr/lib/libc.so.6", ""))}
+		var r stacks.Store
+		modules := []trace.ID{r.AddModule(stacks.Module("/home/app", "")), r.AddModule(stacks.Module("/usr/lib/libc.so.6", ""))}
 		var locations [][]frame
 		for address := range 12 {
 			system := address % 2
-			id := r.AddLocation(store.Location{Module: modules[system], Address: uint64(address)})
+			id := r.AddLocation(stacks.Location{Module: modules[system], Address: uint64(address)})
 			locations = append(locations, nil)
 			for depth := range 1 + random.IntN(3) {
 				name := fmt.Sprint("f", system, random.IntN(3))
-				store.AddFrame(w, id, depth, name, "a.c", 1)
+				stacks.AddFrame(w, id, depth, name, "a.c", 1)
 				locations[address] = append(locations[address], frame{name, depth > 0, system == 1})
 			}
 		}
@@ -47,10 +47,11 @@ func randomProfile(t *testing.T, random *rand.Rand) (*profile.Profile, []sample)
 				at := random.IntN(len(locations))
 				s.Stack, s.frames = r.Call(s.Stack, trace.ID(at+1)), append(s.frames, locations[at]...)
 			}
-			samples, r.Samples = append(samples, s), append(r.Samples, s.CPUSample)
+			samples = append(samples, s)
+			trace.CPUSamples.Add(w, &s.CPUSample)
 		}
 		trace.CPUEvents.Put(w, trace.CPUEvent{Name: "clock", Unit: trace.UnitNanoseconds})
-		(&store.Target{Writer: w}).Write(&r.Batch)
+		stacks.NewSaver(w).Save(r.Lists)
 	})
 	p, err := profile.Load(capture)
 	if err != nil {

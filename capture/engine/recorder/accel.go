@@ -7,7 +7,6 @@ import (
 
 	"tracedeck/capture/engine/spool"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/trace/accel"
 	"tracedeck/internal/units"
 )
 
@@ -58,13 +57,7 @@ func orNull(value, unknown uint64) int64 {
 func (p *process) readAccel(record spool.Record) {
 	switch record.Kind() {
 	case spool.KindAccel:
-		raw := record.Accel()
-		if s := p.structure(raw.Number); raw.Version > s.Version {
-			s.Version, s.Address, s.Bytes = raw.Version, orNull(raw.Address, 0), int64(raw.Bytes)
-			if s.Name = p.r.w.Text(lookUp(p, p.Strings, uint32(raw.Name))); raw.DestroyedTicks != 0 {
-				s.DestroyedNS = p.r.Clock.ns(raw.DestroyedTicks)
-			}
-		}
+		p.describeStructure(record.Accel())
 	case spool.KindAccelBuild:
 		if raw := record.AccelBuild(); raw.Batch == 0 {
 			p.storeBuild(&raw, trace.AccelBuilds.Blank())
@@ -76,6 +69,19 @@ func (p *process) readAccel(record spool.Record) {
 		p.storeGeometry(record.Geometry())
 	case spool.KindGeometryPiece:
 		p.storePiece(record.GeometryPiece())
+	}
+}
+
+// describeStructure passes over a description that is older than one already read.
+func (p *process) describeStructure(raw spool.Accel) {
+	s := p.structure(raw.Number)
+	if raw.Version <= s.Version {
+		return
+	}
+	s.Version, s.Address, s.Bytes = raw.Version, orNull(raw.Address, 0), int64(raw.Bytes)
+	s.Name = p.text(uint32(raw.Name))
+	if raw.DestroyedTicks != 0 {
+		s.DestroyedNS = p.r.Clock.ns(raw.DestroyedTicks)
 	}
 }
 
@@ -119,7 +125,8 @@ func (p *process) storeBuilds(builds []spool.AccelBuild, b *batch, outcomes []ou
 func (p *process) storeBuild(raw *spool.AccelBuild, row trace.AccelBuild) {
 	w, s := p.r.w, p.structure(raw.Structure)
 	row.Process, row.Index, row.Struct = p.ID, int64(raw.Number-1), s.ID
-	row.Mode, row.Flags = w.Str(wordFor(buildModes, raw.Mode)), w.Str(accel.BuildFlags.Spell(raw.Flags))
+	row.Mode = w.Str(wordFor(buildModes, raw.Mode))
+	row.Flags = w.Str(p.r.rayNames.BuildFlags.Spell(raw.Flags))
 	row.Primitives = orNull(raw.Primitives, spool.Unlimited)
 	row.NeededBytes, row.ScratchBytes = orNull(raw.NeededBytes, spool.Unlimited), orNull(raw.ScratchBytes, spool.Unlimited)
 	if raw.Inputs != 0 {
@@ -146,10 +153,12 @@ func (p *process) storeBuild(raw *spool.AccelBuild, row trace.AccelBuild) {
 
 func (p *process) storeGeometry(raw spool.Geometry) {
 	w, row := p.r.w, trace.AccelGeometries.Blank()
-	row.Process, row.Inputs, row.Index, row.Primitives = p.ID, int64(raw.Inputs-1), int64(raw.Index), orNull(raw.Primitives, spool.Unlimited)
-	row.Kind, row.Flags = w.Str(wordFor(geometryKinds, raw.Kind)), w.Str(accel.GeometryFlags.Spell(raw.Flags))
-	if raw.Format != 0 {
-		row.Format = w.Str(accel.FormatName(raw.Format))
+	row.Process, row.Inputs, row.Index = p.ID, int64(raw.Inputs-1), int64(raw.Index)
+	row.Primitives = orNull(raw.Primitives, spool.Unlimited)
+	row.Kind = w.Str(wordFor(geometryKinds, raw.Kind))
+	row.Flags = w.Str(p.r.rayNames.GeometryFlags.Spell(raw.Flags))
+	if name := p.r.rayNames.VertexFormat; name != nil && raw.Format != 0 {
+		row.Format = w.Str(name(raw.Format))
 	}
 	if raw.IndexBytes != 0 {
 		row.IndexBytes, row.FirstIndex = int64(raw.IndexBytes), int64(raw.FirstIndex)
@@ -200,8 +209,10 @@ func (p *process) finishAccels() {
 			w.Notice("Some ray-tracing geometry is left out, to keep the capture within its size limit.")
 			continue
 		case "over_cap":
-			reason = fmt.Sprintf("the cap of %s was reached. Raise the option raytracing.cap, or narrow the trigger", units.Bytes(p.r.recording.GeometryCap()))
+			limit := units.Bytes(p.r.recording.GeometryCap())
+			reason = fmt.Sprintf("the cap of %s was reached. Raise the option raytracing.cap, or narrow the trigger", limit)
 		}
-		w.Notice(fmt.Sprintf("The data of %s%s is left out: %s.", units.Counted(a.Gaps[name].Geometries, "geometry", "geometries"), size, reason))
+		geometries := units.Counted(a.Gaps[name].Geometries, "geometry", "geometries")
+		w.Notice(fmt.Sprintf("The data of %s%s is left out: %s.", geometries, size, reason))
 	}
 }

@@ -56,7 +56,7 @@ func (p *process) readBatch(s *stream, record spool.Record) bool {
 	b := &batch{Frame: int64(raw.Frame), Entries: make([]entry, len(raw.Entries)), Builds: p.takeBuilds(raw.Number)}
 	for i := range raw.Entries {
 		b.Entries[i] = p.resolve(&raw.Entries[i], raw.API, shared)
-		b.Entries[i].Parent = min(b.Entries[i].Parent, uint32(max(0, i-1)))
+		b.Entries[i].Parent = min(b.Entries[i].Parent, uint32(max(0, i-1))) // a parent comes first, even in a damaged record
 	}
 	if keep {
 		r.reserveBatch(b)
@@ -76,7 +76,8 @@ func (p *process) readBatch(s *stream, record spool.Record) bool {
 }
 
 func (p *process) resolve(raw *spool.Entry, api spool.API, c command) entry {
-	r, of, values := p.r, lookUp(p, p.Pipelines, raw.Pipeline), raw.Values
+	r, values := p.r, raw.Values
+	of := lookUp(p, p.Pipelines, raw.Pipeline)
 	e := entry{Parent: raw.Parent, Segment: raw.Segment, Counters: raw.Counters, Pipeline: of.Hash}
 	c.Kind, c.Name = spool.CommandKind(raw.Kind), lookUp(p, p.Strings, raw.Name)
 	if c.Kind <= spool.Barrier {
@@ -84,7 +85,9 @@ func (p *process) resolve(raw *spool.Entry, api spool.API, c command) entry {
 	}
 	switch known := values[0] != spool.Unlimited; {
 	case isDispatch(c.Kind):
-		c.IndexOrBytes, c.Name, c.Code, c.Local = int64(raw.Index), cmp.Or(of.Name, c.Name), of.Code, r.size(of.GroupSize)
+		c.IndexOrBytes, c.Code = int64(raw.Index), of.Code
+		c.Name = cmp.Or(of.Name, c.Name)
+		c.Local = r.size(of.GroupSize)
 		if c.Kind == spool.Kernel {
 			values = [3]uint64{values[0] * of.GroupSize[0], values[1] * of.GroupSize[1], values[2] * of.GroupSize[2]}
 		}
@@ -93,8 +96,10 @@ func (p *process) resolve(raw *spool.Entry, api spool.API, c command) entry {
 		}
 		e.Detail = c.Global
 	case isTransfer(c.Kind):
-		if c.IndexOrBytes = trace.Null; known {
-			c.IndexOrBytes, e.Detail = int64(values[0]), r.w.Str(units.Bytes(int64(values[0])))
+		c.IndexOrBytes = trace.Null
+		if known {
+			c.IndexOrBytes = int64(values[0])
+			e.Detail = r.w.Str(units.Bytes(c.IndexOrBytes))
 		}
 	case c.Kind == spool.Barrier && known:
 		barrier := r.describeBarrier(api, values)
@@ -145,7 +150,7 @@ func (p *process) readProgress(record spool.Record) bool {
 		delete(p.Batches, progress.Number)
 		delete(p.Progress, progress.Number)
 		p.completeBatch(b, &progress)
-	case earlier != nil && earlier.SeenTicks > progress.SeenTicks:
+	case earlier != nil && earlier.SeenTicks > progress.SeenTicks: // what was read before is the later news
 	case b != nil || !p.r.Full:
 		progress.Values = slices.Clone(progress.Values)
 		p.Progress[progress.Number] = &progress
@@ -176,11 +181,13 @@ func (p *process) placeBatch(b *batch, progress *spool.BatchProgress) []outcome 
 	var span spool.Completion
 	for _, stamp := range stamps {
 		if ns := int64(stamp); ns != 0 {
-			span.Started, span.Ended = min(cmp.Or(span.Started, ns), ns), max(span.Ended, ns)
+			span.Started = min(cmp.Or(span.Started, ns), ns)
+			span.Ended = max(span.Ended, ns)
 		}
 	}
 	first := &b.Entries[0].Command
-	offsetNS := p.clock(first.Clock).place(&span, first.CalledNS, p.r.Clock.ns(progress.SeenTicks), trace.Null).started - span.Started
+	placed := p.clock(first.Clock).place(&span, first.CalledNS, p.r.Clock.ns(progress.SeenTicks), trace.Null)
+	offsetNS := placed.started - span.Started
 	outcomes := make([]outcome, len(b.Entries))
 	for i := range outcomes {
 		o := outcome{startNS: trace.Null, endNS: trace.Null}
@@ -203,7 +210,9 @@ func (p *process) outcomesOf(b *batch, progress *spool.BatchProgress) []outcome 
 			o.waiting = !o.finished && !o.running
 		}
 		parent := &outcomes[e.Parent]
-		parent.finished, parent.running, parent.waiting = parent.finished || o.finished, parent.running || o.running, parent.waiting || o.waiting
+		parent.finished = parent.finished || o.finished
+		parent.running = parent.running || o.running
+		parent.waiting = parent.waiting || o.waiting
 		if o.startNS != trace.Null && (parent.startNS == trace.Null || o.startNS < parent.startNS) {
 			parent.startNS = o.startNS
 		}
@@ -215,8 +224,8 @@ func (p *process) outcomesOf(b *batch, progress *spool.BatchProgress) []outcome 
 	return outcomes
 }
 
-// words does not call the work of a lost device failed: no driver says which part of it was the cause.
-func (o outcome) words(state spool.BatchState) (status trace.Str, progress string) {
+// status does not call the work of a lost device failed: no driver says which part of it was the cause.
+func (o outcome) status(state spool.BatchState) (status trace.Str, progress string) {
 	switch {
 	case state == spool.BatchRefused:
 		return trace.StatusFailed, trace.ProgressRefused
@@ -240,7 +249,7 @@ func (p *process) storeBatch(b *batch, progress *spool.BatchProgress) {
 	for i, o := range outcomes {
 		e := &b.Entries[i]
 		c := &e.Command
-		status, word := o.words(known.State)
+		status, word := o.status(known.State)
 		t := times{c.CalledNS, trace.Null, o.startNS, o.endNS}
 		if c.Kind >= spool.Submit { // what holds others is not work of its own
 			t.queued = trace.Null

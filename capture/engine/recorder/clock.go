@@ -24,13 +24,15 @@ func (c *hostClock) calibrate(first, latest spool.Reading) {
 	if c.Segments != nil && latest.Ticks-first.Ticks < 2*(c.Measured-first.Ticks) {
 		return
 	}
-	next := segment{first.Ticks, first.NS - c.OriginNS, float64(latest.NS-first.NS) / float64(max(1, latest.Ticks-first.Ticks))}
+	rate := float64(latest.NS-first.NS) / float64(max(1, latest.Ticks-first.Ticks))
+	next := segment{Ticks: first.Ticks, NS: first.NS - c.OriginNS, NSPerTick: rate}
 	if c.Horizon > first.Ticks {
 		next.Ticks, next.NS = c.Horizon, c.ns(c.Horizon)
 	} else {
 		c.Segments = nil
 	}
-	c.Segments, c.Measured = append(c.Segments, next), latest.Ticks
+	c.Segments = append(c.Segments, next)
+	c.Measured = latest.Ticks
 }
 
 func (c *hostClock) ns(ticks uint64) int64 {

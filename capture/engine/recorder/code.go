@@ -12,10 +12,10 @@ import (
 )
 
 // storeCode returns the program's hash. That covers the text of its included files, but not where they lay.
-func storeCode(w *trace.Writer, d *spool.Definition) string {
+func (r *Recorder) storeCode(d *spool.Definition) string {
 	code := trace.Code{Language: d.Texts[0], Source: d.Texts[1], Options: d.Texts[2], Log: strings.TrimSpace(d.Texts[3])}
 	var includes []trace.CodeInclude
-	if code.Language == "opencl-c" {
+	if slices.Contains(r.includingLanguages, code.Language) {
 		includes = readIncludes(d.Texts[4])
 	} else if d.Texts[4] != "" {
 		code.Binary = []byte(d.Texts[4])
@@ -26,10 +26,10 @@ func storeCode(w *trace.Writer, d *spool.Definition) string {
 		fmt.Fprintf(sum, "\x00%s", include.Source)
 	}
 	code.Hash = hex.EncodeToString(sum.Sum(nil)[:8])
-	trace.Codes.Put(w, code)
+	trace.Codes.Put(r.w, code)
 	for _, include := range slices.Backward(includes) { // of a repeated directive the first has the text, and must stay
 		include.CodeHash = code.Hash
-		trace.CodeIncludes.Put(w, include)
+		trace.CodeIncludes.Put(r.w, include)
 	}
 	return code.Hash
 }

@@ -112,7 +112,10 @@ func (p *process) readCompletion(record spool.Record) bool {
 
 func (p *process) complete(c *command, done *spool.Completion) {
 	seenNS := p.r.Clock.ns(done.SeenTicks)
-	if !p.keepsCommand(c, seenNS) || done.Outcome != nil && !p.amend(c, done.Outcome) {
+	if !p.keepsCommand(c, seenNS) {
+		return
+	}
+	if done.Outcome != nil && !p.amend(c, done.Outcome) {
 		return
 	}
 	if done.Outcome != nil && done.Outcome.CutShort {
@@ -149,18 +152,11 @@ func (p *process) store(c *command, t times, status trace.Str) {
 	p.r.LastNS = max(p.r.LastNS, t.ended)
 	switch {
 	case isDispatch(c.Kind):
-		row := trace.Dispatches.Blank()
-		row.ID, row.Process, row.Index, row.API, row.Queue, row.Call = c.ID, p.ID, c.IndexOrBytes, c.API, c.Queue, c.Call
-		row.Kind, row.Name, row.GlobalSize, row.LocalSize, row.CodeHash = kindWords[c.Kind], c.Name, c.Global, c.Local, c.Code
-		row.QueuedNS, row.SubmitNS, row.StartNS, row.EndNS, row.Status = t.queued, t.submitted, t.started, t.ended, status
-		if row.Resources = c.Resources; c.Replayed {
-			row.Timing = trace.TimingReplayed
-		} else if c.Simulated {
-			row.Timing = trace.TimingSimulated
-		} else if t.started != trace.Null {
-			row.Timing = trace.TimingMeasured
-		}
-		trace.Dispatches.Add(w, &row)
+		trace.Dispatches.Add(w, &trace.Dispatch{
+			ID: c.ID, Process: p.ID, Index: c.IndexOrBytes, API: c.API, Queue: c.Queue, Call: c.Call,
+			Kind: kindWords[c.Kind], Name: c.Name, GlobalSize: c.Global, LocalSize: c.Local, CodeHash: c.Code, Resources: c.Resources,
+			QueuedNS: t.queued, SubmitNS: t.submitted, StartNS: t.started, EndNS: t.ended, Status: status, Timing: c.timing(t),
+		})
 	case isTransfer(c.Kind):
 		trace.Transfers.Add(w, &trace.Transfer{
 			ID: c.ID, Process: p.ID, API: c.API, Queue: c.Queue, Call: c.Call, Kind: kindWords[c.Kind], Name: c.Name,
@@ -172,4 +168,17 @@ func (p *process) store(c *command, t times, status trace.Str) {
 			QueuedNS: t.queued, SubmitNS: t.submitted, StartNS: t.started, EndNS: t.ended, Status: status,
 		})
 	}
+}
+
+// timing says what kind of time a dispatch has, if any.
+func (c *command) timing(t times) trace.Str {
+	switch {
+	case c.Replayed:
+		return trace.TimingReplayed
+	case c.Simulated:
+		return trace.TimingSimulated
+	case t.started != trace.Null:
+		return trace.TimingMeasured
+	}
+	return 0
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"tracedeck/capture/engine/spool"
-	"tracedeck/capture/sources/source"
 	"tracedeck/capture/trace"
 )
 
@@ -36,71 +35,82 @@ type queue struct {
 
 var verbs = regexp.MustCompile(`%.`)
 
-// agentSource is a source that the agent records, with its API as a string of the capture.
-type agentSource struct {
-	source.Agent
-	API trace.Str
-}
-
-func (r *Recorder) source(bit spool.API) *agentSource {
-	if s := r.sources[bit]; s != nil {
-		return s
-	}
-	return &agentSource{}
-}
-
 // readDefinitions reads all that there are. An agent defines a thing before it writes a record that refers to it, so
 // after this an unknown id can only be one whose definition was dropped.
 func (p *process) readDefinitions() {
 	reader := p.Streams[0].reader
 	for record := reader.Peek(); record != nil; record = reader.Peek() {
-		if record.Kind() >= spool.KindString && record.Kind() <= spool.KindNotice || record.Kind() == spool.KindResources {
-			p.define(record.Kind(), record.Definition())
-		} else if record.Kind() >= spool.KindPipeline && record.Kind() <= spool.KindPipelineFact {
-			p.definePipeline(record.Kind(), record.Definition())
-		}
-		if record.Kind() == spool.KindStack {
-			p.defineStack(record.Definition())
-		}
+		p.define(record)
 		reader.Skip()
 	}
 }
 
-func (p *process) define(kind spool.Kind, d spool.Definition) {
+func (p *process) define(record spool.Record) {
 	w := p.r.w
-	switch kind {
+	switch kind := record.Kind(); kind {
 	case spool.KindString:
+		d := record.Definition()
 		p.Strings[d.ID] = w.Str(d.Texts[0])
 	case spool.KindFunction:
-		id, bit, format := int(uint16(d.ID)), spool.API(d.Values[0]), d.Texts[1]
-		letters := strings.ReplaceAll(strings.Join(verbs.FindAllString(format, -1), ""), "%", "")
-		p.Functions = append(p.Functions, make([]function, max(0, id+1-len(p.Functions)))...)
-		p.Functions[id] = function{
-			Bit: bit, API: p.r.source(bit).API, Name: w.Str(d.Texts[0]), Format: w.Str(strings.ReplaceAll(format, "%e", "%s")),
-			Verbs: letters, Named: strings.ContainsAny(letters, "se"),
-		}
+		p.defineFunction(record.Definition())
 	case spool.KindQueue:
-		if _, known := p.Queues[d.ID]; !known {
-			id := trace.Queues.Put(w, trace.Queue{
-				Process: p.ID, API: w.Text(p.r.source(spool.API(d.Values[0])).API),
-				Device: strings.TrimSpace(d.Texts[0]), Name: d.Texts[1], DeviceType: d.Texts[2],
-				DeviceID: d.Texts[3], WaveSize: cmp.Or(int64(d.Values[3]), trace.Null),
-			})
-			p.Queues[d.ID] = queue{id, d.Values[1], strings.TrimSpace(d.Texts[0])}
-		}
+		p.defineQueue(record.Definition())
 	case spool.KindCode:
-		p.Codes[d.ID] = w.Str(storeCode(w, &d))
+		d := record.Definition()
+		p.Codes[d.ID] = w.Str(p.r.storeCode(&d))
 	case spool.KindProperty:
-		trace.KernelProperties.Put(w, trace.KernelProperty{
-			Kernel: w.Text(p.Strings[uint32(d.Values[0])]), CodeHash: w.Text(p.Codes[uint32(d.Values[1])]),
-			Device: p.Queues[uint32(d.Values[2])].Device, Name: d.Texts[0], Value: int64(d.Values[3]),
-		})
+		p.storeProperty(record.Definition())
 	case spool.KindNotice:
-		if w.Notice(d.Texts[0]); d.Values[0] != 0 {
-			p.r.Obstructed = d.Texts[0]
-		}
+		p.storeNotice(record.Definition())
 	case spool.KindResources:
-		p.defineResources(&d)
+		p.defineResources(record.Definition())
+	case spool.KindPipeline, spool.KindStage, spool.KindPipelineFact:
+		p.definePipeline(kind, record.Definition())
+	case spool.KindStack:
+		p.defineStack(record.Definition())
+	}
+}
+
+func (p *process) defineFunction(d spool.Definition) {
+	w := p.r.w
+	id, bit := int(uint16(d.ID)), spool.API(d.Values[0])
+	name, format := d.Texts[0], d.Texts[1]
+	letters := strings.ReplaceAll(strings.Join(verbs.FindAllString(format, -1), ""), "%", "")
+	for len(p.Functions) <= id {
+		p.Functions = append(p.Functions, function{})
+	}
+	p.Functions[id] = function{
+		Bit: bit, API: p.r.source(bit).API, Name: w.Str(name), Format: w.Str(strings.ReplaceAll(format, "%e", "%s")),
+		Verbs: letters, Named: strings.ContainsAny(letters, "se"),
+	}
+}
+
+func (p *process) defineQueue(d spool.Definition) {
+	if _, known := p.Queues[d.ID]; known {
+		return
+	}
+	w := p.r.w
+	row := trace.Queue{
+		Process: p.ID, API: w.Text(p.r.source(spool.API(d.Values[0])).API),
+		Device: strings.TrimSpace(d.Texts[0]), Name: d.Texts[1], DeviceType: d.Texts[2],
+		DeviceID: d.Texts[3], WaveSize: cmp.Or(int64(d.Values[3]), trace.Null),
+	}
+	p.Queues[d.ID] = queue{ID: trace.Queues.Put(w, row), Clock: d.Values[1], Device: row.Device}
+}
+
+func (p *process) storeProperty(d spool.Definition) {
+	w := p.r.w
+	trace.KernelProperties.Put(w, trace.KernelProperty{
+		Kernel: w.Text(p.Strings[uint32(d.Values[0])]), CodeHash: w.Text(p.Codes[uint32(d.Values[1])]),
+		Device: p.Queues[uint32(d.Values[2])].Device, Name: d.Texts[0], Value: int64(d.Values[3]),
+	})
+}
+
+func (p *process) storeNotice(d spool.Definition) {
+	message, isObstacle := d.Texts[0], d.Values[0] != 0
+	p.r.w.Notice(message)
+	if isObstacle {
+		p.r.Obstructed = message
 	}
 }
 
@@ -114,11 +124,17 @@ func lookUp[V any](p *process, defined map[uint32]V, id uint32) V {
 	return value
 }
 
+func (p *process) text(id uint32) string {
+	s := lookUp(p, p.Strings, id) // first, since it may add a string
+	return p.r.w.Text(s)
+}
+
 func (p *process) function(id uint16) *function {
 	if int(id) >= len(p.Functions) || p.Functions[id].Name == 0 {
-		if p.readDefinitions(); int(id) >= len(p.Functions) {
-			return &function{}
-		}
+		p.readDefinitions()
+	}
+	if int(id) >= len(p.Functions) {
+		return &function{}
 	}
 	return &p.Functions[id]
 }

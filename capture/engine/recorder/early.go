@@ -19,7 +19,7 @@ func (s *stream) earlyAt(depth int, hasCall bool) early {
 	if !hasCall {
 		return early{Is: true}
 	}
-	return early{true, slices.Clone(s.passed[depth%len(s.passed)])}
+	return early{true, slices.Clone(s.skippedCalls[depth%len(s.skippedCalls)])}
 }
 
 // lastSeenNS is when work that never completed was last in flight.
@@ -38,7 +38,7 @@ func (p *process) keepsCommand(c *command, untilNS int64) bool {
 	if untilNS <= p.r.cutoffNS {
 		return false
 	}
-	c.Call = p.reviveCall(c.Early, c)
+	c.Call = p.storeEarlyCall(c.Early, c)
 	p.r.reserve(c)
 	return true
 }
@@ -52,7 +52,7 @@ func (p *process) keepsBatch(b *batch, untilNS int64) bool {
 		p.storeBuilds(b.Builds, nil, nil)
 		return false
 	}
-	call := p.reviveCall(b.Early, &b.Entries[0].Command)
+	call := p.storeEarlyCall(b.Early, &b.Entries[0].Command)
 	for i := range b.Entries {
 		b.Entries[i].Command.Call = call
 	}
@@ -60,7 +60,7 @@ func (p *process) keepsBatch(b *batch, untilNS int64) bool {
 	return true
 }
 
-func (p *process) reviveCall(e early, c *command) trace.ID {
+func (p *process) storeEarlyCall(e early, c *command) trace.ID {
 	for _, s := range p.Streams {
 		if s.TID == c.TID {
 			p.nameThread(s)

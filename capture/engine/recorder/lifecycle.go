@@ -36,7 +36,8 @@ func (r *Recorder) Refresh() {
 	}
 	r.awaited = slices.DeleteFunc(r.awaited, (*process).open)
 	if r.givenUp+len(r.awaited) <= refused {
-		r.givenUp, r.awaited = r.givenUp+len(r.awaited), nil
+		r.givenUp += len(r.awaited)
+		r.awaited = nil
 	}
 	for _, p := range r.reading {
 		p.refresh()
@@ -49,7 +50,8 @@ func (p *process) open() bool {
 		r.agents = append(r.agents, *p.Retired)
 		return true
 	}
-	if p.header = r.recording.Process(p.number); p.header == nil {
+	p.header = r.recording.Process(p.number)
+	if p.header == nil {
 		return false
 	}
 	p.name, p.progress = p.header.Name(), p.header.Progress()
@@ -59,7 +61,8 @@ func (p *process) open() bool {
 		p.ID = r.rowFor(p.progress, p.name)
 	}
 	p.agent = len(r.agents)
-	r.agents, r.reading = append(r.agents, Agent{}), append(r.reading, p)
+	r.agents = append(r.agents, Agent{})
+	r.reading = append(r.reading, p)
 	p.refresh()
 	return true
 }
@@ -72,7 +75,7 @@ func (p *process) refresh() {
 	p.progress = p.header.Progress()
 	for len(p.Streams) < max(1, p.progress.Streams) {
 		s := &stream{TID: trace.Null, reader: p.header.Stream(len(p.Streams), spool.Position{})}
-		if p.r.fromRemains {
+		if p.r.withoutCheckpoint {
 			s.reader.SkipFreed()
 			p.Counted = p.Counted && s.reader.Chunk == 0
 		}
@@ -109,12 +112,12 @@ func (p *process) retire() {
 	for _, s := range p.Streams {
 		r.retiredBytes += s.reader.ReadBytes() + s.reader.LastBytes()
 	}
-	r.retired = append(r.retired, remains{p.header, p.Streams})
+	r.retired = append(r.retired, retiredFiles{p.header, p.Streams})
 	*p = process{PID: p.PID, ID: p.ID, Memory: memory{Stacks: p.Memory.Stacks}, Retired: new(r.agents[p.agent])}
 }
 
-// remains are the files of a retired process.
-type remains struct {
+// retiredFiles wait for the next checkpoint, after which they are removed.
+type retiredFiles struct {
 	header  *spool.Process
 	streams []*stream
 }
@@ -138,9 +141,9 @@ func (r *Recorder) finishAwaited() {
 	}
 }
 
-// tellOfDamage also compares with the process's own count, since damage at the very end of a stream leaves no trace.
+// noteDamage also compares with the process's own count, since damage at the very end of a stream leaves no trace.
 // A kill can come between counting a dispatch and writing it.
-func (p *process) tellOfDamage() {
+func (p *process) noteDamage() {
 	who := fmt.Sprintf("%s (pid %d)", p.name, p.PID)
 	for _, s := range p.Streams {
 		if s.reader.Err != nil {

@@ -18,8 +18,8 @@ type memory struct {
 	// Cut says that it went on after its last record was taken.
 	EndedNS int64
 	Cut     bool
-	// Forgot and Older say that their notices have been given.
-	Forgot, Older bool
+	// These say that a notice has been given: of memory freed before the cutoff, and of memory older than the capture.
+	ToldOfFreed, ToldOfOlder bool
 }
 
 type object struct {
@@ -43,7 +43,8 @@ func (p *process) readMemory(record spool.Record) bool {
 		// Times keep the order of the records, so that the sum at any moment is one that the program had.
 		ns = max(r.Clock.ns(ticks), m.LastNS+1)
 		var ready bool
-		if ready, keep = p.admit(ns); !ready {
+		ready, keep = p.admit(ns)
+		if !ready {
 			return false
 		}
 		m.LastNS = ns
@@ -57,10 +58,11 @@ func (p *process) readMemory(record spool.Record) bool {
 	case o == nil: // its creation was dropped
 	case record.Kind() == spool.KindFreed:
 		delete(m.Live, number)
-		if o.FreedNS, o.State = ns, trace.StateFreed; keep {
+		o.FreedNS, o.State = ns, trace.StateFreed
+		if keep {
 			p.storeObject(o)
-		} else if !m.Forgot {
-			m.Forgot = true
+		} else if !m.ToldOfFreed {
+			m.ToldOfFreed = true
 			r.w.Notice("Memory that was freed before the kept stretch of time is left out, so its use before then shows too low.")
 		}
 	default:
@@ -72,7 +74,9 @@ func (p *process) readMemory(record spool.Record) bool {
 func (p *process) newObject(c spool.Created, ns int64) *object {
 	o := &object{Allocation: trace.Allocations.Blank()}
 	o.ID, o.Process, o.API, o.CreatedNS = trace.Allocations.NextID(p.r.w), p.ID, p.r.source(c.API).API, ns
-	o.Kind, o.Heap, o.Usage = lookUp(p, p.Strings, c.Kind), lookUp(p, p.Strings, c.Heap), lookUp(p, p.Strings, c.Usage)
+	o.Kind = lookUp(p, p.Strings, c.Kind)
+	o.Heap = lookUp(p, p.Strings, c.Heap)
+	o.Usage = lookUp(p, p.Strings, c.Usage)
 	o.Handle = int64(c.Handle)
 	switch {
 	case c.Bytes == spool.Unlimited:
@@ -84,13 +88,13 @@ func (p *process) newObject(c spool.Created, ns int64) *object {
 	if c.Watched {
 		o.Used = 0
 	}
-	ensure(&p.Memory.Stacks)
 	if s := lookUp(p, p.Memory.Stacks, c.Stack); s != nil {
 		s.ID = cmp.Or(s.ID, o.ID)
 		o.Stack = s.ID
-	} else if ns == trace.Null && !p.Memory.Older {
-		p.Memory.Older = true
-		p.r.w.Notice("Memory that was allocated before the capture has no call stack. Launch the program with Memory Trace to have them all.")
+	} else if ns == trace.Null && !p.Memory.ToldOfOlder {
+		p.Memory.ToldOfOlder = true
+		p.r.w.Notice("Memory that was allocated before the capture has no call stack. " +
+			"Launch the program with Memory Trace to have them all.")
 	}
 	return o
 }
@@ -115,7 +119,8 @@ func (p *process) changeObject(o *object, kind spool.Kind, ns int64, values [3]u
 		o.Maps = append(o.Maps, mapping{row, values[0]})
 	case spool.KindUnmapped:
 		if i := slices.IndexFunc(o.Maps, func(m mapping) bool { return m.Token == values[0] }); i >= 0 {
-			if o.Maps[i].EndNS = ns; keep {
+			o.Maps[i].EndNS = ns
+			if keep {
 				trace.MemoryMaps.Add(p.r.w, &o.Maps[i].MemoryMap)
 			}
 			o.Maps = slices.Delete(o.Maps, i, i+1)
@@ -151,13 +156,8 @@ func (p *process) finishMemory() {
 	if len(m.Live) > 0 && p.progress.Dropped > 0 {
 		p.r.w.Notice("Events were dropped, so some memory may be missing or seem live after it was freed, and none is called leaked.")
 	}
-	pooled, reclaimedNS := p.pooledStacks(), max(m.EndedNS, p.LastNS+1, m.LastNS+1)
-	held := map[*object]bool{}
-	for _, o := range m.Live {
-		for at := o; !o.Released && at != nil && !held[at]; at = m.Live[at.ParentNumber] {
-			held[at] = true
-		}
-	}
+	pooled, held := p.pooledStacks(), m.heldObjects()
+	reclaimedNS := max(m.EndedNS, p.LastNS+1, m.LastNS+1)
 	for _, number := range slices.Sorted(maps.Keys(m.Live)) {
 		o := m.Live[number]
 		switch {
@@ -178,4 +178,18 @@ func (p *process) finishMemory() {
 		p.storeObject(o)
 	}
 	clear(m.Live)
+}
+
+// heldObjects returns the live objects that the program has not released, with their parents.
+func (m *memory) heldObjects() map[*object]bool {
+	held := map[*object]bool{}
+	for _, o := range m.Live {
+		if o.Released {
+			continue
+		}
+		for at := o; at != nil && !held[at]; at = m.Live[at.ParentNumber] {
+			held[at] = true
+		}
+	}
+	return held
 }

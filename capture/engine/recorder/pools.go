@@ -1,18 +1,28 @@
 package recorder
 
 import (
+	"path/filepath"
 	"regexp"
+	"slices"
 
+	"tracedeck/capture/sources/source"
 	"tracedeck/capture/trace"
 )
 
 var (
-	// vendorLibrary matches the libraries that take memory on behalf of whoever called them.
-	vendorLibrary = regexp.MustCompile(`/lib(cu(da|dart|pti|blas|blasLt|dnn\w*|fft|rand|solver|sparse|sparseLt|tensor)|nccl|nvshmem\w*|c|pthread|stdc\+\+)\.so[^/]*$`)
-	// framework matches those of the frameworks that keep what they take until the process ends.
+	// languageLibrary matches the names of the libraries that start threads, and so end the stack of any.
+	languageLibrary = regexp.MustCompile(`^lib(c|pthread|stdc\+\+)\.so`)
+	// framework matches the paths of the frameworks that keep what they take until the process ends.
 	framework = regexp.MustCompile(`/lib(c10|torch|tensorflow|onnxruntime|rmm|nvinfer)[^/]*$|` +
 		`/(site|dist)-packages/(torch|triton|cupy|cupy_backends|jaxlib|jax_plugins|tensorflow|rmm|onnxruntime|paddle)/`)
 )
+
+// actsForItsCaller reports whether a library takes memory on behalf of whoever called it.
+func (rules stackRules) actsForItsCaller(path string) bool {
+	name := filepath.Base(path)
+	return languageLibrary.MatchString(name) ||
+		slices.ContainsFunc(rules, func(r source.StackRules) bool { return r.Vendor != nil && r.Vendor.MatchString(name) })
+}
 
 // pooledStacks returns the ids of the stacks whose memory the program has no way to free: a framework asked for it,
 // or a vendor's library on a thread of its own. A program's code that a framework calls is still the program's.
@@ -20,17 +30,20 @@ func (p *process) pooledStacks() map[trace.ID]bool {
 	pooled := map[trace.ID]bool{}
 	for _, s := range p.Memory.Stacks {
 		if s.ID != 0 {
-			pooled[s.ID] = isPooled(s.Frames, p.r.w.Text)
+			pooled[s.ID] = p.r.isPooled(s)
 		}
 	}
 	return pooled
 }
 
-func isPooled(frames []frame, text func(trace.Str) string) bool {
-	for _, f := range frames {
-		if path := text(f.Module.Path); !vendorLibrary.MatchString(path) {
+func (r *Recorder) isPooled(s *stack) bool {
+	depth := 0
+	for location := range r.Stacks.Walk(s.Number) {
+		path := r.Stacks.ModuleOf(location).Path
+		if !r.stackRules.actsForItsCaller(path) {
 			return framework.MatchString(path)
 		}
+		depth++
 	}
-	return len(frames) > 1
+	return depth > 1
 }

@@ -52,10 +52,13 @@ func ensure[K comparable, V any](m *map[K]V) {
 	}
 }
 
+// prepare makes every map that lookUp is given, since it must see what is added while it reads.
 func (p *process) prepare() {
 	ensure(&p.Strings)
 	ensure(&p.Queues)
 	ensure(&p.Codes)
+	ensure(&p.Resources)
+	ensure(&p.Memory.Stacks)
 	ensure(&p.Clocks)
 	ensure(&p.Commands)
 	ensure(&p.Completions)
@@ -94,15 +97,13 @@ func (p *process) finish() {
 	for _, s := range p.Streams {
 		p.endThread(s, p.lastSeenNS())
 	}
-	p.tellOfDamage()
+	p.noteDamage()
 	for _, number := range slices.Sorted(maps.Keys(p.Commands)) {
 		c := p.Commands[number]
 		if !p.keepsCommand(&c, p.lastSeenNS()) {
 			continue
 		}
-		if p.unfinished == nil {
-			p.unfinished = map[trace.Str]bool{}
-		}
+		ensure(&p.unfinished)
 		p.unfinished[c.API] = true
 		p.store(&c, noTimes, trace.StatusUnfinished)
 	}
@@ -110,7 +111,8 @@ func (p *process) finish() {
 	p.finishBatches()
 	p.finishAccels()
 	p.finishMemory()
-	if row := &p.r.Rows[p.r.index.byID[p.ID]]; p.progress.Exited && row.Signal == trace.Null {
+	row := &p.r.Rows[p.r.index.byID[p.ID]]
+	if p.progress.Exited && row.Signal == trace.Null {
 		row.ExitCode = int64(p.progress.ExitCode)
 	}
 	p.publish()

@@ -13,6 +13,7 @@ import (
 	"tracedeck/capture/engine/spool"
 	"tracedeck/capture/sources/source"
 	"tracedeck/capture/trace"
+	"tracedeck/capture/trace/stacks"
 )
 
 // checkpointBytes is how much of the spool is read before it is worth a checkpoint to free it.
@@ -42,20 +43,22 @@ type state struct {
 	Clock     hostClock
 	Processes []*process // by their number in the recording; one that is not ready has no PID
 	Rows      []trace.Process
+	Stacks    stacks.Store
 	Counts    Counts
 	Full      bool
 	// LastNS is the latest time of any row.
-	LastNS     int64
+	LastNS int64
+	// Obstructed is why an agent could not record.
 	Obstructed string
 }
 
 // Recorder reads one recording. It is for one goroutine.
 type Recorder struct {
 	state
+	sources
 	options   Options
 	recording *spool.Recording
 	w         *trace.Writer
-	sources   map[spool.API]*agentSource
 	sizes     map[[3]uint64]trace.Str
 	barriers  map[[3]uint64][2]trace.Str
 	values    []int64
@@ -64,16 +67,16 @@ type Recorder struct {
 	awaited, reading []*process
 	numbered         int // how many of Processes have been awaited
 	givenUp          int // and how many of those were refused
-	retired          []remains
+	retired          []retiredFiles
 	retiredBytes     int64
 	index            rowIndex
 
 	// Records before cutoffNS are passed over, and those after holdNS are left for later.
-	cutoffNS, holdNS int64
-	room             int64 // rows that may be added before the size is looked at again
-	final            bool  // the agents write no more
-	recovering       bool
-	fromRemains      bool // earlier chunks may have been freed
+	cutoffNS, holdNS  int64
+	room              int64 // rows that may be added before the size is looked at again
+	final             bool  // the agents write no more
+	recovering        bool
+	withoutCheckpoint bool // in a recovery: earlier chunks may have been freed
 }
 
 // New starts reading a recording into w.
@@ -81,13 +84,8 @@ func New(recording *spool.Recording, w *trace.Writer, options Options) *Recorder
 	r := &Recorder{
 		state:   state{Run: options.Run, Clock: hostClock{OriginNS: options.OriginNS}},
 		options: options, recording: recording, w: w,
-		sources: map[spool.API]*agentSource{}, sizes: map[[3]uint64]trace.Str{},
+		sources: gatherSources(options.Sources, w), sizes: map[[3]uint64]trace.Str{},
 		cutoffNS: math.MinInt64, holdNS: math.MaxInt64,
-	}
-	for _, s := range options.Sources {
-		if s.Agent != nil {
-			r.sources[s.Agent.Bit] = &agentSource{*s.Agent, w.Str(s.API)}
-		}
 	}
 	r.indexRows()
 	return r
@@ -95,8 +93,8 @@ func New(recording *spool.Recording, w *trace.Writer, options Options) *Recorder
 
 // Restore goes back to a checkpoint, unless that is of another run. With none, it reads whatever chunks remain.
 func (r *Recorder) Restore(checkpoint []byte) error {
-	r.recovering, r.fromRemains = true, checkpoint == nil
-	if r.fromRemains {
+	r.recovering, r.withoutCheckpoint = true, checkpoint == nil
+	if r.withoutCheckpoint {
 		return nil
 	}
 	var stored state
@@ -154,7 +152,8 @@ func (r *Recorder) Drain(budget time.Duration) (more bool, err error) {
 		more = r.round()
 		readBytes := r.retiredBytes
 		r.eachThreadStream(func(s *stream) { readBytes += s.reader.ReadBytes() })
-		if readBytes >= checkpointBytes || !more && readBytes > 0 && r.Dropped() > 0 {
+		agentsNeedRoom := !more && readBytes > 0 && r.Dropped() > 0
+		if readBytes >= checkpointBytes || agentsNeedRoom {
 			if err := r.Checkpoint(); err != nil {
 				return false, err
 			}
@@ -194,12 +193,15 @@ func (r *Recorder) Hold() {
 // Finish reads all that is left. Calls, ranges and commands that have not ended are stored as unfinished.
 func (r *Recorder) Finish(progress func(leftBytes int64)) error {
 	r.final = true
-	for more := true; more; {
-		var err error
-		if more, err = r.Drain(50 * time.Millisecond); err != nil {
+	for {
+		more, err := r.Drain(50 * time.Millisecond)
+		if err != nil {
 			return err
 		}
 		progress(r.recording.Bytes())
+		if !more {
+			break
+		}
 	}
 	for _, p := range r.reading {
 		p.finish()
@@ -229,7 +231,8 @@ func (r *Recorder) measureRoom() {
 		summaryBytes = 8 << 10
 		fewestRows   = 256
 	)
-	if r.room = math.MaxInt64; r.options.MaxBytes == 0 || r.Full {
+	r.room = math.MaxInt64
+	if r.options.MaxBytes == 0 || r.Full {
 		return
 	}
 	var waiting int
@@ -243,7 +246,8 @@ func (r *Recorder) measureRoom() {
 		size, buffered := r.w.Size()
 		return (r.options.MaxBytes-summaryBytes-size)/worstRowBytes - int64(buffered+waiting)
 	}
-	if r.room = measure(); r.room < fewestRows {
+	r.room = measure()
+	if r.room < fewestRows {
 		r.w.Flush()
 		r.room = measure()
 	}
@@ -255,6 +259,9 @@ func (r *Recorder) measureRoom() {
 		r.Full, r.room = true, math.MaxInt64
 	}
 }
+
+// Obstacle is what an agent gave as the reason why it could not record, or "".
+func (r *Recorder) Obstacle() string { return r.Obstructed }
 
 // IsFull reports whether the size limit has been reached. Only completions are stored after that.
 func (r *Recorder) IsFull() bool { return r.Full }

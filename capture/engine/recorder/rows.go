@@ -17,7 +17,8 @@ type rowIndex struct {
 func (r *Recorder) indexRows() {
 	r.index = rowIndex{map[trace.ID]int{}, map[int64]int{}, map[trace.ID]bool{}}
 	for i, row := range r.Rows {
-		r.index.byID[row.ID], r.index.latest[row.PID] = i, i
+		r.index.byID[row.ID] = i
+		r.index.latest[row.PID] = i
 	}
 	for _, p := range r.Processes {
 		r.index.hasAgent[p.ID] = true
@@ -44,7 +45,8 @@ func (r *Recorder) rowFor(agent spool.Progress, name string) trace.ID {
 	if !agent.HasInnerPID() {
 		r.index.latest[row.PID] = r.index.byID[row.ID]
 	}
-	row.Name, r.index.hasAgent[row.ID] = name, true
+	row.Name = name
+	r.index.hasAgent[row.ID] = true
 	return row.ID
 }
 
@@ -57,7 +59,8 @@ func (r *Recorder) rowOf(pid int) *trace.Process {
 
 func (r *Recorder) addRow(pid int, name string) *trace.Process {
 	row := trace.Processes.Blank()
-	row.PID, row.Name, row.Host, row.Rank, row.Run = int64(pid), name, r.options.Host, r.options.Rank, int64(r.Run)
+	row.PID, row.Name = int64(pid), name
+	row.Host, row.Rank, row.Run = r.options.Host, r.options.Rank, int64(r.Run)
 	row.ID = trace.Processes.Put(r.w, row)
 	r.index.byID[row.ID] = len(r.Rows)
 	r.Rows = append(r.Rows, row)

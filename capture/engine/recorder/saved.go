@@ -36,7 +36,8 @@ func (p *process) readSaved(s *stream, record spool.Record) {
 	case spool.KindSavedLaunch:
 		s.Saved = p.describeLaunch(record.SavedLaunch())
 	default:
-		if digests := record.SavedResult(); s.Saved != nil && s.Saved.Dispatch != 0 && len(digests) == len(s.Saved.Arguments) {
+		digests := record.SavedResult()
+		if s.Saved != nil && s.Saved.Dispatch != 0 && len(digests) == len(s.Saved.Arguments) {
 			for i, row := range s.Saved.Arguments {
 				row.After = contentName(digests[i])
 				trace.SavedArguments.Put(r.w, row)
@@ -50,13 +51,10 @@ func (p *process) describeLaunch(raw spool.SavedLaunch) *savedLaunch {
 	launch := &savedLaunch{SavedDispatch: trace.SavedDispatch{
 		Dimensions: raw.Dimensions, GlobalOffset: trace.Size(raw.Offset[0], raw.Offset[1], raw.Offset[2]),
 	}}
-	text := func(id uint32) string {
-		s := lookUp(p, p.Strings, id) // first, since it may add a string
-		return p.r.w.Text(s)
-	}
 	for i, a := range raw.Arguments {
 		row := trace.SavedArguments.Blank()
-		row.Index, row.Name, row.Type, row.Kind = int64(i), text(a.Name), text(a.Type), argumentKinds[int(a.Kind)%len(argumentKinds)]
+		row.Index, row.Name, row.Type = int64(i), p.text(a.Name), p.text(a.Type)
+		row.Kind = argumentKinds[int(a.Kind)%len(argumentKinds)]
 		row.Bytes, row.Before = int64(a.Bytes), contentName(a.Digest)
 		if row.Kind == trace.ArgumentBuffer || row.Kind == trace.ArgumentImage {
 			row.Storage, row.Origin, row.Flags = int64(a.Storage), int64(a.Origin), int64(a.Flags)

@@ -1,107 +1,124 @@
 package recorder
 
 import (
-	"cmp"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
+	"strings"
 
 	"tracedeck/capture/engine/spool"
 	"tracedeck/capture/engine/symbols"
+	"tracedeck/capture/sources/source"
 	"tracedeck/capture/trace"
+	"tracedeck/capture/trace/stacks"
 )
 
-// stack is a call stack of a process. Its id is that of the first allocation that it made, and 0 once it is stored.
+// stack is a call stack that an agent has defined.
 type stack struct {
-	ID     trace.ID
-	Frames []frame
+	// Number is its number in the recorder's store.
+	Number trace.ID
+	// ID is its stack_id: the id of the first allocation that it made. It is 0 until then, and again once it is stored.
+	ID trace.ID
 }
 
-type frame struct {
-	Module  module
-	Address uint64
+// ownLibraries lie between a program's call and the agent's look at the stack, whatever the API.
+var ownLibraries = []string{"libtracedeck", "libasan.so", "libtsan.so"}
+
+// stackRules holds those of every source, since one API may call another.
+type stackRules []source.StackRules
+
+func (rules stackRules) isBetween(path string) bool {
+	name := filepath.Base(path)
+	begins := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
+	return slices.ContainsFunc(ownLibraries, begins) ||
+		slices.ContainsFunc(rules, func(r source.StackRules) bool { return slices.ContainsFunc(r.Between, begins) })
 }
 
-type module struct{ Path, BuildID trace.Str }
+func (rules stackRules) isEntry(function string) bool {
+	return slices.ContainsFunc(rules, func(r source.StackRules) bool { return r.Entries != nil && r.Entries.MatchString(function) })
+}
 
-// goBetween matches the libraries that lie between a program's call and the agent's look at the stack.
-var goBetween = regexp.MustCompile(`^lib(tracedeck|OpenCL\.so|vulkan\.so|VkLayer|cuda\.so|cudart\.so|cupti\.so|[at]san\.so)`)
-
-// cudaAllocator matches the functions through which a program enters CUDA's runtime, which is often linked into it.
-var cudaAllocator = regexp.MustCompile(`^(cudaError(_t)? )?cuda(Malloc(Host|Managed|Pitch|Async|FromPoolAsync|Array|3D|3DArray|MipmappedArray)?|HostAlloc|HostRegister)(_ptsz)?($|[<(])`)
-
+// defineStack leaves out the innermost frames, up to the program's own call.
 func (p *process) defineStack(d spool.Definition) {
-	s := &stack{}
-	for _, f := range d.Frames() {
-		m := module{p.Strings[f.Module], p.Strings[f.BuildID]}
-		if s.Frames != nil || !goBetween.MatchString(filepath.Base(p.r.w.Text(m.Path))) {
-			s.Frames = append(s.Frames, frame{m, f.Address})
-		}
+	if p.Memory.Stacks[d.ID] != nil {
+		return
 	}
-	ensure(&p.Memory.Stacks)
-	if p.Memory.Stacks[d.ID] == nil {
-		p.Memory.Stacks[d.ID] = s
+	text := func(id uint32) string { return p.r.w.Text(p.Strings[id]) }
+	frames := d.Frames()
+	for len(frames) > 0 && p.r.stackRules.isBetween(text(frames[0].Module)) {
+		frames = frames[1:]
 	}
+	store := &p.r.Stacks
+	var number trace.ID
+	for _, f := range slices.Backward(frames) {
+		module := store.Module(stacks.Module(text(f.Module), text(f.BuildID)))
+		number = store.Call(number, store.Location(stacks.Location{Module: module, Address: f.Address}))
+	}
+	p.Memory.Stacks[d.ID] = &stack{Number: number}
 }
 
-// storeStacks names the frames of all stacks, reading each module once.
+// storeStacks writes the stacks of allocations, with the names of their functions.
 func (r *Recorder) storeStacks() {
-	var stacks []*stack
-	wanted := map[module][]uint64{}
+	var used []*stack
 	for _, p := range r.Processes {
 		for _, id := range slices.Sorted(maps.Keys(p.Memory.Stacks)) {
 			if s := p.Memory.Stacks[id]; s.ID != 0 {
-				stacks = append(stacks, s)
-				for _, f := range s.Frames {
-					wanted[f.Module] = append(wanted[f.Module], f.Address)
-				}
+				used = append(used, s)
 			}
 		}
 	}
-	named := map[frame][]symbols.Frame{}
-	for m, addresses := range wanted {
+	names := r.nameLocations(used)
+	for _, s := range used {
+		for _, row := range r.framesOf(s, names) {
+			trace.AllocationFrames.Add(r.w, &row)
+		}
+		s.ID = 0
+	}
+}
+
+// nameLocations reads each module once. It gives no names in one that is gone or has been rebuilt.
+func (r *Recorder) nameLocations(used []*stack) map[stacks.Location][]symbols.Frame {
+	wanted := map[trace.ID][]uint64{} // by module
+	for _, s := range used {
+		for location := range r.Stacks.Walk(s.Number) {
+			wanted[location.Module] = append(wanted[location.Module], location.Address)
+		}
+	}
+	names := map[stacks.Location][]symbols.Frame{}
+	for number, addresses := range wanted {
 		slices.Sort(addresses)
-		r.nameFrames(m, slices.Compact(addresses), named)
+		addresses = slices.Compact(addresses)
+		module := r.Stacks.Modules[number-1]
+		buildID, frames := symbols.Name(module.Path, addresses)
+		if frames != nil && module.BuildID != "" && buildID != module.BuildID {
+			r.w.Notice(module.Path + " has changed since it ran, so its functions in the stacks of allocations have no names.")
+			continue
+		}
+		for i := range frames {
+			names[stacks.Location{Module: number, Address: addresses[i]}] = frames[i]
+		}
 	}
-	for _, s := range stacks {
-		r.storeStack(s, named)
-	}
+	return names
 }
 
-// nameFrames leaves the addresses of a module that is gone without names, and those of one that has been rebuilt.
-func (r *Recorder) nameFrames(m module, addresses []uint64, named map[frame][]symbols.Frame) {
-	path := r.w.Text(m.Path)
-	buildID, frames := symbols.Name(path, addresses)
-	if frames != nil && m.BuildID != 0 && buildID != r.w.Text(m.BuildID) {
-		r.w.Notice(path + " has changed since it ran, so its functions in the stacks of allocations have no names.")
-		return
-	}
-	for i := range frames {
-		named[frame{m, addresses[i]}] = frames[i]
-	}
-}
-
-func (r *Recorder) storeStack(s *stack, named map[frame][]symbols.Frame) {
-	var rows []trace.AllocationFrame
-	for _, f := range s.Frames {
-		functions := named[f]
+// framesOf returns a row for each function of a stack, inlined ones too, from the one that entered the API outwards.
+func (r *Recorder) framesOf(s *stack, names map[stacks.Location][]symbols.Frame) (rows []trace.AllocationFrame) {
+	for location := range r.Stacks.Walk(s.Number) {
+		functions := names[location]
 		if len(functions) == 0 {
 			functions = []symbols.Frame{{}}
 		}
-		for _, function := range slices.Backward(functions) {
-			if cudaAllocator.MatchString(function.Function) {
+		module := r.w.Str(r.Stacks.ModuleOf(location).Path)
+		for _, f := range slices.Backward(functions) {
+			if r.stackRules.isEntry(f.Function) {
 				rows = rows[:0]
 				continue
 			}
 			rows = append(rows, trace.AllocationFrame{
-				Stack: s.ID, Depth: int64(len(rows)), Function: r.w.Str(function.Function), File: r.w.Str(function.File),
-				Line: cmp.Or(int64(function.Line), trace.Null), Module: f.Module.Path, Address: int64(f.Address),
+				Stack: s.ID, Depth: int64(len(rows)), Module: module, Address: int64(location.Address),
+				Function: r.w.Str(f.Function), File: r.w.Str(f.File), Line: stacks.LineOrNull(f.Line),
 			})
 		}
 	}
-	for i := range rows {
-		trace.AllocationFrames.Add(r.w, &rows[i])
-	}
-	s.ID = 0
+	return rows
 }

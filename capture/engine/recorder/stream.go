@@ -21,9 +21,9 @@ type stream struct {
 	Saved     *savedLaunch
 
 	reader *spool.Stream
-	// passed holds the record of each of LastCalls that was passed over.
-	passed [callDepths]spool.Record
-	thread *trace.Thread // stored with its first row
+	// skippedCalls holds the record of each of LastCalls that was not stored.
+	skippedCalls [callDepths]spool.Record
+	thread       *trace.Thread // stored with its first row
 }
 
 // readStream takes one turn, and reports whether there is more to read at once.
@@ -68,7 +68,8 @@ func (p *process) readRecord(s *stream, record spool.Record) bool {
 		p.endThread(s, p.r.holdNS)
 		tid, name := record.Thread()
 		tid = p.progress.OuterTID(tid)
-		s.TID, s.thread = tid, &trace.Thread{Process: p.ID, TID: tid, Name: name}
+		s.TID = tid
+		s.thread = &trace.Thread{Process: p.ID, TID: tid, Name: name}
 	default:
 		return !record.Kind().IsMemory() || p.readMemory(record)
 	}
@@ -112,12 +113,13 @@ func (p *process) readCall(s *stream, record spool.Record) bool {
 	}
 	ready, keep := p.admit(last)
 	depth := record.Depth() % callDepths
-	s.LastCalls[depth], s.passed[depth] = 0, s.passed[depth][:0]
+	s.LastCalls[depth] = 0
+	s.skippedCalls[depth] = s.skippedCalls[depth][:0]
 	if keep {
 		p.nameThread(s)
 		s.LastCalls[depth] = p.storeCall(s.TID, record)
 	} else if ready {
-		s.passed[depth] = append(s.passed[depth], record...)
+		s.skippedCalls[depth] = append(s.skippedCalls[depth], record...)
 	}
 	return ready
 }
@@ -149,43 +151,4 @@ func (p *process) storeCall(tid int64, record spool.Record) trace.ID {
 	}
 	r.Counts.Calls++
 	return r.w.AddCall(&call, r.values...)
-}
-
-func (p *process) readMarker(s *stream, record spool.Record) bool {
-	ticks, name := record.Marker()
-	ns := p.r.Clock.ns(ticks)
-	ready, keep := p.admit(ns)
-	switch last := len(s.Ranges) - 1; {
-	case !ready:
-	case record.Kind() == spool.KindMarkerBegin:
-		row := trace.Markers.Blank()
-		row.Process, row.TID, row.StartNS, row.Status = p.ID, s.TID, ns, trace.StatusUnfinished
-		if !p.r.Full {
-			row.Name = p.r.w.Str(name)
-		}
-		s.Ranges = append(s.Ranges, row)
-	case last >= 0:
-		row := s.Ranges[last]
-		s.Ranges = s.Ranges[:last]
-		if row.EndNS, row.Status = ns, trace.StatusDone; keep || p.r.Full && row.Name != 0 {
-			p.storeRange(s, &row)
-		}
-	}
-	return ready
-}
-
-func (p *process) storeRange(s *stream, row *trace.Range) {
-	p.nameThread(s)
-	trace.Markers.Add(p.r.w, row)
-	p.r.Counts.Others++
-}
-
-// endThread stores the ranges that a thread left open, unless it had ended by the cutoff.
-func (p *process) endThread(s *stream, untilNS int64) {
-	for i := range s.Ranges {
-		if s.Ranges[i].Name != 0 && untilNS > p.r.cutoffNS {
-			p.storeRange(s, &s.Ranges[i])
-		}
-	}
-	s.Ranges = nil
 }

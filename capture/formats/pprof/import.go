@@ -15,14 +15,13 @@ import (
 	"tracedeck/capture/analysis/profile"
 	"tracedeck/capture/formats/ingest"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/trace/store"
+	"tracedeck/capture/trace/stacks"
 )
 
 const (
 	// maxBytes limits an unpacked profile, which is parsed in memory.
-	maxBytes        = 256 << 20
-	maxDepth        = 1 << 16
-	samplesPerBatch = 1 << 10
+	maxBytes = 256 << 20
+	maxDepth = 1 << 16
 )
 
 // Detect recognises a profile in one of gperftools' formats, or else by the numbers and types of its first fields,
@@ -50,15 +49,15 @@ func Detect(s *ingest.Source) bool {
 
 type importer struct {
 	*ingest.Builder
-	recording *store.Recording
+	store     stacks.Store
+	saver     *stacks.Saver
 	lastStack trace.ID
 	events    map[trace.CPUEvent]trace.ID
-	modules   map[trace.CPUModule]trace.ID
 }
 
 // Import reads profiles of any sample types, each of which becomes an event.
 func Import(b *ingest.Builder, sources []*ingest.Source) error {
-	im := importer{Builder: b, recording: store.New(), events: map[trace.CPUEvent]trace.ID{}, modules: map[trace.CPUModule]trace.ID{}}
+	im := importer{Builder: b, saver: stacks.NewSaver(b.Writer), events: map[trace.CPUEvent]trace.ID{}}
 	for _, source := range sources {
 		err := b.Stream(source, func(r io.Reader) error {
 			data, err := io.ReadAll(io.LimitReader(r, maxBytes+1))
@@ -94,9 +93,7 @@ func (im *importer) add(file string, p *pprof.Profile) error {
 	}
 	columns, countColumn := im.addEvents(p)
 	locations := im.addLocations(p)
-	target := &store.Target{Writer: im.Writer}
-	var written store.Batch
-	for n, sample := range p.Sample {
+	for _, sample := range p.Sample {
 		if err := im.Err(); err != nil {
 			return err
 		}
@@ -104,31 +101,35 @@ func (im *importer) add(file string, p *pprof.Profile) error {
 			return fmt.Errorf("a stack is deeper than the limit of %d frames", maxDepth)
 		}
 		row := im.originOf(file, p, sample)
-		for _, location := range slices.Backward(sample.Location) {
-			row.Stack = im.recording.Call(row.Stack, locations[location])
-			if row.Stack > im.lastStack { // a new one, which the call tree will hold with its inlined frames
-				im.lastStack = row.Stack
-				im.Hold(stackBytes * max(len(location.Line), 1))
-			}
-		}
-		if row.Stack == 0 {
-			row.Stack = im.recording.Call(0, im.recording.Location(store.Location{Module: im.moduleOf(nil)}))
-		}
+		row.Stack = im.stackOf(sample, locations)
 		for i, column := range columns {
-			if row.Event, row.Weight, row.Samples = column.event, sample.Value[column.index], 1; i == 0 && countColumn >= 0 {
+			row.Event, row.Weight, row.Samples = column.event, sample.Value[column.index], 1
+			if i == 0 && countColumn >= 0 {
 				row.Samples = max(sample.Value[countColumn], 1)
 			}
 			if row.Weight > 0 {
-				im.recording.Samples = append(im.recording.Samples, row)
+				trace.CPUSamples.Add(im.Writer, &row)
 			}
 		}
-		if n%samplesPerBatch == 0 {
-			written = im.recording.Swap(written)
-			target.Write(&written)
+	}
+	return im.Writer.Err()
+}
+
+// stackOf saves a sample's stack, and returns its id.
+func (im *importer) stackOf(sample *pprof.Sample, locations map[*pprof.Location]trace.ID) trace.ID {
+	var stack trace.ID
+	for _, location := range slices.Backward(sample.Location) {
+		stack = im.store.Call(stack, locations[location])
+		if stack > im.lastStack { // a new one, which the call tree will hold with its inlined frames
+			im.lastStack = stack
+			im.Hold(stackBytes * max(len(location.Line), 1))
 		}
 	}
-	target.Write(new(im.recording.Swap(written)))
-	return im.Writer.Err()
+	if stack == 0 {
+		stack = im.store.Call(0, im.store.Location(stacks.Location{Module: im.moduleOf(nil)}))
+	}
+	im.saver.Save(im.store.Lists)
+	return im.saver.Stack(stack)
 }
 
 type column struct {
@@ -158,14 +159,10 @@ func (im *importer) addEvents(p *pprof.Profile) (columns []column, countColumn i
 }
 
 func (im *importer) moduleOf(mapping *pprof.Mapping) trace.ID {
-	module := store.Module(trace.ModuleUnknown, "")
-	if mapping != nil && mapping.File != "" {
-		module = store.Module(mapping.File, mapping.BuildID)
+	if mapping == nil || mapping.File == "" {
+		return im.store.Module(stacks.Module(trace.ModuleUnknown, ""))
 	}
-	if im.modules[module] == 0 {
-		im.modules[module] = im.recording.AddModule(module)
-	}
-	return im.modules[module]
+	return im.store.Module(stacks.Module(mapping.File, mapping.BuildID))
 }
 
 func (im *importer) addLocations(p *pprof.Profile) map[*pprof.Location]trace.ID {
@@ -175,10 +172,11 @@ func (im *importer) addLocations(p *pprof.Profile) map[*pprof.Location]trace.ID 
 		if l.Mapping != nil && address >= l.Mapping.Start {
 			address += l.Mapping.Offset - l.Mapping.Start
 		}
-		ids[l] = im.recording.AddLocation(store.Location{Module: im.moduleOf(l.Mapping), Address: address})
+		ids[l] = im.store.AddLocation(stacks.Location{Module: im.moduleOf(l.Mapping), Address: address})
+		im.saver.Save(im.store.Lists)
 		for i, line := range slices.Backward(l.Line) {
 			name := cmp.Or(line.Function.Name, line.Function.SystemName, trace.ModuleUnknown)
-			store.AddFrame(im.Writer, ids[l], len(l.Line)-1-i, name, line.Function.Filename, int(line.Line))
+			stacks.AddFrame(im.Writer, im.saver.Location(ids[l]), len(l.Line)-1-i, name, line.Function.Filename, int(line.Line))
 		}
 	}
 	return ids

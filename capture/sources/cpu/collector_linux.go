@@ -13,7 +13,7 @@ import (
 	"tracedeck/capture/sources/cpu/perf"
 	"tracedeck/capture/sources/source"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/trace/store"
+	"tracedeck/capture/trace/stacks"
 	"tracedeck/internal/units"
 )
 
@@ -27,8 +27,9 @@ type Collector struct {
 	mu      sync.Mutex
 	tracker *tracker
 
-	target      *store.Target
-	batch, held store.Batch
+	output      *output
+	spare       rows         // memory for the tracker to fill next
+	held        rows         // with KeepLast, those that are written at the end
 	window      trace.Window // what a recovery finds of held
 	reported    counts
 	everEnabled bool
@@ -46,7 +47,8 @@ func (c *Collector) Open(target source.Target) (err error) {
 			return slices.Contains(own, pid) && !slices.Contains(own, target.PID)
 		})
 	}
-	if c.session, err = perf.Open(config); err != nil {
+	c.session, err = perf.Open(config)
+	if err != nil {
 		return err
 	}
 	c.tracker = newTracker(target.OriginNS, config.StackBytes)
@@ -72,7 +74,8 @@ func (c *Collector) Open(target source.Target) (err error) {
 func (c *Collector) Enable(on bool) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.everEnabled = c.everEnabled || on; on == c.tracker.enabled {
+	c.everEnabled = c.everEnabled || on
+	if on == c.tracker.enabled {
 		return nil
 	}
 	c.session.Read(c.tracker)
@@ -82,31 +85,33 @@ func (c *Collector) Enable(on bool) error {
 }
 
 // Drain writes the samples so far.
-func (c *Collector) Drain(out source.Output) (err error) {
-	if c.target == nil {
-		if c.target, err = store.NewTarget(out.Writer()); err != nil {
-			return err
-		}
-		c.target.Processes = []trace.ID{0}
-		c.describe(out.Writer())
+func (c *Collector) Drain(out source.Output) error {
+	w := out.Writer()
+	if c.output == nil {
+		c.output = newOutput(w)
+		c.describe(w)
 	}
 	c.mu.Lock()
 	c.session.Read(c.tracker)
-	c.batch = c.tracker.recording.Swap(c.batch)
-	fresh, now, nowNS := c.tracker.fresh, c.tracker.counts, c.tracker.nowNS()
-	c.tracker.fresh = nil
+	gathered, lists, processes := c.tracker.rows, c.tracker.stacks.Lists, c.tracker.unannounced
+	now, nowNS := c.tracker.counts, c.tracker.nowNS()
+	c.tracker.rows, c.tracker.unannounced = c.spare, nil
 	c.mu.Unlock()
 
-	for _, p := range fresh {
-		c.target.Processes = append(c.target.Processes, out.Process(p.pid, p.name))
+	for _, p := range processes {
+		c.output.processes = append(c.output.processes, out.Process(p.pid, p.name))
 	}
+	c.output.stacks.Save(lists)
+	c.output.writeThreads(&gathered)
 	if c.options.KeepLast > 0 {
 		sinceNS := nowNS - c.options.KeepLast.Nanoseconds()
-		c.window.Add(out.Writer(), nowNS, func() { c.target.Write(c.batch.Timed()) })
-		c.window.Forget(out.Writer(), sinceNS)
-		c.held.Hold(&c.batch, sinceNS)
+		c.window.Add(w, nowNS, func() { c.output.writeEvents(&gathered) })
+		c.window.Forget(w, sinceNS)
+		c.held.keepLast(&gathered, sinceNS)
+	} else {
+		c.output.writeEvents(&gathered)
 	}
-	c.target.Write(&c.batch)
+	c.spare = gathered.emptied()
 	out.Collected(now.samples - c.reported.samples)
 	out.Dropped(now.lost - c.reported.lost)
 	c.reported = now
@@ -121,7 +126,10 @@ func (c *Collector) describe(w *trace.Writer) {
 	}
 	w.SetMeta(trace.MetaCPUEvent, string(s.Events[0]))
 	w.SetMetaInt(trace.MetaCPUFrequency, int64(s.Frequency))
-	w.SetMeta(trace.MetaCPUKernel, map[bool]string{false: "0", true: "1"}[s.Kernel])
+	w.SetMetaInt(trace.MetaCPUKernel, 0)
+	if s.Kernel {
+		w.SetMetaInt(trace.MetaCPUKernel, 1)
+	}
 	if folders := c.options.SymbolFolders; folders != nil {
 		w.SetMeta(trace.MetaCPUSymbols, strings.Join(folders, string(os.PathListSeparator)))
 	}
@@ -145,30 +153,36 @@ func (c *Collector) Close(out source.Output, progress source.Progress) error {
 	err := c.Enable(false)
 	c.reader.Wait()
 	c.session.Close()
-	if err = cmp.Or(err, c.Drain(out)); err != nil {
+	if err := cmp.Or(err, c.Drain(out)); err != nil {
 		return err
 	}
 	c.window.Forget(out.Writer(), math.MaxInt64)
-	c.target.Write(&c.held)
+	c.output.writeEvents(&c.held)
 	c.summarize(out.Writer())
-	t := translator{Target: c.target, folders: c.options.SymbolFolders, progress: progress}
-	return t.translate(c.tracker.modules.used, c.tracker.recording.Locations())
+	modules := c.tracker.modules.used
+	for _, m := range modules {
+		m.id = c.output.stacks.Module(m.number)
+	}
+	c.tracker.stacks, c.output = stacks.Store{}, nil // translating reads them back from the capture
+	t := translator{w: out.Writer(), folders: c.options.SymbolFolders, progress: progress}
+	return t.translate(modules)
 }
 
 func (c *Collector) summarize(w *trace.Writer) {
 	n := c.reported
-	if n.overflowed*100 > n.samples {
+	if n.tooDeep*100 > n.samples {
 		advice := ""
 		if c.options.StackBytes < maxStackBytes {
 			advice = fmt.Sprintf(" The option cpu.stack-kb raises that to at most %d.", maxStackBytes>>10)
 		}
 		w.Notice(fmt.Sprintf("%s of the CPU samples have a stack deeper than the %d KiB that were copied; they are shown under %s.%s",
-			units.Percent(float64(n.overflowed)/float64(n.samples)), min(c.options.StackBytes, maxStackBytes)>>10, trace.ModuleTruncated, advice))
+			units.Percent(float64(n.tooDeep)/float64(n.samples)), min(c.options.StackBytes, maxStackBytes)>>10,
+			trace.ModuleTruncated, advice))
 	}
-	if n.holed*20 > n.samples {
+	if n.cutAtPage*20 > n.samples {
 		w.Notice(fmt.Sprintf("In %s of the CPU samples the kernel's copy of the stack ended at a page that the program had not used yet. "+
 			"They are shown under %s, with the callers that frame pointers give: build with -fno-omit-frame-pointer for all.",
-			units.Percent(float64(n.holed)/float64(n.samples)), trace.ModuleTruncated))
+			units.Percent(float64(n.cutAtPage)/float64(n.samples)), trace.ModuleTruncated))
 	}
 	if n.lost > 0 {
 		w.Notice(fmt.Sprintf("%s were lost because the recorder fell behind. Lower cpu.frequency or cpu.stack-kb.",

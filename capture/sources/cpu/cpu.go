@@ -1,5 +1,5 @@
 // Package cpu records where threads spend their time. It joins four packages that know nothing of each other: perf
-// takes samples, unwind makes call stacks of them as they arrive, store writes those to the capture, and symbols
+// takes samples, unwind makes call stacks of them as they arrive, stacks keeps each of those once, and symbols
 // names their addresses when recording ends. Packages profile and listing read the result.
 package cpu
 

@@ -14,7 +14,7 @@ import (
 	"tracedeck/capture/sources/cpu/perf"
 	"tracedeck/capture/sources/cpu/unwind"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/trace/store"
+	"tracedeck/capture/trace/stacks"
 )
 
 const (
@@ -27,7 +27,8 @@ const (
 // it can still be read after it has been rebuilt or deleted.
 type module struct {
 	path string
-	id   trace.ID // zero until a sample refers to it
+	// number is the store's, and zero until a sample refers to it. The capture's id is set before it is translated.
+	number, id trace.ID
 	// perfMap is the file that describes generated code.
 	perfMap string
 
@@ -92,13 +93,13 @@ type moduleKey struct {
 // modules shares each module among the processes that map it.
 type modules struct {
 	byKey map[moduleKey]*module
-	used  []*module // in the order of their ids
+	used  []*module // in the order of their numbers
 	since time.Time
 }
 
 func (ms *modules) intern(key moduleKey) (m *module, isNew bool) {
-	if m = ms.byKey[key]; m != nil {
-		return m, false
+	if known := ms.byKey[key]; known != nil {
+		return known, false
 	}
 	m = &module{path: key.path}
 	if key.generatedBy != 0 {
@@ -114,19 +115,20 @@ func (ms *modules) mark(name string) *module {
 	return m
 }
 
-// idOf returns a module's id in the capture, adding it when it is first used.
-func (ms *modules) idOf(m *module, r *store.Recording) trace.ID {
-	if m.id == 0 {
-		var buildID string
-		if m.file != nil {
-			buildID = symbols.BuildID(m.file)
-		}
-		row := store.Module(m.path, buildID)
-		row.Path = cmp.Or(m.perfMap, row.Path)
-		m.id = r.AddModule(row)
-		ms.used = append(ms.used, m)
+// numberOf returns a module's number in the store, adding it when it is first used.
+func (ms *modules) numberOf(m *module, store *stacks.Store) trace.ID {
+	if m.number != 0 {
+		return m.number
 	}
-	return m.id
+	var buildID string
+	if m.file != nil {
+		buildID = symbols.BuildID(m.file)
+	}
+	row := stacks.Module(m.path, buildID)
+	row.Path = cmp.Or(m.perfMap, row.Path)
+	m.number = store.AddModule(row)
+	ms.used = append(ms.used, m)
+	return m.number
 }
 
 // of returns the module that a thread of a process has mapped.
@@ -152,14 +154,15 @@ func (ms *modules) of(pid, tid int, mapping perf.Mapping) *module {
 // deleted can still be read through its process.
 func (ms *modules) ofFile(tid int, mapping perf.Mapping) *module {
 	path, deleted := strings.CutSuffix(mapping.Path, deletedMark)
-	for i, candidate := range []string{fmt.Sprintf("/proc/%d/root%s", tid, path), path, fmt.Sprintf("/proc/%d/exe", tid)} {
+	program := fmt.Sprintf("/proc/%d/exe", tid)
+	for _, candidate := range []string{fmt.Sprintf("/proc/%d/root%s", tid, path), path, program} {
 		info, err := os.Stat(candidate)
 		if err != nil || !info.Mode().IsRegular() {
 			continue
 		}
 		// Stacked file systems number a mapped file differently, so another number alone proves nothing.
 		stat := info.Sys().(*syscall.Stat_t)
-		if stat.Ino != mapping.Inode && (deleted || i == 2 || changedAt(info).After(ms.since)) {
+		if stat.Ino != mapping.Inode && (deleted || candidate == program || changedAt(info).After(ms.since)) {
 			continue
 		}
 		m, isNew := ms.intern(moduleKey{path: path, inode: stat.Ino, modifiedNS: info.ModTime().UnixNano()})

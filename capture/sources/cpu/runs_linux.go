@@ -32,10 +32,11 @@ func (t *tracker) Switched(at perf.Origin, kind perf.Switch) {
 
 func (t *tracker) endRun(th *thread, endNS int64, why string) {
 	if th.cpu >= 0 {
-		t.recording.AddRun(trace.CPURun{
+		row := trace.CPURun{
 			Process: t.rowOf(th), TID: int64(th.tid), CPU: int64(th.cpu),
 			StartNS: th.sinceNS - t.originNS, EndNS: max(endNS, th.sinceNS) - t.originNS,
-		}, why)
+		}
+		t.rows.runs = append(t.rows.runs, run{row, why})
 	}
 	th.cpu, th.sinceNS = -1, endNS
 }

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"strconv"
 	"time"
 
 	"tracedeck/capture/engine/symbols"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/trace/store"
 )
 
 // Salvage names the samples of a capture whose recorder was interrupted, and returns how many there are.
@@ -18,36 +16,46 @@ func Salvage(w *trace.Writer) (int64, error) {
 	if err != nil || t.Meta(trace.MetaCPUEvent) == "" {
 		return 0, err
 	}
-	rows, err := trace.CPUModules.All(t)
-	samples, countErr := trace.CPUSamples.Count(t)
-	var locations []store.Location
-	err = cmp.Or(err, countErr, trace.CPULocations.Each(t, func(l *trace.CPULocation) {
-		locations = append(locations, store.Location{Module: l.Module, Address: uint64(l.Address)})
-	}))
-	named := map[trace.ID]bool{} // by an earlier run of a repeat
-	err = cmp.Or(err, trace.CPUFrames.Each(t, func(f *trace.CPUFrame) { named[locations[f.Location-1].Module] = true }))
-	if err != nil {
+	rows, modulesErr := trace.CPUModules.All(t)
+	samples, samplesErr := trace.CPUSamples.Count(t)
+	named, namedErr := namedModules(t)
+	if err := cmp.Or(modulesErr, samplesErr, namedErr); err != nil {
 		return 0, err
 	}
-	modules := make([]*module, len(rows))
-	for i, row := range rows {
-		modules[i] = &module{id: row.ID}
-		if !named[row.ID] && !modules[i].reopen(row, endOf(t)) {
+	var modules []*module
+	for _, row := range rows {
+		if named[row.ID] {
+			continue
+		}
+		m := &module{id: row.ID}
+		defer m.close()
+		if !m.reopen(row, endOf(t)) {
 			w.Notice(row.Path + " has changed or gone since it ran, so its functions have no names.")
 		}
-		defer modules[i].close()
+		modules = append(modules, m)
 	}
 	w.Notice("The CPU samples of the last moment before the recorder was interrupted are missing.")
-	names := translator{
-		Target: &store.Target{Writer: w}, folders: filepath.SplitList(t.Meta(trace.MetaCPUSymbols)), progress: func(string, int, int) {},
-	}
-	return samples, names.translate(modules, locations)
+	names := translator{w: w, folders: filepath.SplitList(t.Meta(trace.MetaCPUSymbols)), progress: func(string, int, int) {}}
+	return samples, names.translate(modules)
+}
+
+// namedModules returns those that an earlier run of a repeated capture has translated.
+func namedModules(t *trace.Trace) (map[trace.ID]bool, error) {
+	hasFrames := map[trace.ID]bool{}
+	framesErr := trace.CPUFrames.Each(t, func(f *trace.CPUFrame) { hasFrames[f.Location] = true })
+	named := map[trace.ID]bool{}
+	err := trace.CPULocations.Each(t, func(l *trace.CPULocation) {
+		if hasFrames[l.ID] {
+			named[l.Module] = true
+		}
+	})
+	return named, cmp.Or(framesErr, err)
 }
 
 // endOf is the time of day up to which a capture was stored.
 func endOf(t *trace.Trace) time.Time {
-	startNS, _ := strconv.ParseInt(t.Meta(trace.MetaStartUnixNS), 10, 64) // without it, no file counts as older
-	durationNS, _ := strconv.ParseInt(t.Meta(trace.MetaDurationNS), 10, 64)
+	startNS := max(0, t.MetaInt(trace.MetaStartUnixNS)) // without it, no file counts as older
+	durationNS := max(0, t.MetaInt(trace.MetaDurationNS))
 	return time.Unix(0, startNS+durationNS)
 }
 

@@ -12,18 +12,19 @@ import (
 	"tracedeck/capture/sources/cpu/perf"
 	"tracedeck/capture/sources/cpu/unwind"
 	"tracedeck/capture/trace"
-	"tracedeck/capture/trace/store"
+	"tracedeck/capture/trace/stacks"
 )
 
 // tracker follows processes, threads and their memory through the kernel's records, and turns samples and context
 // switches into rows. It implements perf.Handler.
 type tracker struct {
-	recording *store.Recording
+	rows      rows
+	stacks    stacks.Store
 	modules   modules
 	processes map[int]*process
-	// fresh lists the processes that were numbered since it was last emptied, in the order of their numbers.
-	fresh      []image
-	lastNumber trace.ID
+	// unannounced lists the processes that were numbered since it was last emptied, in the order of their numbers.
+	unannounced []image
+	lastNumber  trace.ID
 
 	originNS   int64
 	stackBytes uint64
@@ -44,13 +45,15 @@ type image struct {
 }
 
 type counts struct {
-	samples, overflowed, holed, lost int64
-	throttled                        bool
+	samples, lost int64
+	// These count the stacks that were deeper than the copy, and those whose copy ended at a page never used.
+	tooDeep, cutAtPage int64
+	throttled          bool
 }
 
 func newTracker(originNS int64, stackBytes int) *tracker {
 	return &tracker{
-		recording: store.New(), modules: modules{byKey: map[moduleKey]*module{}, since: time.Now()},
+		modules:   modules{byKey: map[moduleKey]*module{}, since: time.Now()},
 		processes: map[int]*process{}, originNS: originNS, stackBytes: uint64(stackBytes), enabled: true, gapNS: perf.Now(),
 	}
 }
@@ -128,13 +131,17 @@ func (t *tracker) rowOf(th *thread) trace.ID {
 	if p.number == 0 {
 		t.lastNumber++
 		p.number = t.lastNumber
-		t.fresh = append(t.fresh, image{p.pid, p.name})
+		t.unannounced = append(t.unannounced, image{p.pid, p.name})
 	}
 	if !th.stored {
-		th.stored = true
-		t.recording.Threads = append(t.recording.Threads, trace.Thread{Process: p.number, TID: int64(th.tid), Name: th.name})
+		t.storeThread(th)
 	}
 	return p.number
+}
+
+func (t *tracker) storeThread(th *thread) {
+	th.stored = true
+	t.rows.threads = append(t.rows.threads, trace.Thread{Process: th.process.number, TID: int64(th.tid), Name: th.name})
 }
 
 func (t *tracker) Sampled(s *perf.Sample) {
@@ -144,7 +151,7 @@ func (t *tracker) Sampled(s *perf.Sample) {
 	}
 	t.seenRunning(th, s.Origin)
 	t.samples++
-	t.recording.Samples = append(t.recording.Samples, trace.CPUSample{
+	t.rows.samples = append(t.rows.samples, trace.CPUSample{
 		Process: t.rowOf(th), TID: int64(s.TID), TimeNS: s.TimeNS - t.originNS, CPU: int64(s.CPU),
 		Event: trace.ID(s.Event + 1), Stack: t.stackOf(th.process, s), Samples: 1, Weight: s.Period,
 	})
@@ -152,8 +159,8 @@ func (t *tracker) Sampled(s *perf.Sample) {
 
 func (t *tracker) stackOf(p *process, s *perf.Sample) (stack trace.ID) {
 	call := func(m *module, address uint64) {
-		location := t.recording.Location(store.Location{Module: t.modules.idOf(m, t.recording), Address: address})
-		stack = t.recording.Call(stack, location)
+		location := t.stacks.Location(stacks.Location{Module: t.modules.numberOf(m, &t.stacks), Address: address})
+		stack = t.stacks.Call(stack, location)
 	}
 	// A thread of the kernel has no other stack, nor has one in the midst of exec or exit.
 	if !s.InKernel || len(s.Stack) > 0 {
@@ -183,9 +190,9 @@ func (t *tracker) walk(p *process, s *perf.Sample) (complete bool) {
 		return t.walk(p, s)
 	case end.Why != unwind.OutOfStack:
 	case end.Needed > top+t.stackBytes:
-		t.overflowed++
+		t.tooDeep++
 	case end.Needed > top+uint64(len(s.Stack)):
-		t.holed++
+		t.cutAtPage++
 		touch(s.TID, top+uint64(len(s.Stack)), end.Needed)
 	}
 	return end.Why == unwind.Complete
@@ -200,12 +207,8 @@ func (t *tracker) Mapped(at perf.Origin, mapping perf.Mapping) {
 func (t *tracker) Named(at perf.Origin, name string, byExec bool) {
 	p := t.processes[at.PID]
 	if !byExec {
-		if p != nil && p.threads[at.TID] != nil && p.threads[at.TID].name != name {
-			th := p.threads[at.TID]
-			stored := th.stored
-			if th.name, th.stored = name, false; stored {
-				t.rowOf(th)
-			}
+		if p != nil && p.threads[at.TID] != nil {
+			t.rename(p.threads[at.TID], name)
 		}
 		return
 	}
@@ -220,6 +223,16 @@ func (t *tracker) Named(at perf.Origin, name string, byExec bool) {
 	p = &process{pid: at.PID, name: name}
 	p.threads = map[int]*thread{at.TID: {process: p, tid: at.TID, name: name, cpu: -1, sinceNS: at.TimeNS}}
 	t.processes[at.PID] = p
+}
+
+func (t *tracker) rename(th *thread, name string) {
+	if th.name == name {
+		return
+	}
+	th.name = name
+	if th.stored {
+		t.storeThread(th)
+	}
 }
 
 func (t *tracker) Forked(parent perf.Origin, pid, tid int) {
@@ -247,18 +260,20 @@ func (t *tracker) Exited(at perf.Origin) {
 		t.seenRunning(th, at)
 		t.endRun(th, at.TimeNS, trace.RunExited)
 	}
-	if delete(p.threads, at.TID); len(p.threads) > 0 {
+	delete(p.threads, at.TID)
+	if len(p.threads) > 0 {
 		return
 	}
+	p.regions, p.stale = nil, false
 	// Sampling the whole system also sees the rest of the exit, which must not make a second row for the process.
-	if p.regions, p.stale = nil, false; p.number == 0 {
+	if p.number == 0 {
 		delete(t.processes, at.PID)
 	}
 }
 
 func (t *tracker) Lost(at perf.Origin, sinceNS, records int64) {
 	t.lost += records
-	t.recording.Losses = append(t.recording.Losses, trace.CPULoss{TimeNS: at.TimeNS - t.originNS, CPU: int64(at.CPU), Records: records})
+	t.rows.losses = append(t.rows.losses, trace.CPULoss{TimeNS: at.TimeNS - t.originNS, CPU: int64(at.CPU), Records: records})
 	t.cutOff(at.CPU, sinceNS)
 	t.gapNS = at.TimeNS
 	for _, p := range t.processes {

@@ -30,7 +30,7 @@ var Source = source.Source{
 	Obstacle:  noDriver,
 	Calls:     &Calls,
 	Agent: &source.Agent{
-		Bit: spool.CUDA, Prepare: prepare, ResultName: resultName, ConstantName: constantName, Fit: fit,
+		Bit: spool.CUDA, Prepare: prepare, ResultName: resultName, ConstantName: constantName, Fit: fit, Stacks: stackRules,
 		LostAtKill: "All its CUDA calls and launches are in the capture, but work that ended in its last 100 ms may be " +
 			"shown as unfinished, as CUDA gives out its times only later.",
 	},

@@ -15,11 +15,14 @@ var Source = source.Source{
 	Libraries: []string{"libOpenCL.so", "opencl.dll"},
 	Obstacle:  noDriver,
 	Calls:     &Calls,
-	Agent:     &source.Agent{Bit: spool.OpenCL, Prepare: prepare, ResultName: resultName, ConstantName: constantName},
-	Options:   []option.Option{SaveBuffers, SaveCap},
-	Plan:      plan,
-	Examine:   examine,
-	Probes:    []probe.Any{loaderProbe, DriverProbe, platformsProbe},
+	Agent: &source.Agent{
+		Bit: spool.OpenCL, Prepare: prepare, ResultName: resultName, ConstantName: constantName,
+		Stacks: source.StackRules{Between: []string{"libOpenCL.so"}}, IncludingLanguage: "opencl-c",
+	},
+	Options: []option.Option{SaveBuffers, SaveCap},
+	Plan:    plan,
+	Examine: examine,
+	Probes:  []probe.Any{loaderProbe, DriverProbe, platformsProbe},
 }
 
 // The options for saving the buffers of dispatches.

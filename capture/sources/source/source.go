@@ -5,12 +5,14 @@ package source
 
 import (
 	"context"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
 	"tracedeck/capture/engine/spool"
 	"tracedeck/capture/trace"
+	"tracedeck/capture/trace/accel"
 	"tracedeck/capture/trace/api"
 	"tracedeck/internal/option"
 	"tracedeck/internal/probe"
@@ -70,8 +72,30 @@ type Agent struct {
 	StageNames func(stages uint64) string
 	// Fit works out the occupancy in a row of resources.
 	Fit func(needs *spool.Resources, row *trace.Resources)
+	// Stacks tells the API's part of a call stack from the program's.
+	Stacks StackRules
+	// IncludingLanguage names the language whose programs the agent sends with their included files, not with a binary.
+	IncludingLanguage string
+	// Rays is set for the API whose acceleration structures the agent records.
+	Rays *RayNames
 	// LostAtKill says what is missing when a program ends without calling exit, if anything is.
 	LostAtKill string
+}
+
+// StackRules says which frames of a call stack are an API's. Libraries go by the names of their files.
+type StackRules struct {
+	// Between holds the starts of the libraries that lie between a program's call and the agent.
+	Between []string
+	// Entries matches the functions through which a program enters a runtime that may be linked into it.
+	Entries *regexp.Regexp
+	// Vendor matches the libraries that take memory on behalf of whoever called them.
+	Vendor *regexp.Regexp
+}
+
+// RayNames names the constants in the records of acceleration structures.
+type RayNames struct {
+	BuildFlags, GeometryFlags accel.Flags
+	VertexFormat              func(format uint32) string
 }
 
 // Counters says what a source can count on each dispatch.

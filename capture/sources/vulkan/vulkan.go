@@ -4,6 +4,7 @@ package vulkan
 import (
 	"tracedeck/capture/engine/spool"
 	"tracedeck/capture/sources/source"
+	"tracedeck/capture/trace/accel"
 	"tracedeck/internal/option"
 	"tracedeck/internal/probe"
 )
@@ -20,6 +21,12 @@ var Source = source.Source{
 	Agent: &source.Agent{
 		Bit: spool.Vulkan, Prepare: prepare, Overriding: []string{"VK_LAYER_PATH"},
 		ResultName: resultName, StageNames: stageNames,
+		Stacks: source.StackRules{Between: []string{"libvulkan.so", "libVkLayer"}},
+		Rays: &source.RayNames{
+			BuildFlags:    accel.Flags{"allow_update", accel.AllowCompaction, "fast_trace", "fast_build", "low_memory", "motion"},
+			GeometryFlags: accel.Flags{"opaque", "no_duplicate_any_hit"},
+			VertexFormat:  accel.FormatName,
+		},
 	},
 	Modules:  []option.Module{Raytracing},
 	Options:  []option.Option{statisticsOption, geometryCap},

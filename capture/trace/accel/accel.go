@@ -1,5 +1,4 @@
-// Package accel knows Vulkan's flags and vertex formats for acceleration structures. Its source names them with it,
-// and readers of a capture decode positions.
+// Package accel decodes the inputs of acceleration structures, which a capture stores in Vulkan's layouts.
 package accel
 
 import (
@@ -12,15 +11,11 @@ import (
 // Flags names the bits of a set of flags, the lowest first.
 type Flags []string
 
-// AllowCompaction is one of BuildFlags.
+// AllowCompaction is one of the flags of a build.
 const AllowCompaction = "allow_compaction"
 
-// The sets of flags.
-var (
-	BuildFlags    = Flags{"allow_update", AllowCompaction, "fast_trace", "fast_build", "low_memory", "motion"}
-	GeometryFlags = Flags{"opaque", "no_duplicate_any_hit"}
-	InstanceFlags = Flags{"no_culling", "flip_facing", "force_opaque", "force_no_opaque"}
-)
+// InstanceFlags are those in an instance, as a capture stores it.
+var InstanceFlags = Flags{"no_culling", "flip_facing", "force_opaque", "force_no_opaque"}
 
 // Spell lists the bits that are set, with spaces between them.
 func (f Flags) Spell(bits uint32) string {

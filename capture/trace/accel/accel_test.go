@@ -27,7 +27,7 @@ func TestPositions(t *testing.T) {
 }
 
 func TestFlagsThatHaveNoNameStayVisible(t *testing.T) {
-	if got := BuildFlags.Spell(0x806); got != "allow_compaction fast_trace 0x800" {
+	if got := InstanceFlags.Spell(0x806); got != "flip_facing force_opaque 0x800" {
 		t.Error(got)
 	}
 }

@@ -18,26 +18,31 @@ func (p *process) amend(c *command, o *spool.Outcome) bool {
 		return false
 	}
 	q := lookUp(p, p.Queues, o.Queue)
-	c.Queue, c.Clock, c.Name = q.ID, q.Clock, cmp.Or(lookUp(p, p.Strings, o.Name), c.Name)
+	c.Queue, c.Clock = q.ID, q.Clock
+	c.Name = cmp.Or(lookUp(p, p.Strings, o.Name), c.Name)
 	if !isDispatch(c.Kind) {
-		if c.Kind = o.Kind; o.Bytes != spool.Unlimited {
+		c.Kind = o.Kind
+		if o.Bytes != spool.Unlimited {
 			c.IndexOrBytes = int64(o.Bytes)
 		}
 		return true
 	}
 	c.Replayed = o.Replayed
 	for _, counter := range o.Counters {
-		trace.Counters.Add(p.r.w, &trace.Counter{Dispatch: c.ID, Name: lookUp(p, p.Strings, uint32(counter.Name)), Value: counter.Value})
+		name := lookUp(p, p.Strings, uint32(counter.Name))
+		trace.Counters.Add(p.r.w, &trace.Counter{Dispatch: c.ID, Name: name, Value: counter.Value})
 	}
 	var global, local [3]uint64
 	for i := range local {
-		local[i], global[i] = uint64(o.Local[i]), uint64(o.Local[i])*uint64(o.Groups[i])
+		local[i] = uint64(o.Local[i])
+		global[i] = local[i] * uint64(o.Groups[i])
 	}
-	c.Global, c.Local, c.Resources = p.r.size(global), p.r.size(local), lookUp(p, p.Resources, o.Resources)
+	c.Global, c.Local = p.r.size(global), p.r.size(local)
+	c.Resources = lookUp(p, p.Resources, o.Resources)
 	return true
 }
 
-func (p *process) defineResources(d *spool.Definition) {
+func (p *process) defineResources(d spool.Definition) {
 	needs, err := d.Resources()
 	if _, known := p.Resources[d.ID]; known || err != nil {
 		return
@@ -51,27 +56,5 @@ func (p *process) defineResources(d *spool.Definition) {
 	if fit := p.r.source(spool.API(d.Values[2])).Fit; fit != nil {
 		fit(&needs, &row)
 	}
-	ensure(&p.Resources)
 	p.Resources[d.ID] = trace.KernelResources.Put(w, row)
 }
-
-func (p *process) readSpan(record spool.Record) bool {
-	start, end, tid, name := record.Span()
-	row := trace.Markers.Blank()
-	row.Process, row.TID, row.StartNS, row.Status = p.ID, p.progress.OuterTID(tid), p.r.Clock.ns(start), trace.StatusUnfinished
-	lastNS := max(row.StartNS, min(p.r.cutoffNS, p.lastSeenNS()))
-	if end != 0 {
-		lastNS = p.r.Clock.ns(end)
-		row.EndNS, row.Status = lastNS, trace.StatusDone
-	}
-	ready, keep := p.admit(lastNS)
-	if keep {
-		row.Name = p.r.w.Str(name)
-		trace.Markers.Add(p.r.w, &row)
-		p.r.Counts.Others++
-	}
-	return ready
-}
-
-// Obstacle is what an agent gave as the reason why it could not record, or "".
-func (r *Recorder) Obstacle() string { return r.Obstructed }
