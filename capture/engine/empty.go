@@ -58,7 +58,7 @@ func (t *take) explainNoAPI() string {
 	case t.cause != programEnded:
 		return "The capture ended before the program's first GPU call."
 	case t.survey != nil:
-		return cmp.Or(strings.Join(t.missed(), " "), t.survey.explain(t.background()))
+		return cmp.Or(strings.Join(t.missed(), " "), t.survey.explain(t.background(), t.hasFailed()))
 	}
 	return noCalls
 }

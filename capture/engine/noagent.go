@@ -31,7 +31,7 @@ func (s *survey) apisAmong(libraries []string) (apis source.List) {
 }
 
 // explain says why no agent recorded a GPU call. Background says what the program left running, if anything.
-func (s *survey) explain(background string) string {
+func (s *survey) explain(background string, failed bool) string {
 	libraries, obstacle := s.allLibraries()
 	if obstacle != "" {
 		return obstacle
@@ -47,6 +47,8 @@ func (s *survey) explain(background string) string {
 	switch {
 	case background != "":
 		return background
+	case apis != nil && failed && !s.isLauncher():
+		return fmt.Sprintf("The program failed before any %s call was seen. Check its output for the cause.", apis[0].Title)
 	case apis != nil:
 		return fmt.Sprintf("The program %s %s, but the agent did not load: either the program made no %[2]s call, or it "+
 			"links a driver directly and not the loader, or it was %s.", verb, apis[0].Title, s.shutOutWays())

@@ -87,10 +87,12 @@ func TestEmptyCapturesSayWhy(t *testing.T) {
 	}
 	setuid := write(t, filepath.Join(t.TempDir(), "privileged"), read(loads), 0o755)
 	must(t, os.Chmod(setuid, 0o755|os.ModeSetuid))
+	early := testkit.Compile(t, "testdata/opencl/early.c", "-Wl,--no-as-needed", "-lOpenCL")
 	for reason, args := range map[string][]string{
 		"used no GPU API":                            {"true"},
 		"uses OpenGL, which Tracedeck does not":      {testkit.Compile(t, "testdata/opencl/loads.c", "-ldl", "-Wl,--no-as-needed", "-lGL")},
 		"No OpenCL driver is installed":              append([]string{"--env", "OCL_ICD_VENDORS=" + t.TempDir(), "--env", "OCL_ICD_FILENAMES="}, puppet(t, "")...),
+		"failed before any OpenCL call":              {early},
 		"bare is 32-bit":                             {bare("-m32")},
 		"bare is statically linked":                  {bare()},
 		"privileged is setuid":                       {setuid},

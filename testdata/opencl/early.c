@@ -1,0 +1,4 @@
+// Fails before its first GPU call.
+int main(void) {
+    return 3;
+}
