@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"tracedeck/capture/agent"
@@ -101,11 +102,12 @@ func (a *App) attach(request Request) (*Run, error) {
 	return engine.Attach(config, target)
 }
 
-func (a *App) configure(request Request, name string, command []string) (engine.Config, error) {
+func (a *App) configure(request Request, programName string, command []string) (engine.Config, error) {
 	config, err := a.engine()
 	if err != nil {
 		return config, err
 	}
+	config.Name = applicationName(programName, command)
 	t := request.Workflow.Trigger
 	config.KeepLast, config.MaxBytes = t.KeepLast, t.MaxSize
 	config.APIs, config.Repeat, config.Rank = request.Application.APIs, request.Repeat, launcherRank(os.Getenv)
@@ -116,7 +118,7 @@ func (a *App) configure(request Request, name string, command []string) (engine.
 	if t != (workflows.Trigger{}) {
 		config.Meta[trace.MetaTrigger] = t.Sentence()
 	}
-	if config.Output, err = a.outputFor(request, name, config.Rank); err != nil {
+	if config.Output, err = a.outputFor(request, config.Name, config.Rank); err != nil {
 		return config, err
 	}
 	if request.Output != "" {
@@ -131,6 +133,18 @@ func (a *App) configure(request Request, name string, command []string) (engine.
 		config.Saved = nil
 	}
 	return config, nil
+}
+
+// applicationName names a run as the list of applications would, so that a script's captures are its own.
+func applicationName(programName string, command []string) string {
+	if len(command) == 0 {
+		return programName
+	}
+	name := workflows.Application{Program: programName, Args: command[1:]}.Name()
+	if strings.HasPrefix(name, ".") { // as for "node .", whose capture would be a hidden file
+		return programName
+	}
+	return name
 }
 
 func (a *App) outputFor(request Request, name string, rank int64) (func(pid int) string, error) {

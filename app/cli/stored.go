@@ -69,7 +69,7 @@ func confirm(cmd *cobra.Command, question string) error {
 	cmd.PrintErr(question, " [y/N] ")
 	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
 	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
-		return fmt.Errorf("nothing was changed")
+		return fmt.Errorf("nothing was done")
 	}
 	return nil
 }

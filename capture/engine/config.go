@@ -26,6 +26,8 @@ type Folders struct {
 // Config says what to record and where to save it.
 type Config struct {
 	Folders
+	// Name is the application's: that of the program, or of the script that it runs.
+	Name    string
 	Sources source.List
 	// Unsupported lists other APIs, which the reason for an empty capture may name.
 	Unsupported source.List

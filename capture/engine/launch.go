@@ -27,7 +27,7 @@ func Launch(config Config, p program.Program) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := newRun(config, filepath.Base(p.Path))
+	r, err := newRun(config)
 	if err != nil {
 		return nil, err
 	}
@@ -74,10 +74,10 @@ func (c *Config) Prepare(env source.Env, path, library string) (*source.Launch, 
 }
 
 func (t *take) launch(p program.Program) (err error) {
+	name := filepath.Base(p.Path)
 	if err := t.wrap(&p); err != nil {
 		return err
 	}
-	name := t.run.folder.Name
 	var before func(pid int) error
 	if t.collectors != nil {
 		before = func(pid int) error {
@@ -139,7 +139,7 @@ func Attach(config Config, target program.Running) (*Run, error) {
 		return nil, NoAgentError{target}
 	}
 	config.Repeat = 1
-	r, err := newRun(config, target.Name)
+	r, err := newRun(config)
 	if err != nil {
 		return nil, err
 	}

@@ -60,7 +60,7 @@ type request struct {
 }
 
 // newRun refuses an output that cannot be written before anything is launched.
-func newRun(config Config, name string) (*Run, error) {
+func newRun(config Config) (*Run, error) {
 	if _, err := spool.PrepareRuntime(config.Runtime); err != nil {
 		return nil, err
 	}
@@ -73,7 +73,7 @@ func newRun(config Config, name string) (*Run, error) {
 	meta := clock.Meta(program.BootID(), originNS)
 	maps.Copy(meta, config.Meta)
 	f, err := createFolder(config.Spool, manifest{
-		Name: name, Started: started, OriginNS: originNS, BootID: program.BootID(), Host: host, Rank: config.Rank,
+		Name: config.Name, Started: started, OriginNS: originNS, BootID: program.BootID(), Host: host, Rank: config.Rank,
 		Partial: w.Path(), Output: config.Output(0), Replace: config.Replace, Meta: meta, MaxBytes: config.MaxBytes,
 	})
 	if err != nil {
@@ -82,7 +82,7 @@ func newRun(config Config, name string) (*Run, error) {
 	}
 	f.writeMeta(w)
 	return &Run{
-		config: config, folder: f, w: w, held: hold(w.Path()), status: Status{Name: name, Runs: max(1, config.Repeat)},
+		config: config, folder: f, w: w, held: hold(w.Path()), status: Status{Name: config.Name, Runs: max(1, config.Repeat)},
 		requests: make(chan request), stop: make(chan struct{}), saved: make(chan struct{}), ended: make(chan struct{}),
 	}, nil
 }
