@@ -3,8 +3,10 @@
 package capture
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -206,6 +208,9 @@ func (p *Page) showStored(s stored) {
 	for i, a := range s.applications {
 		bound, _ := boundWorkflow(a, s.workflows)
 		items[i] = widgets.Item{Icon: theme.Tinted(theme.IconTerminal, theme.Quiet), Title: a.Name(), Detail: bound.Name}
+		if place := placeAmong(s.applications, a); place != "" {
+			items[i].Detail += " · " + place
+		}
 	}
 	p.list.SetItems(items, at)
 	p.problems.Set(theme.Warning, widgets.DescribeProblems(s.problems))
@@ -270,4 +275,19 @@ func (p *Page) updateCommand() {
 		line = strings.Replace(line, " record ", " record --host "+words.Join(p.site.name)+" ", 1)
 	}
 	p.command.SetText(line)
+}
+
+// placeAmong tells an application from another of its name, by its folder or else by that of its interpreter.
+// It is "" for one whose name is enough.
+func placeAmong(all []application, a application) string {
+	at := slices.IndexFunc(all, func(other application) bool { return other.File != a.File && other.Name() == a.Name() })
+	if at < 0 {
+		return ""
+	}
+	path := cmp.Or(a.Script(), a.Program)
+	if a.Script() == all[at].Script() {
+		path = a.Program
+	}
+	folder := filepath.Dir(path)
+	return filepath.Join(filepath.Base(filepath.Dir(folder)), filepath.Base(folder))
 }

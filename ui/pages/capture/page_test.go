@@ -79,6 +79,21 @@ func TestACommandIsReadAsAShellWouldReadIt(t *testing.T) {
 	}
 }
 
+func TestApplicationsOfOneNameAreToldApart(t *testing.T) {
+	all := []application{
+		{File: "1", Program: "/usr/bin/python3", Args: []string{"/lab/week1/a.py"}},
+		{File: "2", Program: "/usr/bin/python3", Args: []string{"/lab/week2/a.py"}},
+		{File: "3", Program: "/usr/bin/python3", Args: []string{"/lab/b.py"}},
+		{File: "4", Program: "/lab/venv/bin/python3", Args: []string{"/lab/b.py"}},
+		{File: "5", Program: "/lab/saxpy"},
+	}
+	for i, want := range []string{"lab/week1", "lab/week2", "usr/bin", "venv/bin", ""} {
+		if got := placeAmong(all, all[i]); got != want {
+			t.Errorf("%+v is told by %q, want %q", all[i], got, want)
+		}
+	}
+}
+
 func TestAddingSaysWhatIsWrong(t *testing.T) {
 	f := open(t)
 	plain := filepath.Join(t.TempDir(), "plain")
