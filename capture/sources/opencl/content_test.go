@@ -51,7 +51,7 @@ func TestCodeIsKeptWithItsOptionsAndLog(t *testing.T) {
 	const codes = `SELECT dense_rank() OVER (ORDER BY c.options), c.options, c.source LIKE '%void add_one%'
 		FROM dispatches d JOIN code c ON c.hash = d.code_hash ORDER BY d.idx`
 	capture := recordAlike(t, testkit.NewUser(t), "", compile(t, "features"), "programs")
-	tracetest.Expect(t, capture, codes, "2|-DTEST=1|1\n2|-DTEST=1|1\n3|-DTEST=2|1\n1|NULL|1")
+	tracetest.Expect(t, capture, codes, "1|-DTEST=1|1\n1|-DTEST=1|1\n2|-DTEST=2|1\n3|-DTEST=3|1")
 	tracetest.Expect(t, capture, "SELECT count(DISTINCT code_hash) FROM dispatches", "3")
 	tracetest.Expect(t, capture, "SELECT build_log LIKE '%undeclared%' FROM code WHERE source LIKE '%oops%'", "1")
 

@@ -208,7 +208,7 @@ func TestProgramGetsItsSurroundingsUnchanged(t *testing.T) {
 
 	capture, outcome := u.TryRecord("--cwd", "/usr", "--env", "A=b c", "--cpus", "0", "sh", "-c", `echo "$PWD $A $(nproc)"`)
 	expectText(t, outcome.Stdout, "/usr b c 1")
-	tracetest.Expect(t, capture, "SELECT value FROM meta WHERE key IN ('environment', 'workflow') ORDER BY key", "'A=b c'\nProfiling")
+	tracetest.Expect(t, capture, "SELECT value FROM meta WHERE key IN ('environment', 'workflow') ORDER BY key", "A=REDACTED\nProfiling")
 }
 
 func TestDefaultOutputNeverReplacesAFile(t *testing.T) {
