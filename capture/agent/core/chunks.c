@@ -35,10 +35,22 @@ static void append(struct td_chunk **list, struct td_chunk *chunks) {
 }
 
 static size_t next_size(const struct td_supply *supply, size_t least) {
-    size_t size = FIRST_CHUNK << (supply->made < TD_CHUNK_DOUBLINGS ? supply->made : TD_CHUNK_DOUBLINGS);
+    size_t size = FIRST_CHUNK << td_min(supply->made, TD_CHUNK_DOUBLINGS);
     uint64_t largest = td_os_largest_file() / SMALLEST_CHUNK * SMALLEST_CHUNK;
-    size = largest && largest < size ? largest : size;
-    return size < least ? least : size;
+    if (largest)
+        size = td_min(size, largest);
+    return td_max(size, least);
+}
+
+// Returns what is lacking, or zero.
+static enum td_lack map_chunk(struct td_chunk *chunk, const char *path, struct td_plan *plan, size_t size) {
+    if (td_add(plan->spool_bytes, size) + size > plan->spool_cap)
+        return TD_LACK_CAP;
+    if (!chunk)
+        return TD_LACK_MEMORY;
+    chunk->size = size;
+    chunk->memory = td_os_map_new(path, size, plan->disk_reserve, false);
+    return chunk->memory ? 0 : td_os_lack();
 }
 
 // The caller holds supply->making, so chunks are numbered in the order they will be used.
@@ -53,13 +65,12 @@ static struct td_chunk *make(struct td_supply *supply, size_t least) {
     snprintf(path, sizeof path, "%s/%u.%u.%u", recording->path, recording->number, supply->stream,
              supply->made);
     struct td_chunk *chunk = calloc(1, sizeof *chunk);
-    bool allowed = td_add(plan->spool_bytes, size) + size <= plan->spool_cap;
-    if (allowed && chunk && (chunk->memory = td_os_map_new(path, size, plan->disk_reserve, false))) {
-        chunk->size = size;
+    enum td_lack lack = map_chunk(chunk, path, plan, size);
+    if (!lack) {
         supply->made++;
         return chunk;
     }
-    td_set_bits(plan->lacks, !allowed ? TD_LACK_CAP : !chunk ? TD_LACK_MEMORY : td_os_lack());
+    td_set_bits(plan->lacks, lack);
     td_add(plan->spool_bytes, -size);
     td_store(recording->retry_ns, now + RETRY_NS);
     free(chunk);
@@ -81,7 +92,8 @@ static struct td_chunk *take_ready(struct td_supply *supply) {
 // Does one chunk's work for a stream, and reports whether there was any.
 static bool serve(struct td_supply *supply) {
     td_lock(&supply->lists);
-    struct td_chunk *spent = supply->spent, *fresh = NULL;
+    struct td_chunk *spent = supply->spent;
+    struct td_chunk *fresh = NULL;
     bool wanted = supply->quick && supply->stocked < STOCK;
     supply->spent = NULL;
     td_unlock(&supply->lists);
@@ -130,7 +142,8 @@ struct td_chunk *td_next_chunk(struct td_supply *supply, size_t least) {
     if (!chunk) {
         td_lock(&supply->making);
         chunk = take_ready(supply);
-        chunk = chunk ? chunk : make(supply, least);
+        if (!chunk)
+            chunk = make(supply, least);
         td_unlock(&supply->making);
     }
     return chunk;

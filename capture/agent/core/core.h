@@ -27,6 +27,10 @@ static inline uint64_t td_min(uint64_t a, uint64_t b) {
     return a < b ? a : b;
 }
 
+static inline uint64_t td_max(uint64_t a, uint64_t b) {
+    return a > b ? a : b;
+}
+
 // Life cycle
 
 struct td_module {
@@ -162,7 +166,7 @@ struct td_stream {
 
 // The calling thread's stream is td_thread_stream, which os.h provides.
 
-// The slow half of td_reserve, which also defines `function`. Null when the record must be dropped.
+// The slow half of td_room, which also defines `function`. Null when the record must be dropped.
 struct td_stream *td_make_room(size_t size, struct td_function *function);
 
 static inline struct td_stream *td_room(size_t size, struct td_function *function) {
@@ -237,8 +241,10 @@ static inline bool td_call_returned(struct td_call *call) {
 // pointed to may be gone. Inlined, the loops have a constant length and unroll.
 __attribute__((always_inline)) static inline void td_call_end(struct td_call *call, int64_t result) {
     struct td_stream *stream = call->stream;
-    uint64_t *args = td_call_args(call), *last = stream->packed;
-    unsigned count = call->count, fields = count + 3;
+    uint64_t *args = td_call_args(call);
+    uint64_t *last = stream->packed;
+    unsigned count = call->count;
+    unsigned fields = count + 3;
     stream->depth = call->depth;
     if (td_unlikely(stream->at != (char *)(args + count) || fields >= TD_PACKED_FIELDS)) {
         call->record->result = result;
@@ -251,8 +257,17 @@ __attribute__((always_inline)) static inline void td_call_end(struct td_call *ca
     char *at = (char *)(head + 1) + fields / 2 + 1;
 #pragma GCC unroll 16
     for (unsigned i = 0; i < fields; i++) {
-        uint64_t now = i == 0 ? call->start : i == 1 ? call->end : i == 2 ? (uint64_t)result : args[i - 3];
-        uint64_t change = i == 0 ? now - last[0] : i == 1 ? now - call->start : now ^ last[i];
+        uint64_t now, change;
+        if (i == 0) {
+            now = call->start;
+            change = now - last[0];
+        } else if (i == 1) {
+            now = call->end;
+            change = now - call->start;
+        } else {
+            now = i == 2 ? (uint64_t)result : args[i - 3];
+            change = now ^ last[i];
+        }
         if (change) {
             uint64_t length = (63 ^ __builtin_clzll(change)) / 8 + 1;
             memcpy(at, &change, sizeof change); // the bytes past its length are zero
@@ -334,7 +349,7 @@ struct td_map {
 };
 
 void *td_map_find(struct td_map *map, uintptr_t key);
-// Null when out of memory.
+// Adds the entry unless it is there. Null when out of memory.
 void *td_map_add(struct td_map *map, uintptr_t key, size_t size);
 
 #pragma GCC visibility pop

@@ -50,7 +50,8 @@ static const char *leave_to_service(void) {
 // Returns the explanation for whatever is in flight afterwards. The wait ends if the count grows: other
 // threads would never let it reach zero.
 static const char *wait_while_safe(void) {
-    uint64_t start = td_os_now(), nap = TD_MS / 20;
+    uint64_t start = td_os_now();
+    uint64_t nap = TD_MS / 20;
     if (in_flight())
         td_poll_modules(false);
     for (uint64_t left = in_flight(); left;) {
@@ -59,7 +60,8 @@ static const char *wait_while_safe(void) {
                 "waiting could have run work on memory that the program had freed: a transfer, a buffer "
                 "or a callback still used its memory, or it had begun to free what the work may use." REMEDY;
         td_poll_modules(true);
-        uint64_t waited = td_os_now() - start, now_left = in_flight();
+        uint64_t waited = td_os_now() - start;
+        uint64_t now_left = in_flight();
         if (!now_left || now_left > left)
             break;
         if (waited >= LONGEST_WAIT_NS)
@@ -70,7 +72,7 @@ static const char *wait_while_safe(void) {
                 "that nobody was left to signal." REMEDY;
         left = now_left;
         td_os_sleep(nap);
-        nap = nap < 2 * TD_MS ? nap * 2 : nap;
+        nap = td_min(2 * nap, 3 * TD_MS);
     }
     return UNTIMED "another thread or an exit handler launched it after exit had begun." REMEDY;
 }

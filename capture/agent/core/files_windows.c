@@ -19,8 +19,11 @@ struct path {
 
 // The extended form of a full path has no limit of 260 characters, and takes no forward slash.
 static wchar_t *extend(struct path *wide, const char *path) {
-    bool shared = strncmp(path, "\\\\", 2) == 0, extended = strncmp(path, "\\\\?\\", 4) == 0;
-    wcscpy(wide->text, extended ? L"" : shared ? L"\\\\?\\UNC" : L"\\\\?\\");
+    bool shared = strncmp(path, "\\\\", 2) == 0;
+    bool extended = strncmp(path, "\\\\?\\", 4) == 0;
+    wide->text[0] = 0;
+    if (!extended)
+        wcscpy(wide->text, shared ? L"\\\\?\\UNC" : L"\\\\?\\");
     size_t at = wcslen(wide->text);
     if (!MultiByteToWideChar(CP_UTF8, 0, path + (shared && !extended), -1, wide->text + at,
                              TD_LENGTH(wide->text) - at))
@@ -119,7 +122,7 @@ void *td_os_map_existing(const char *path, size_t least, size_t size) {
     LARGE_INTEGER has;
     if (file != INVALID_HANDLE_VALUE) {
         if (GetFileSizeEx(file, &has) && (size_t)has.QuadPart >= least)
-            memory = map(file, (size_t)has.QuadPart < size ? (size_t)has.QuadPart : size);
+            memory = map(file, td_min(has.QuadPart, size));
         CloseHandle(file);
     }
     if (!memory)
@@ -155,7 +158,8 @@ static void *read_file(const char *path, DWORD *size) {
 
 // The file holds the name of the watcher's pipe. Nothing is sent, and the other end cannot act as this user.
 uint32_t td_os_knock(const char *path, uint64_t ns) {
-    DWORD error = GetLastError(), size;
+    DWORD error = GetLastError();
+    DWORD size;
     uint64_t deadline = td_os_now() + ns;
     char *name = read_file(path, &size);
     HANDLE pipe = INVALID_HANDLE_VALUE;
@@ -183,7 +187,8 @@ struct td_pattern {
 
 struct td_pattern *td_os_pattern(const char *expression, const char *folder) {
     (void)expression;
-    DWORD error = GetLastError(), size = 0;
+    DWORD error = GetLastError();
+    DWORD size = 0;
     char path[TD_PATH_MAX + 16];
     snprintf(path, sizeof path, "%s/" TD_PATTERN_FILE, folder);
     struct td_step *steps = read_file(path, &size);
@@ -215,8 +220,10 @@ bool td_os_matches(const struct td_pattern *pattern, const char *text) {
     uint32_t *lists = calloc(2 * count, sizeof *lists + sizeof(bool));
     if (!lists)
         return false;
-    bool *marks = (bool *)(lists + 2 * count), found = false;
-    struct states now = {lists, marks, 0}, next = {lists + count, marks + count, 0};
+    bool *marks = (bool *)(lists + 2 * count);
+    bool found = false;
+    struct states now = {lists, marks, 0};
+    struct states next = {lists + count, marks + count, 0};
     for (const unsigned char *at = (const unsigned char *)text; !found; at++) {
         add(&now, 0);
         for (size_t i = 0; i < now.count; i++) {

@@ -21,7 +21,8 @@ void td_set_uuid(struct td_identity *identity, const uint8_t bytes[16]) {
 // Some drivers make a UUID of the model's name, and some list each tile of a card at the card's address.
 struct td_string *td_device_id(const struct td_identity *list, size_t count, size_t place) {
     const struct td_identity *own = &list[place];
-    bool shares_address = own->is_part, has_own_uuid = own->uuid[0];
+    bool shares_address = own->is_part;
+    bool has_own_uuid = own->uuid[0];
     for (size_t i = 0; i < count; i++) {
         shares_address |= i != place && strcmp(list[i].address, own->address) == 0;
         has_own_uuid &= i == place || strcmp(list[i].uuid, own->uuid) != 0;

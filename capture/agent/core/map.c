@@ -20,16 +20,26 @@ void *td_map_find(struct td_map *map, uintptr_t key) {
     return NULL;
 }
 
+// The caller holds the core's lock.
+static void *insert(struct td_map *map, uintptr_t key, size_t size) {
+    struct td_map_node **bucket = bucket_of(map, key);
+    struct td_map_node *node = calloc(1, sizeof *node + size);
+    if (!node)
+        return NULL;
+    node->key = key;
+    node->next = *bucket;
+    td_store(*bucket, node);
+    return node->value;
+}
+
 void *td_map_add(struct td_map *map, uintptr_t key, size_t size) {
-    td_lock(&td_core_lock);
     void *value = td_map_find(map, key);
-    struct td_map_node *node = value ? NULL : calloc(1, sizeof *node + size), **bucket = bucket_of(map, key);
-    if (node) {
-        node->key = key;
-        node->next = *bucket;
-        td_store(*bucket, node);
-        value = node->value;
-    }
+    if (value)
+        return value;
+    td_lock(&td_core_lock);
+    value = td_map_find(map, key);
+    if (!value)
+        value = insert(map, key, size);
     td_unlock(&td_core_lock);
     if (!value)
         td_drop(TD_LACK_MEMORY);

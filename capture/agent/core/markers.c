@@ -123,7 +123,8 @@ uintptr_t td_span_begin(const char *name) {
     span->recorded = td_armed(TD_API_MARKERS) ? recording : NULL;
     span->record = (struct td_span){.start = td_ticks(), .tid = td_os_tid()};
     td_lock(&td_core_lock);
-    uintptr_t number = span->number = ++last;
+    uintptr_t number = ++last;
+    span->number = number;
     span->next = spans[number % TD_LENGTH(spans)];
     spans[number % TD_LENGTH(spans)] = span;
     td_unlock(&td_core_lock);

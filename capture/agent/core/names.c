@@ -24,6 +24,18 @@ static struct td_string *search(struct td_string *string, const char *text) {
     return string;
 }
 
+// The caller holds the core's lock.
+static struct td_string *insert(struct td_string **bucket, const char *text) {
+    struct td_string *string = calloc(1, sizeof *string + strlen(text) + 1);
+    if (!string)
+        return NULL;
+    strcpy(string->text, text);
+    string->id = td_new_id();
+    string->next = *bucket;
+    td_store(*bucket, string);
+    return string;
+}
+
 struct td_string *td_intern(const char *text) {
     if (!text)
         return NULL;
@@ -33,12 +45,8 @@ struct td_string *td_intern(const char *text) {
         return string;
     td_lock(&td_core_lock);
     string = search(*bucket, text);
-    if (!string && (string = calloc(1, sizeof *string + strlen(text) + 1))) {
-        strcpy(string->text, text);
-        string->id = td_new_id();
-        string->next = *bucket;
-        td_store(*bucket, string);
-    }
+    if (!string)
+        string = insert(bucket, text);
     td_unlock(&td_core_lock);
     if (!string)
         td_drop(TD_LACK_MEMORY);

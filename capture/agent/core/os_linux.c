@@ -269,10 +269,12 @@ uint32_t td_os_knock(const char *path, uint64_t ns) {
     struct quiet saved = begin_quiet();
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     int place = -1;
-    if (strlen(path) < sizeof address.sun_path)
+    if (strlen(path) < sizeof address.sun_path) {
         strcpy(address.sun_path, path);
-    else
-        sprintf(address.sun_path, TD_OWN_TASK "/fd/%d", place = open(path, O_PATH | O_CLOEXEC));
+    } else {
+        place = open(path, O_PATH | O_CLOEXEC);
+        sprintf(address.sun_path, TD_OWN_TASK "/fd/%d", place);
+    }
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     bool heard = fd >= 0 && connect(fd, (struct sockaddr *)&address, sizeof address) == 0 && peer_is_us(fd);
     if (place >= 0)

@@ -31,7 +31,8 @@ void td_lock(td_mutex *mutex) {
 bool td_lock_within(td_mutex *mutex, uint64_t ns) {
     for (uint64_t start = 0; !TryAcquireSRWLockExclusive(mutex);) {
         uint64_t now = td_os_now();
-        start = start ? start : now;
+        if (!start)
+            start = now;
         if (now - start >= ns || td_load(last_thread) == td_os_tid())
             return false;
         if (now - start < TD_MS) // the shortest sleep may last 16 ms
@@ -84,8 +85,9 @@ const char *td_os_variable(const char *name) {
 // These calls may take the dynamic loader's lock, which must never come after one of ours: a library's entry
 // point holds it, and may call an API.
 void td_os_loaded(void) {
-    wchar_t *path = calloc(LONGEST_TEXT, sizeof *path), *slash = NULL;
-    if (path && GetModuleFileNameW(NULL, path, LONGEST_TEXT) && (slash = wcsrchr(path, '\\')))
+    wchar_t *path = calloc(LONGEST_TEXT, sizeof *path);
+    wchar_t *slash = path && GetModuleFileNameW(NULL, path, LONGEST_TEXT) ? wcsrchr(path, '\\') : NULL;
+    if (slash)
         program_name = td_os_utf8(slash + 1);
     free(path);
     describe = (void *)GetProcAddress(GetModuleHandleW(L"kernelbase.dll"), "GetThreadDescription");

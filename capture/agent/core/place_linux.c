@@ -9,7 +9,8 @@
 static void read_build_id(const char *notes, size_t size, struct td_place *place) {
     for (const char *at = notes; at + sizeof(ElfW(Nhdr)) <= notes + size;) {
         const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)at;
-        const char *name = (const char *)(note + 1), *value = name + ((note->n_namesz + 3) & ~3u);
+        const char *name = (const char *)(note + 1);
+        const char *value = name + ((note->n_namesz + 3) & ~3u);
         at = value + ((note->n_descsz + 3) & ~3u);
         if (at <= notes + size && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" &&
             note->n_descsz <= TD_BUILD_ID_MAX)

@@ -11,7 +11,8 @@ static HMODULE module_at(const void *address) {
 
 // The agent's own frames are left out.
 int td_os_backtrace(void **returns, int most) {
-    int count = RtlCaptureStackBackTrace(0, most, returns, NULL), own = 0;
+    int count = RtlCaptureStackBackTrace(0, most, returns, NULL);
+    int own = 0;
     for (HMODULE agent = module_at(module_at); own < count && module_at(returns[own]) == agent;)
         own++;
     for (int i = own; i < count; i++)

@@ -45,13 +45,15 @@ static struct td_plan *open_plan(const char *folder) {
 
 // In another PID namespace only the recorder can tell under which pid it sees this process.
 static void identify(struct td_process *process, const struct td_recording *recording) {
-    uint32_t pid = td_os_pid(), space = td_os_pid_space();
+    uint32_t pid = td_os_pid();
+    uint32_t space = td_os_pid_space();
     if (space && recording->plan->pid_space && space != recording->plan->pid_space) {
         char door[TD_PATH_MAX + 16];
         snprintf(door, sizeof door, "%s/" TD_DOOR_SOCKET, recording->path);
         uint32_t told = td_os_knock(door, DOOR_PATIENCE_NS);
         process->inner_pid = pid;
-        pid = told && told != TD_TOO_LATE ? told : pid;
+        if (told && told != TD_TOO_LATE)
+            pid = told;
     }
     td_store(process->pid, pid);
 }

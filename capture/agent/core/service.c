@@ -40,10 +40,9 @@ void td_poll_modules(bool flush) {
 
 uint64_t td_exit_patience_ns(void) {
     uint64_t patience = TD_UNLIMITED;
-    for (struct td_module *module = td_load(modules); module; module = module->next) {
-        uint64_t own = module->exit_patience_ns ? module->exit_patience_ns() : TD_UNLIMITED;
-        patience = own < patience ? own : patience;
-    }
+    for (struct td_module *module = td_load(modules); module; module = module->next)
+        if (module->exit_patience_ns)
+            patience = td_min(patience, module->exit_patience_ns());
     return patience;
 }
 
@@ -87,7 +86,8 @@ static void take_invitation(void) {
 
 // Does one round of work in a recording, and sleeps until the next is due.
 static void follow(struct td_recording *recording) {
-    uint32_t sequence = td_load(recording->plan->sequence), state = td_load(recording->plan->state);
+    uint32_t sequence = td_load(recording->plan->sequence);
+    uint32_t state = td_load(recording->plan->state);
     if (state == TD_CLOSED) {
         td_leave();
         show_recording("");
@@ -104,7 +104,7 @@ static void follow(struct td_recording *recording) {
         td_poll_modules(awaited);
     td_unlock(&poll_lock);
     uint64_t tick = awaited && td_load(recording->process->in_flight) ? HURRIED_TICK_NS : TICK_NS;
-    td_os_wait_for_recorder(&recording->plan->sequence, sequence, sleep < tick ? sleep : tick);
+    td_os_wait_for_recorder(&recording->plan->sequence, sequence, td_min(sleep, tick));
 }
 
 static void *serve(void *unused) {
@@ -130,11 +130,12 @@ void td_stop_service(void) {
         td_os_remove(beacon_path);
 }
 
-static void light_beacon(const char *runtime) {
+static void make_beacon(const char *runtime) {
     uint32_t space = td_os_pid_space();
-    snprintf(beacon_path, sizeof beacon_path,
-             space ? "%s/" TD_BEACON_FOLDER "/%u.%u" : "%s/" TD_BEACON_FOLDER "/%u", runtime, td_os_pid(),
-             space);
+    char suffix[16] = "";
+    if (space)
+        snprintf(suffix, sizeof suffix, ".%u", space);
+    snprintf(beacon_path, sizeof beacon_path, "%s/" TD_BEACON_FOLDER "/%u%s", runtime, td_os_pid(), suffix);
     td_os_remove(beacon_path); // left by an earlier image with this pid
     beacon = td_os_map_new(beacon_path, sizeof *beacon, 0, true);
     if (beacon)
@@ -153,10 +154,11 @@ static void ask_watcher(const char *runtime) {
 
 // The thread starts before the knock, so that it can answer the watcher's invitation while this one waits.
 static void begin(void) {
-    const char *runtime = td_os_variable(TD_ENV_RUNTIME), *launched = td_os_variable(TD_ENV_RECORDING);
+    const char *runtime = td_os_variable(TD_ENV_RUNTIME);
+    const char *launched = td_os_variable(TD_ENV_RECORDING);
     td_store(started_pid, td_os_pid());
     if (runtime)
-        light_beacon(runtime);
+        make_beacon(runtime);
     if (launched && td_join(launched))
         show_recording(launched);
     bool serving = (beacon || td_recording()) && td_os_start_thread(serve);

@@ -38,11 +38,12 @@ struct td_stack *td_current_stack(void) {
     int count = td_os_backtrace(returns, DEEPEST);
     struct td_text addresses = {returns, count * sizeof *returns};
     uint64_t hash = td_hash(0, addresses);
-    struct td_stack **known = td_map_find(&stacks, hash), *none = NULL;
-    if (!known && !(known = td_map_add(&stacks, hash, sizeof *known)))
+    struct td_stack **known = td_map_add(&stacks, hash, sizeof *known);
+    if (!known)
         return NULL;
     if (!td_load(*known)) {
         struct td_stack *stack = describe(returns, count);
+        struct td_stack *none = NULL;
         if (!td_swap_if(*known, none, stack))
             free(stack);
     }

@@ -40,8 +40,8 @@ static bool ensure(struct td_stream *stream, struct td_recording *recording, siz
         stream->at = stream->limit = NULL;
         stream->introduced = false;
     }
-    while ((size_t)(stream->limit - stream->at) <
-           size) // one made in advance may be too small for a large record
+    // A chunk that was made in advance may be too small for a large record.
+    while ((size_t)(stream->limit - stream->at) < size)
         if (!advance(stream, size))
             return false;
     return true;
@@ -86,7 +86,9 @@ struct td_stream *td_make_room(size_t size, struct td_function *function) {
     struct td_recording *recording = td_recording();
     if (!recording)
         return NULL;
-    struct td_stream *stream = td_thread_stream ? td_thread_stream : (td_thread_stream = adopt_stream());
+    if (!td_thread_stream)
+        td_thread_stream = adopt_stream();
+    struct td_stream *stream = td_thread_stream;
     if (stream && ensure(stream, recording, size + sizeof(struct td_thread))) {
         if (!stream->introduced)
             introduce(stream);
@@ -134,12 +136,13 @@ bool td_define(enum td_kind kind, uint64_t id, const uint64_t values[4],
     if (values)
         memcpy(definition.values, values, sizeof definition.values);
     size_t size = sizeof definition;
-    for (int i = 0; i < TD_DEFINITION_TEXTS; i++)
-        size += definition.lengths[i] = texts[i].length < LARGEST_TEXT ? texts[i].length : LARGEST_TEXT;
-    size = padded(size);
-    for (int i = 0; i < TD_DEFINITION_TEXTS; i++)
+    for (int i = 0; i < TD_DEFINITION_TEXTS; i++) {
+        definition.lengths[i] = td_min(texts[i].length, LARGEST_TEXT);
+        size += definition.lengths[i];
         if (texts[i].length > LARGEST_TEXT)
             td_notice("A program's source, binary or build log is larger than 64 MiB, and is cut there.");
+    }
+    size = padded(size);
 
     td_lock(&td_core_lock);
     bool room = recording == td_recording() && ensure(&definitions, recording, size);
@@ -147,9 +150,11 @@ bool td_define(enum td_kind kind, uint64_t id, const uint64_t values[4],
         uint64_t *head = td_take(&definitions, size);
         memcpy(head + 1, &definition.id, sizeof definition - sizeof *head);
         char *at = (char *)head + sizeof definition;
-        for (int i = 0; i < TD_DEFINITION_TEXTS; at += definition.lengths[i++])
+        for (int i = 0; i < TD_DEFINITION_TEXTS; i++) {
             if (definition.lengths[i])
                 memcpy(at, texts[i].bytes, definition.lengths[i]);
+            at += definition.lengths[i];
+        }
         td_store(*head, td_head(kind, size, 0, 0));
     }
     td_unlock(&td_core_lock);

@@ -11,7 +11,7 @@ struct object {
     struct td_key key;
     uint64_t extent; // how many handles from the key's on find it
     uint64_t number, bytes, parent, offset, owner;
-    struct object *next_doomed;
+    struct object *next_listed;
     struct td_string *kind, *heap, *usage, *name;
     struct td_stack *stack;
     uint32_t flags;
@@ -29,7 +29,8 @@ static struct td_stream stream;
 static bool started;
 
 static int compare(const void *left, const void *right) {
-    const struct object *a = left, *b = right;
+    const struct object *a = left;
+    const struct object *b = right;
     if (a->key.space != b->key.space)
         return a->key.space < b->key.space ? -1 : 1;
     if (a->key.handle < b->key.handle)
@@ -119,7 +120,8 @@ void td_memory_create(const struct td_allocation *allocation) {
 
 bool td_memory_bind(struct td_key resource, struct td_key parent, uint64_t offset, uint64_t bytes) {
     td_lock(&td_memory_lock);
-    struct object *object = find(resource), *block = find(parent);
+    struct object *object = find(resource);
+    struct object *block = find(parent);
     bool known = object && block;
     if (known) {
         object->parent = block->number;
@@ -180,7 +182,9 @@ void td_memory_unmap(struct td_key key, uint64_t token) {
 bool td_memory_reference(struct td_key key, int change) {
     td_lock(&td_memory_lock);
     struct object *object = find(key);
-    bool last = object && (object->references += change) == 0;
+    if (object)
+        object->references += change;
+    bool last = object && object->references == 0;
     if (last)
         write_change(object, TD_MEMORY_RELEASED, td_ticks(), 0, 0, 0);
     if (last && object->ends_at_release)
@@ -206,22 +210,22 @@ void td_memory_free(struct td_key key) {
 }
 
 // The tree cannot change while it is walked.
-static struct object *doomed;
+static struct object *listed;
 
 static void list_object(const void *node, VISIT visit, int depth) {
     (void)depth;
     struct object *object = *(struct object *const *)node;
     if (visit == postorder || visit == leaf) {
-        object->next_doomed = doomed;
-        doomed = object;
+        object->next_listed = listed;
+        listed = object;
     }
 }
 
 void td_memory_free_all(enum td_api api, uint64_t owner) {
     td_lock(&td_memory_lock);
     twalk(objects, list_object);
-    for (struct object *object; (object = doomed);) {
-        doomed = object->next_doomed;
+    for (struct object *object; (object = listed);) {
+        listed = object->next_listed;
         if (api_of(object) == api && (!owner || object->owner == owner))
             destroy(object);
     }
@@ -229,20 +233,21 @@ void td_memory_free_all(enum td_api api, uint64_t owner) {
 }
 
 const char *td_memory_usage(char text[TD_USAGE_MAX], uint64_t bits, const char *const *names, size_t count) {
-    size_t length = text[0] = 0;
+    size_t length = 0;
+    text[0] = 0;
     for (size_t i = 0; i < count && length < TD_USAGE_MAX; i++)
         if (bits >> i & 1 && names[i])
             length += snprintf(text + length, TD_USAGE_MAX - length, "%s%s", length ? " " : "", names[i]);
     return text;
 }
 
-static void retell_creation(const void *node, VISIT visit, int depth) {
+static void repeat_creation(const void *node, VISIT visit, int depth) {
     (void)depth;
     if (visit == postorder || visit == leaf)
         write_creation(*(struct object *const *)node, 0);
 }
 
-static void retell_changes(const void *node, VISIT visit, int depth) {
+static void repeat_changes(const void *node, VISIT visit, int depth) {
     (void)depth;
     struct object *object = *(struct object *const *)node;
     if (visit != postorder && visit != leaf)
@@ -269,8 +274,8 @@ void td_memory_follow(struct td_recording *recording) {
                 "Memory that was allocated before this capture is missing: the program was started by a "
                 "workflow without the Memory module.");
         td_store(td_tracks_memory, true);
-        twalk(objects, retell_creation);
-        twalk(objects, retell_changes);
+        twalk(objects, repeat_creation);
+        twalk(objects, repeat_changes);
     }
     td_unlock(&td_memory_lock);
 }

@@ -18,7 +18,8 @@ static uint64_t priority(const struct node *node) {
 
 // Puts a node's child in its place, and returns the place that the node has then.
 static struct node **rotate(struct node **place, int side) {
-    struct node *node = *place, *child = node->below[side];
+    struct node *node = *place;
+    struct node *child = node->below[side];
     node->below[side] = child->below[!side];
     child->below[!side] = node;
     *place = child;
@@ -36,13 +37,16 @@ void *tfind(const void *item, void *const *root, order compare) {
 }
 
 void *tsearch(const void *item, void **root, order compare) {
-    struct node **place = (struct node **)root, *node = *place;
+    struct node **place = (struct node **)root;
+    struct node *node = *place;
     if (!node) {
-        if ((*place = calloc(1, sizeof *node)))
+        *place = calloc(1, sizeof *node);
+        if (*place)
             (*place)->item = item;
         return *place;
     }
-    int sign = compare(item, node->item), side = sign > 0;
+    int sign = compare(item, node->item);
+    int side = sign > 0;
     struct node *found = sign ? tsearch(item, (void **)&node->below[side], compare) : node;
     if (sign && found && priority(node->below[side]) > priority(node))
         rotate(place, side);
@@ -50,7 +54,8 @@ void *tsearch(const void *item, void **root, order compare) {
 }
 
 void *tdelete(const void *item, void **root, order compare) {
-    struct node **place = place_of(item, (struct node **)root, compare), *node = *place;
+    struct node **place = place_of(item, (struct node **)root, compare);
+    struct node *node = *place;
     if (!node)
         return NULL;
     while (node->below[0] && node->below[1])

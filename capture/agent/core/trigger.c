@@ -43,7 +43,8 @@ static bool is_time(struct td_plan *plan, uint64_t *change_ns) {
     *change_ns = TD_UNLIMITED;
     if (!plan->delay_ns && plan->duration_ns == TD_UNLIMITED)
         return true;
-    uint64_t now = td_os_now(), opens = saturating_sum(td_load(plan->started_ns), plan->delay_ns);
+    uint64_t now = td_os_now();
+    uint64_t opens = saturating_sum(td_load(plan->started_ns), plan->delay_ns);
     uint64_t closes = saturating_sum(opens, plan->duration_ns);
     if (now < closes)
         *change_ns = (now < opens ? opens : closes) - now;
@@ -108,7 +109,10 @@ static bool matches(struct td_recording *recording, struct td_string *name) {
     if (!name || td_load(name->unmatched) == recording)
         return false;
     bool found = recording->kernel && td_os_matches(recording->kernel, name->text);
-    td_store(*(found ? &name->matched : &name->unmatched), recording);
+    if (found)
+        td_store(name->matched, recording);
+    else
+        td_store(name->unmatched, recording);
     return found;
 }
 
@@ -145,9 +149,11 @@ struct td_ticket td_dispatch_begin(enum td_api api, struct td_string *name) {
     if (recording && recording->whole && td_armed(api) && is_running(recording))
         return admit(recording);
     if (!recording || !(recording->plan->apis & api) || !is_open(recording, &change_ns) ||
-        is_passed(recording) || !matches(recording, name) ||
-        count_early(&ticket, &dispatches, recording->plan->first_dispatch) ||
-        count_early(&ticket, &recording->passed, recording->plan->skip))
+        is_passed(recording) || !matches(recording, name))
+        return ticket;
+    bool is_before_range = count_early(&ticket, &dispatches, recording->plan->first_dispatch) ||
+                           count_early(&ticket, &recording->passed, recording->plan->skip);
+    if (is_before_range)
         return ticket;
     if (!td_armed(api))
         td_refresh();
@@ -193,14 +199,19 @@ static void follow_count(void) {
         td_refresh();
 }
 
+// Takes back an early count, unless other threads have meanwhile taken numbers that rely on it.
+static void uncount(const struct td_ticket *ticket) {
+    for (uint64_t n = td_load(*ticket->counted); n && n <= ticket->counted_limit;)
+        if (td_swap_if(*ticket->counted, n, n - 1))
+            return;
+}
+
 uint64_t td_dispatch_end(struct td_ticket *ticket, bool accepted) {
     uint64_t index = 0;
     if (accepted && ticket->counted != &dispatches)
         index = td_add(dispatches, 1);
-    if (!accepted && ticket->counted) // unless other threads have meanwhile taken numbers that count on it
-        for (uint64_t n = td_load(*ticket->counted); n && n <= ticket->counted_limit;)
-            if (td_swap_if(*ticket->counted, n, n - 1))
-                break;
+    if (!accepted && ticket->counted)
+        uncount(ticket);
     if (ticket->recording && accepted && is_selected(ticket->recording, index)) {
         if (td_add(ticket->recording->process->recorded, 1) == 0)
             td_set_bits(ticket->recording->process->phase, TD_ENTERED);
@@ -244,11 +255,13 @@ enum td_verdict td_dispatches_begin(enum td_api api, uint64_t count, struct td_t
                                     uint64_t *first) {
     struct td_recording *recording = current_recording();
     enum td_verdict verdict;
-    for (*first = td_load(dispatches);; td_abandon(ticket)) {
+    *first = td_load(dispatches);
+    for (;;) {
         verdict = judge(recording, api, *first, count);
         *ticket = verdict == TD_RECORD_NONE ? (struct td_ticket){0} : admit(recording);
         if (verdict == TD_RECORD_SOME || td_swap_if(dispatches, *first, *first + count))
             break;
+        td_abandon(ticket); // another thread has taken those numbers
     }
     if (verdict == TD_RECORD_ALL && count) {
         td_add(recording->passed, count);
@@ -269,14 +282,16 @@ uint64_t td_current_frame(void) {
 }
 
 uint64_t td_frame_end(void) {
-    uint64_t frame = td_add(frames, 1), change_ns, unknown = 0;
+    uint64_t frame = td_add(frames, 1);
+    uint64_t change_ns;
+    uint64_t unknown = 0;
     struct td_recording *recording = current_recording();
     if (!recording)
         return frame;
     struct td_plan *plan = recording->plan;
-    if (td_armed(UINT32_MAX)) // frames that draw nothing also end a range
-        td_set_bits(recording->process->phase,
-                    plan->next_frames || plan->end_frame != TD_UNLIMITED ? TD_ENTERED : 0);
+    bool counts_frames = plan->next_frames || plan->end_frame != TD_UNLIMITED;
+    if (counts_frames && td_armed(UINT32_MAX)) // frames that draw nothing also end a range
+        td_set_bits(recording->process->phase, TD_ENTERED);
     if (awaits_present(recording) && is_due(recording, &change_ns))
         td_swap_if(recording->counted_frame, unknown, frame + 1);
     if (frame + 1 == plan->first_frame || frame + 1 == plan->end_frame || plan->next_frames)

@@ -24,7 +24,8 @@ static bool same_name(const char *name, const char *lower) {
 // A table may share its page with code that another thread is running.
 bool td_overwrite(void *place, const void *value, size_t size) {
     MEMORY_BASIC_INFORMATION page;
-    DWORD before, code = PAGE_EXECUTE | PAGE_EXECUTE_READ | PAGE_EXECUTE_READWRITE | PAGE_EXECUTE_WRITECOPY;
+    DWORD before;
+    DWORD code = PAGE_EXECUTE | PAGE_EXECUTE_READ | PAGE_EXECUTE_READWRITE | PAGE_EXECUTE_WRITECOPY;
     if (!VirtualQuery(place, &page, sizeof page) ||
         !VirtualProtect(place, size, page.Protect & code ? PAGE_EXECUTE_READWRITE : PAGE_READWRITE, &before))
         return false;
@@ -61,7 +62,8 @@ DWORD *td_find_export(HMODULE module, const char *name) {
 }
 
 void *td_allocate_after(HMODULE module, size_t size) {
-    const uintptr_t granule = 64 << 10, end = (uintptr_t)module + UINT32_MAX - size;
+    const uintptr_t granule = 64 << 10;
+    const uintptr_t end = (uintptr_t)module + UINT32_MAX - size;
     MEMORY_BASIC_INFORMATION region;
     for (uintptr_t address = (uintptr_t)module;
          address < end && VirtualQuery((void *)address, &region, sizeof region);

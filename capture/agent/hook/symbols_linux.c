@@ -16,7 +16,8 @@ static void redirect_imports(const struct hooks *hooks, uintptr_t base, const El
         uint32_t type = ELF64_R_TYPE(imports[i].r_info);
         if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT && type != R_X86_64_64)
             continue;
-        void *slot = (void *)(base + imports[i].r_offset), *bound;
+        void *slot = (void *)(base + imports[i].r_offset);
+        void *bound;
         memcpy(&bound, slot, sizeof bound);
         for (const struct td_hook *hook = hooks->list; bound && hook->name; hook++)
             if (bound == *td_hook_slot(hook, hooks->originals))

@@ -76,7 +76,8 @@ struct td_ticket td_cuda_take_ended_bodies(bool regardless) {
 
 bool td_cuda_find_bodies(uint64_t start_ns, struct td_cuda_submission *submission) {
     td_lock(&lock);
-    uint64_t count = window_count, oldest = count > MOST_WINDOWS ? count - MOST_WINDOWS + 1 : 1;
+    uint64_t count = window_count;
+    uint64_t oldest = count > MOST_WINDOWS ? count - MOST_WINDOWS + 1 : 1;
     while (count > oldest && window_before(count)->from_ns > start_ns)
         count--;
     const struct window *window = window_before(count);

@@ -77,7 +77,8 @@ static void recycle(struct buffer **place) {
     struct buffer *buffer = *place;
     memset(buffer->bytes, 0, buffer->used);
     td_lock(&lock);
-    if (!(*place = buffer->next))
+    *place = buffer->next;
+    if (!buffer->next)
         lent_end = place;
     bool keep = spare_count < MOST_SPARE;
     if (keep) {
@@ -91,13 +92,14 @@ static void recycle(struct buffer **place) {
 }
 
 uint64_t td_cuda_read_buffers(bool (*take)(const uint32_t *record, bool final)) {
-    uint64_t last = td_cuda_last_buffer(), first_unread = last + 1;
+    uint64_t last = td_cuda_last_buffer();
+    uint64_t first_unread = last + 1;
     struct buffer *buffer;
     for (struct buffer **place = &lent; (buffer = td_load(*place)) && buffer->number <= last;)
         if (read_buffer(buffer, take)) {
             recycle(place);
         } else {
-            first_unread = buffer->number < first_unread ? buffer->number : first_unread;
+            first_unread = td_min(first_unread, buffer->number);
             place = &buffer->next;
         }
     return first_unread;

@@ -102,7 +102,7 @@ static void leave(struct thread *thread, const struct td_cuda_function *function
         else if (function->role == TD_CUDA_NEW_STREAM)
             td_cuda_count_stream(*(const uint32_t *)&parameters[1]);
         else if (function->role == TD_CUDA_SHARE)
-            td_cuda_expect_company();
+            td_cuda_expect_overlap();
         else if (function->role == TD_CUDA_START)
             tracedeck_agent_start();
         else if (function->role == TD_CUDA_STOP)

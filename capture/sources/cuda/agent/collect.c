@@ -73,7 +73,10 @@ static void release(struct td_cuda_submission **place) {
         free(submission);
     } else {
         submission->next = NULL;
-        *(last_spent ? &last_spent->next : &first_spent) = submission;
+        if (last_spent)
+            last_spent->next = submission;
+        else
+            first_spent = submission;
         last_spent = submission;
     }
     expected_count--;
@@ -144,8 +147,10 @@ static void record_work(struct td_cuda_submission *submission, const uint32_t *r
     struct td_cuda_member *member = member_for(submission, kind, found.name);
     if (!member && !submission->batch.recording)
         return;
-    if (!member)
-        add_member(submission, member = &found);
+    if (!member) {
+        member = &found;
+        add_member(submission, member);
+    }
     struct td_outcome outcome = {
         .completion = {.started = start, .ended = end}, .kind = kind, .bytes = TD_UNLIMITED};
     if (member->ticket.recording && kernel)
@@ -170,27 +175,33 @@ static void record_body(const uint32_t *record, uint64_t start, uint64_t end) {
         record_work(&submission, record, start, end);
 }
 
-static bool take(const uint32_t *record, bool final) {
-    const struct nv_kernel *kernel = (const void *)record;
+static uint32_t correlation_of(const uint32_t *record, uint32_t kind) {
     const struct nv_transfer *transfer = (const void *)record;
+    if (kind == NV_ACTIVITY_KERNEL)
+        return ((const struct nv_kernel *)record)->correlation;
+    return kind == NV_ACTIVITY_PEER_COPY ? transfer->peer_correlation : transfer->correlation;
+}
+
+static bool read_record(const uint32_t *record, bool final) {
+    const struct nv_kernel *kernel = (const void *)record;
     uint32_t kind = td_load(*record);
     if (kind != NV_ACTIVITY_KERNEL && kind != NV_ACTIVITY_COPY && kind != NV_ACTIVITY_FILL &&
         kind != NV_ACTIVITY_PEER_COPY)
         return final;
     // Both kinds of record have their times in the same place. Ones that lie ahead are still the device's.
-    uint64_t start = td_load(kernel->start), end = td_load(kernel->end);
+    uint64_t start = td_load(kernel->start);
+    uint64_t end = td_load(kernel->end);
     if (!final && (!start || end < start || end > td_os_now()))
         return false;
-    uint32_t correlation = kind == NV_ACTIVITY_KERNEL      ? kernel->correlation
-                           : kind == NV_ACTIVITY_PEER_COPY ? transfer->peer_correlation
-                                                           : transfer->correlation;
+    uint32_t correlation = correlation_of(record, kind);
     if (!correlation) {
         record_body(record, start, end);
         return true;
     }
     if (!*place_of(correlation))
         take_arrivals();
-    struct td_cuda_submission **place = place_of(correlation), *submission = *place;
+    struct td_cuda_submission **place = place_of(correlation);
+    struct td_cuda_submission *submission = *place;
     if (!submission)
         return true;
     if (!td_load(submission->returned))
@@ -220,7 +231,7 @@ void td_cuda_collect(enum td_cuda_rest what_of_rest) {
     if (td_cuda_has_records())
         td_cuda.cuptiActivityFlushAll(rest == TD_CUDA_AWAIT ? 0 : NV_FLUSH_FORCED);
     await_records(bodies);
-    uint64_t first_unread = td_cuda_read_buffers(take);
+    uint64_t first_unread = td_cuda_read_buffers(read_record);
     td_cuda_name_culprit();
     take_arrivals();
     for (size_t i = 0; expected_count && i < BUCKETS; i++)

@@ -92,8 +92,11 @@ static int prepare(const struct td_recording *recording, void *context, int devi
     ASK(filled, cuptiProfilerGetCounterAvailability, .ctx = context,
         .counterAvailabilityImageSize = sized.counterAvailabilityImageSize,
         .pCounterAvailabilityImage = available);
-    failure = failure ? failure : open_host(device, available, &setup.host);
-    if (!failure && !(failure = add_metric(DURATION, DURATION)))
+    if (!failure)
+        failure = open_host(device, available, &setup.host);
+    if (!failure)
+        failure = add_metric(DURATION, DURATION);
+    if (!failure)
         add_listed_metrics(recording);
     // Adding the metrics singly has shown which the GPU has. But it leaves those that are counted by patching
     // the kernel at 0, so they are added again, all together.
@@ -104,7 +107,8 @@ static int prepare(const struct td_recording *recording, void *context, int devi
             .ppMetricNames = setup.metrics, .numMetrics = setup.count);
     }
     ASK(config, cuptiProfilerHostGetConfigImageSize, .pHostObject = setup.host);
-    setup.config = calloc(1, (setup.config_size = config.configImageSize) + 1);
+    setup.config_size = config.configImageSize;
+    setup.config = calloc(1, setup.config_size + 1);
     ASK(image, cuptiProfilerHostGetConfigImage, .pHostObject = setup.host,
         .configImageSize = setup.config_size, .pConfigImage = setup.config);
     free(available);
@@ -128,7 +132,8 @@ static int begin_run(void *context) {
     ASK(sized, cuptiRangeProfilerGetCounterDataSize, .pRangeProfilerObject = run.profiler,
         .pMetricNames = setup.metrics, .numMetrics = setup.count, .maxNumOfRanges = 1,
         .maxNumRangeTreeNodes = 1);
-    run.data = calloc(1, (run.size = sized.counterDataSize) + 1);
+    run.size = sized.counterDataSize;
+    run.data = calloc(1, run.size + 1);
     ASK(cleared, cuptiRangeProfilerCounterDataImageInitialize, .pRangeProfilerObject = run.profiler,
         .counterDataSize = run.size, .pCounterData = run.data);
     ASK(configured, cuptiRangeProfilerSetConfig, .pRangeProfilerObject = run.profiler,
@@ -178,7 +183,9 @@ bool td_cuda_begin_counting(const struct td_recording *recording, void *context)
         return false;
     td_cuda.cuCtxGetDevice(&device);
     int failure = td_cuda.has_profiler ? prepare(recording, context, device) : -1;
-    if (failure || (failure = begin_run(context))) {
+    if (!failure)
+        failure = begin_run(context);
+    if (failure) {
         end_run();
         tell(failure);
         td_store(td_cuda_counting, false);
@@ -206,9 +213,9 @@ void td_cuda_watch_replay(void) {
     static struct td_recording *told;
     uint64_t began_ns = td_load(run.began_ns);
     if (began_ns && td_os_now() - began_ns > LONG_REPLAY_NS)
-        td_cuda_obstruct_once(&told,
-                              "A kernel's replay for counters lasted over 30 s. If the kernel waits for the "
-                              "host or for other work, the replay cannot end: leave it out with --kernel.");
+        td_cuda_tell_obstacle_once(
+            &told, "A kernel's replay for counters lasted over 30 s. If the kernel waits for the "
+                   "host or for other work, the replay cannot end: leave it out with --kernel.");
 }
 
 void td_cuda_end_counting(struct td_cuda_work *work) {
@@ -267,7 +274,8 @@ static int list_device(FILE *out, int device) {
 TD_EXPORT const char *tracedeck_agent_list_counters(void) {
     static char message[400];
     const char *problem = td_cuda_load();
-    int devices = 0, failure = 0;
+    int devices = 0;
+    int failure = 0;
     char *text;
     size_t size;
     if (problem)

@@ -27,7 +27,8 @@ struct td_string *td_cuda_kernel_name(const char *symbol) {
     if (name && strcmp(td_load(name->symbol)->text, symbol) == 0)
         return td_load(name->shown);
     struct td_string *interned = td_intern(symbol);
-    if (!interned || !(name = td_map_add(&names, (uintptr_t)interned, sizeof *name)))
+    name = interned ? td_map_add(&names, (uintptr_t)interned, sizeof *name) : NULL;
+    if (!name)
         return interned;
     if (!td_load(name->symbol)) {
         char *demangled = td_cuda_demangle(symbol);
@@ -40,8 +41,7 @@ struct td_string *td_cuda_kernel_name(const char *symbol) {
 }
 
 static struct definition *definition_of(struct td_map *map, uintptr_t key) {
-    struct definition *definition = td_map_find(map, key);
-    return definition ? definition : td_map_add(map, key, sizeof *definition);
+    return td_map_add(map, key, sizeof(struct definition));
 }
 
 void td_cuda_name_stream(void *stream, const char *name) {
@@ -74,14 +74,17 @@ uint32_t td_cuda_queue(uint32_t device, uint32_t stream) {
     struct definition *queue = definition_of(&streams, stream);
     if (!queue || queue->defined == td_recording())
         return queue ? queue->id : 0;
-    char model[128] = "", device_name[160], name[32];
+    char model[128] = "";
+    char device_name[160];
+    char name[32];
     td_cuda.cuDeviceGetName(model, sizeof model, device);
     snprintf(device_name, sizeof device_name, "GPU %u: %s", device, model);
     snprintf(name, sizeof name, "Stream %u", stream);
     struct td_string *given = td_load(queue->name);
     struct td_text texts[TD_DEFINITION_TEXTS] = {td_text(device_name), td_text(given ? given->text : name),
                                                  td_text("gpu"), td_text(device_id(device, model))};
-    queue->id = queue->id ? queue->id : td_new_id();
+    if (!queue->id)
+        queue->id = td_new_id();
     // The clock's number only has to differ from those of other APIs' devices.
     uint64_t values[4] = {TD_API_CUDA, (uintptr_t)&streams + device, true,
                           attribute(device, NV_WARP_THREADS)};
@@ -112,10 +115,12 @@ static uint32_t resources_id(const struct nv_kernel *kernel, const struct td_out
     needs.unit_threads = attribute(kernel->device, NV_UNIT_THREADS);
     needs.unit_groups = attribute(kernel->device, NV_UNIT_BLOCKS);
     needs.unit_registers = attribute(kernel->device, NV_UNIT_REGISTERS);
-    needs.unit_bytes = needs.unit_bytes ? needs.unit_bytes : attribute(kernel->device, NV_UNIT_SHARED_BYTES);
+    if (!needs.unit_bytes)
+        needs.unit_bytes = attribute(kernel->device, NV_UNIT_SHARED_BYTES);
     needs.reserved_bytes = attribute(kernel->device, NV_RESERVED_SHARED_BYTES);
     clusters.units = attribute(kernel->device, NV_UNITS);
-    shape->id = shape->id ? shape->id : td_new_id();
+    if (!shape->id)
+        shape->id = td_new_id();
     if (td_define((enum td_kind)TD_RESOURCES, shape->id,
                   (uint64_t[4]){outcome->name, outcome->queue, TD_API_CUDA},
                   (struct td_text[TD_DEFINITION_TEXTS]){bytes, cluster_bytes}))

@@ -22,7 +22,8 @@ static void complete(struct suspect *suspect, bool failed) {
 
 void td_cuda_suspect(const struct td_cuda_member *member, const struct td_outcome *outcome, uint32_t stream,
                      uint32_t correlation) {
-    struct suspect found = {stream, correlation, *member, *outcome}, *first = suspects;
+    struct suspect found = {stream, correlation, *member, *outcome};
+    struct suspect *first = suspects;
     while (first < suspects + count && first->stream != stream)
         first++;
     if (first == suspects + MOST_SUSPECTS ||

@@ -45,7 +45,8 @@ static struct fence *add(struct fence wanted) {
     }
     *fence = wanted;
     fence->next = fences;
-    return fences = fence;
+    fences = fence;
+    return fence;
 }
 
 void td_cuda_fence(void *context, void *stream) {

@@ -137,7 +137,8 @@ static struct td_cuda_function *describe(const char *full_name) {
         }
     for (size_t i = 0; i < TD_LENGTH(lenders); i++)
         function->lends |= starts(name, lenders[i]);
-    if ((function->allocator = td_cuda_allocator(full_name)))
+    function->allocator = td_cuda_allocator(full_name);
+    if (function->allocator)
         function->role = TD_CUDA_ALLOCATOR;
     find_arguments(function);
     return function;

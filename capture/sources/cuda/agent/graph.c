@@ -44,7 +44,8 @@ static bool add_graph(struct td_cuda_graph *known, void *graph) {
     size_t count = 0;
     if (td_cuda.cuGraphGetNodes(graph, NULL, &count))
         return false;
-    void **nodes = calloc(count + 1, sizeof *nodes), *child;
+    void **nodes = calloc(count + 1, sizeof *nodes);
+    void *child;
     bool whole = nodes && (!count || td_cuda.cuGraphGetNodes(graph, nodes, &count) == 0);
     for (size_t i = 0; whole && i < count; i++) {
         uint32_t type;

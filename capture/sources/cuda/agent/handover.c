@@ -18,10 +18,12 @@ struct td_cuda_submission *td_cuda_expect(uint32_t correlation, const struct td_
                                           size_t count, struct td_ticket batch) {
     td_lock(&shared.lock);
     struct td_cuda_submission *submission = count <= 1 ? shared.spare : NULL;
-    if (submission)
-        td_prefetch(shared.spare = submission->next, SMALL_BYTES + 48);
-    else
+    if (submission) {
+        shared.spare = submission->next;
+        td_prefetch(shared.spare, SMALL_BYTES + 48);
+    } else {
         submission = malloc(SMALL_BYTES + (count ? count - 1 : 0) * sizeof *members);
+    }
     if (submission) {
         *submission = (struct td_cuda_submission){
             .next = shared.arrivals, .correlation = correlation, .batch = batch, .count = count};

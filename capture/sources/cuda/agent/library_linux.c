@@ -62,7 +62,8 @@ static void *open_installed(int major) {
 
 // A CUPTI of a later major version than the driver's does not work with it.
 static void *open_best(int driver_major) {
-    struct search loaded = {.prefix = "libcupti.so"}, runtime = {.prefix = "libcudart.so"};
+    struct search loaded = {.prefix = "libcupti.so"};
+    struct search runtime = {.prefix = "libcudart.so"};
     if (dl_iterate_phdr(match, &loaded))
         return dlopen(loaded.path, RTLD_NOW);
     if (dl_iterate_phdr(match, &runtime))

@@ -94,7 +94,8 @@ static uint64_t at_level(uint64_t extent, uint32_t level) {
 
 static void create_array(uint64_t handle, const struct nv_array *array, uint32_t levels, void *context) {
     bool has_layers = array->flags & (NV_ARRAY_LAYERED | NV_ARRAY_CUBEMAP);
-    uint64_t texels = 0, extents = array->width | array->height | (has_layers ? 0 : array->depth);
+    uint64_t texels = 0;
+    uint64_t extents = array->width | array->height | (has_layers ? 0 : array->depth);
     for (uint32_t level = 0; level == 0 || (level < levels && extents >> level); level++)
         texels += at_level(array->width, level) * at_level(array->height, level) *
                   at_level(array->depth, has_layers ? 0 : level);

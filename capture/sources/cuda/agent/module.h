@@ -39,7 +39,7 @@ char *td_cuda_demangle(const char *name);
 extern uint32_t td_cuda_session;
 extern bool td_cuda_kernels_only;
 // Gives a notice that is also the reason if the capture stays empty.
-void td_cuda_obstruct_once(struct td_recording **told, const char *message);
+void td_cuda_tell_obstacle_once(struct td_recording **told, const char *message);
 // Reports whether CUPTI's result is success, and explains any other.
 bool td_cuda_check(int result);
 // Gives the activity records up, once the work in flight has had some time to end.
@@ -226,10 +226,10 @@ void td_cuda_end_counting(struct td_cuda_work *work);
 // Says so if a replay seems stuck.
 void td_cuda_watch_replay(void);
 
-// company.c
+// replayable.c
 
 // Notes that kernels may run beside those of other streams, devices or processes.
-void td_cuda_expect_company(void);
+void td_cuda_expect_overlap(void);
 void td_cuda_count_stream(uint32_t flags);
 // Notes that a stream begins (1) or ends (-1) recording a graph.
 void td_cuda_count_capture(int step);

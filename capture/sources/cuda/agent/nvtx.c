@@ -80,8 +80,8 @@ FORMS(void, mark, mark)
 FORMS(int, push, push)
 FORMS(uintptr_t, start, td_span_begin)
 
-static void take(const struct nv_nvtx_callbacks *callbacks, uint32_t module, unsigned place,
-                 void (*function)(void)) {
+static void install(const struct nv_nvtx_callbacks *callbacks, uint32_t module, unsigned place,
+                    void (*function)(void)) {
     void (***table)(void);
     unsigned last;
     if (callbacks->table_of(module, &table, &last) && place <= last && table[place])
@@ -93,8 +93,8 @@ TD_EXPORT int InitializeInjectionNvtx2(const void *(*export_table)(uint32_t id))
     const struct nv_nvtx_callbacks *callbacks = export_table(NV_NVTX_CALLBACKS);
     if (!callbacks)
         return 0;
-#define TAKE(module, place, name, function)                                                                  \
-    take(callbacks, NV_NVTX_##module, place, (void (*)(void))function);
-    NV_NVTX_FUNCTIONS(TAKE)
+#define INSTALL(module, place, name, function)                                                               \
+    install(callbacks, NV_NVTX_##module, place, (void (*)(void))function);
+    NV_NVTX_FUNCTIONS(INSTALL)
     return 1;
 }

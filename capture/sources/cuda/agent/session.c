@@ -20,30 +20,31 @@ static bool injected;
 // Another driver has started CUDA, so that the program may well have no use for it.
 static bool unasked;
 
-static void obstruct(const char *message) {
+static void tell_obstacle(const char *message) {
     if (!unasked || td_load(td_cuda_session) & 1)
         td_define(TD_NOTICE, 0, (uint64_t[4]){true}, (struct td_text[TD_DEFINITION_TEXTS]){td_text(message)});
 }
 
-void td_cuda_obstruct_once(struct td_recording **told, const char *message) {
+void td_cuda_tell_obstacle_once(struct td_recording **told, const char *message) {
     if (__atomic_exchange_n(told, td_recording(), __ATOMIC_SEQ_CST) != td_recording())
-        obstruct(message);
+        tell_obstacle(message);
 }
 
 bool td_cuda_check(int result) {
     const char *name = "an unknown error";
     char message[300];
     if (result == NV_HAS_SUBSCRIBER) {
-        obstruct("CUDA cannot be captured: another profiler holds CUPTI, which serves one at a time. Run the "
-                 "program without Nsight, cuda-gdb or compute-sanitizer. A profiler in the program itself "
-                 "can share CUPTI only if it starts after CUDA and after the capture.");
+        tell_obstacle(
+            "CUDA cannot be captured: another profiler holds CUPTI, which serves one at a time. Run the "
+            "program without Nsight, cuda-gdb or compute-sanitizer. A profiler in the program itself "
+            "can share CUPTI only if it starts after CUDA and after the capture.");
     } else if (result) {
         td_cuda.cuptiGetResultString(result, &name);
         snprintf(message, sizeof message,
                  "CUDA cannot be captured: CUPTI gave %s. Check that it suits the driver and the GPU; "
                  "\"tracedeck doctor\" shows both, and TRACEDECK_CUPTI chooses another libcupti.so.",
                  name);
-        obstruct(message);
+        tell_obstacle(message);
     }
     return !result;
 }
@@ -52,7 +53,7 @@ static void take_hold(struct td_recording *recording) {
     void *subscriber;
     const char *problem = td_cuda_load();
     if (problem)
-        obstruct(problem);
+        tell_obstacle(problem);
     if (problem || !td_cuda_check(td_cuda_subscribe(&subscriber)))
         return;
     td_cuda_expect_guests();
@@ -105,7 +106,7 @@ static void follow_recording(bool at_start) {
         if (recording && recording->plan->apis & TD_API_CUDA) {
             if (!at_start) {
                 td_store(td_cuda_may_capture, true);
-                td_cuda_expect_company();
+                td_cuda_expect_overlap();
             }
             if (!at_start && !unasked) {
                 td_notice(
@@ -144,7 +145,9 @@ static void poll(bool hurry) {
 }
 
 static uint64_t exit_patience_ns(void) {
-    return td_cuda_interrupted() ? 0 : td_cuda_expects_work() ? EXIT_PATIENCE_NS : TD_UNLIMITED;
+    if (td_cuda_interrupted())
+        return 0;
+    return td_cuda_expects_work() ? EXIT_PATIENCE_NS : TD_UNLIMITED;
 }
 
 // CUDA does not work in the child of a process that has used it.
@@ -171,7 +174,7 @@ TD_EXPORT int InitializeInjection(void) {
     if (caller != TD_CUDA_BY_OPENCL) {
         unasked = caller == TD_CUDA_BY_GRAPHICS;
         td_start(&module);
-        td_abandon((struct td_ticket[]){td_command_begin(0)}); // restarts the agent in the child of a fork
+        td_command_begin(0); // admits nothing, but restarts the agent in the child of a fork
         follow_recording(true);
     }
     errno = error;

@@ -92,7 +92,8 @@ void td_cuda_begin_work(struct td_cuda_work *work, const struct td_cuda_function
     if (td_load(td_cuda_counting)) {
         td_cuda_lock_launches();
         // If CUPTI has been let go meanwhile, the end of this call will not be heard of.
-        if (!(work->locked = td_load(td_cuda_counting)))
+        work->locked = td_load(td_cuda_counting);
+        if (!work->locked)
             td_cuda_unlock_launches();
     }
     if (of_graph)
@@ -136,7 +137,7 @@ static void submit_batch(struct td_cuda_submission *submission, const struct td_
 static void pass_graph(const struct td_cuda_graph *graph, const struct td_call *call) {
     static struct td_recording *told, *told_bodies;
     if (graph->has_bodies && td_load(td_cuda_counting) && td_armed(TD_API_CUDA))
-        td_cuda_obstruct_once(
+        td_cuda_tell_obstacle_once(
             &told_bodies,
             "Kernels in a CUDA graph's conditional nodes, or in a graph that was made before the attach, are "
             "missing while counters are read. Record without --counters to see them.");

@@ -33,18 +33,23 @@ static void tell_of_guest(bool busy) {
     static struct td_recording *told;
     static uint32_t changes;
     struct td_recording *recording = td_recording();
-    changes = told == recording ? changes : 0;
+    if (told != recording)
+        changes = 0;
     told = recording;
-    if (!recording || busy == (changes & 1) || ++changes > 2 * MOST_STRETCHES + 1)
+    bool was_busy = changes % 2;
+    if (!recording || busy == was_busy)
         return;
+    changes++;
+    if (changes > 2 * MOST_STRETCHES + 1)
+        return;
+    const char *format =
+        "Process %u gave CUPTI back. Times and transfers are whole again from its dispatch %" PRIu64 ".";
+    if (busy)
+        format =
+            "Process %u used CUPTI itself, as torch.profiler does, and that comes first. From its dispatch "
+            "%" PRIu64 " on, its kernels have no times and its transfers are missing.";
     char message[300];
-    snprintf(
-        message, sizeof message,
-        !busy
-            ? "Process %u gave CUPTI back. Times and transfers are whole again from its dispatch %" PRIu64 "."
-            : "Process %u used CUPTI itself, as torch.profiler does, and that comes first. From its dispatch "
-              "%" PRIu64 " on, its kernels have no times and its transfers are missing.",
-        td_os_pid(), td_load(recording->process->dispatches));
+    snprintf(message, sizeof message, format, td_os_pid(), td_load(recording->process->dispatches));
     td_notice(message);
     if (changes > 2 * MOST_STRETCHES)
         td_notice(

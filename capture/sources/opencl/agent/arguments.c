@@ -99,8 +99,8 @@ void td_cl_follow_kernel(const cl_icd_dispatch *next, cl_kernel handle, cl_kerne
     struct td_cl_arguments *arguments = td_map_add(&followed, (uintptr_t)handle, sizeof *arguments);
     if (!arguments)
         return;
-    while (arguments->count)
-        free(arguments->items[--arguments->count].bytes);
+    for (cl_uint i = 0; i < arguments->count; i++)
+        free(arguments->items[i].bytes);
     free(arguments->items);
     cl_uint count = 0;
     next->clGetKernelInfo(handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
@@ -120,9 +120,19 @@ bool td_cl_cannot_wait(void) {
     return callbacks || (td_load(td_cl_unsignalled_events) && td_load(td_cl_queues_depend));
 }
 
+static enum td_argument_kind kind_of(const char *type, cl_kernel_arg_address_qualifier space) {
+    if (strcmp(type, "sampler_t") == 0)
+        return TD_ARG_SAMPLER;
+    if (space == CL_KERNEL_ARG_ADDRESS_LOCAL)
+        return TD_ARG_LOCAL;
+    bool is_image = !strchr(type, '*') && strstr(type, "image") && strstr(type, "_t");
+    return space != CL_KERNEL_ARG_ADDRESS_PRIVATE || is_image ? TD_ARG_BUFFER : TD_ARG_VALUE;
+}
+
 static bool describe_parameter(const cl_icd_dispatch *next, cl_kernel kernel, cl_uint index,
                                struct td_cl_parameter *parameter) {
-    char name[1024] = "", type[1024] = "";
+    char name[1024] = "";
+    char type[1024] = "";
     cl_kernel_arg_address_qualifier space = 0;
     cl_kernel_arg_type_qualifier qualifiers = 0;
     if (next->clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space,
@@ -132,12 +142,8 @@ static bool describe_parameter(const cl_icd_dispatch *next, cl_kernel kernel, cl
     next->clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_NAME, sizeof name, name, NULL);
     next->clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof qualifiers, &qualifiers,
                              NULL);
-    bool is_image = !strchr(type, '*') && strstr(type, "image") && strstr(type, "_t");
     *parameter = (struct td_cl_parameter){
-        .kind = strcmp(type, "sampler_t") == 0                       ? TD_ARG_SAMPLER
-                : space == CL_KERNEL_ARG_ADDRESS_LOCAL               ? TD_ARG_LOCAL
-                : space != CL_KERNEL_ARG_ADDRESS_PRIVATE || is_image ? TD_ARG_BUFFER
-                                                                     : TD_ARG_VALUE,
+        .kind = kind_of(type, space),
         .constant = qualifiers & CL_KERNEL_ARG_TYPE_CONST,
         .unsupported = qualifiers & CL_KERNEL_ARG_TYPE_PIPE || strcmp(type, "queue_t") == 0,
         .name = td_intern(name),
@@ -156,7 +162,8 @@ static struct signature *signature_of(uint32_t code, struct td_string *name) {
 }
 
 static void describe_kernel(const cl_icd_dispatch *next, cl_kernel kernel, struct signature *signature) {
-    cl_uint count = 0, described = 0;
+    cl_uint count = 0;
+    cl_uint described = 0;
     if (!signature || signature->parameters || !next->clGetKernelArgInfo ||
         next->clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL))
         return;
@@ -173,13 +180,15 @@ static void describe_kernel(const cl_icd_dispatch *next, cl_kernel kernel, struc
 // Drivers describe arguments only under a build option, and adding it would show. So a copy is built.
 static cl_program build_copy(const cl_icd_dispatch *next, cl_program original, cl_device_id device) {
     static const char more[] = " -cl-kernel-arg-info -w";
-    size_t source_size = 0, options_size = 0;
+    size_t source_size = 0;
+    size_t options_size = 0;
     cl_context context = NULL;
     cl_program copy = NULL;
     next->clGetProgramInfo(original, CL_PROGRAM_CONTEXT, sizeof context, &context, NULL);
     next->clGetProgramInfo(original, CL_PROGRAM_SOURCE, 0, NULL, &source_size);
     next->clGetProgramBuildInfo(original, device, CL_PROGRAM_BUILD_OPTIONS, 0, NULL, &options_size);
-    char *source = calloc(1, source_size + 1), *options = calloc(1, options_size + sizeof more);
+    char *source = calloc(1, source_size + 1);
+    char *options = calloc(1, options_size + sizeof more);
     if (source && options && source_size > 1) {
         next->clGetProgramInfo(original, CL_PROGRAM_SOURCE, source_size, source, NULL);
         next->clGetProgramBuildInfo(original, device, CL_PROGRAM_BUILD_OPTIONS, options_size, options, NULL);

@@ -63,7 +63,8 @@ cl_event *td_cl_batch_begin(struct td_cl_batch_run *run, void *handle, cl_comman
         return event;
     run->opens_range = td_range_begins_within(TD_API_OPENCL, run->batch->count);
     td_cl_command_begin(&run->command, run->queue->next, run->queue->handle, waits, event);
-    return run->command.event = event || !td_recording() ? event : &run->command.own_event;
+    run->command.event = event || !td_recording() ? event : &run->command.own_event;
+    return run->command.event;
 }
 
 static void run_member(struct td_cl_batch_run *run, struct member *member, const struct td_call *call) {

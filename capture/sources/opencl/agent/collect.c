@@ -23,7 +23,8 @@ static _Thread_local bool collecting;
 
 static bool append(struct td_cl_pending_list *list, const struct td_cl_pending *items, size_t count) {
     if (list->end + count > list->capacity) {
-        size_t kept = list->end - list->first, capacity = 2 * (kept + count) + 16;
+        size_t kept = list->end - list->first;
+        size_t capacity = 2 * (kept + count) + 16;
         struct td_cl_pending *larger = malloc(capacity * sizeof *larger);
         if (!larger)
             return false;
@@ -125,7 +126,8 @@ static void collect(struct td_cl_queue *queue, uint64_t patience_ns, bool flush)
     take_fresh(queue, flush);
     size_t retired = retire_ended(queue);
     td_add(all_waiting, -retired);
-    td_store(queue->collect_at, 2 * (td_add(queue->waiting, -retired) - retired));
+    size_t left = td_add(queue->waiting, -retired) - retired;
+    td_store(queue->collect_at, 2 * left);
     collecting = false;
     td_unlock(&queue->collect_lock);
 }
@@ -209,8 +211,8 @@ static void CL_CALLBACK collect_then_notify(cl_event event, cl_int status, void 
 
 cl_int td_cl_set_event_callback(const cl_icd_dispatch *next, cl_event event, cl_int execution_status,
                                 td_cl_event_callback notify, void *user_data) {
-    struct callback *callback = NULL;
-    if (!notify || !td_recording() || !(callback = malloc(sizeof *callback)))
+    struct callback *callback = notify && td_recording() ? malloc(sizeof *callback) : NULL;
+    if (!callback)
         return next->clSetEventCallback(event, execution_status, notify, user_data);
     *callback = (struct callback){notify, user_data};
     td_add(td_loans, 1);

@@ -6,7 +6,8 @@ static cl_event *begin(struct td_cl_command *command, struct td_ticket ticket, c
     *command = (struct td_cl_command){.ticket = ticket, .next = next, .queue = queue};
     if (waits && !td_load(td_cl_queues_depend))
         td_store(td_cl_queues_depend, true);
-    return command->event = event || !ticket.recording ? event : &command->own_event;
+    command->event = event || !ticket.recording ? event : &command->own_event;
+    return command->event;
 }
 
 cl_event *td_cl_command_begin(struct td_cl_command *command, const cl_icd_dispatch *next,
@@ -85,8 +86,10 @@ void td_cl_command_end(struct td_cl_command *command, const struct td_call *call
 struct td_command td_cl_launch_record(cl_uint dimensions, const size_t *global, const size_t *local) {
     struct td_command record = {.kind = TD_KERNEL, .api = TD_API_OPENCL};
     for (cl_uint i = 0; i < 3; i++) {
-        record.global[i] = !global ? 0 : i < dimensions ? global[i] : 1;
-        record.local[i] = !local ? 0 : i < dimensions ? local[i] : 1;
+        if (global)
+            record.global[i] = i < dimensions ? global[i] : 1;
+        if (local)
+            record.local[i] = i < dimensions ? local[i] : 1;
     }
     return record;
 }

@@ -32,7 +32,9 @@ static bool ask(const cl_icd_dispatch *next, cl_device_id device, const char *ex
 static void find_address(const cl_icd_dispatch *next, cl_device_id device, struct td_identity *identity) {
     cl_device_pci_bus_info_khr pci;
     cl_device_topology_amd amd;
-    cl_uint domain = 0, bus, slot;
+    cl_uint domain = 0;
+    cl_uint bus;
+    cl_uint slot;
     if (ask(next, device, "cl_khr_pci_bus_info", CL_DEVICE_PCI_BUS_INFO_KHR, sizeof pci, &pci)) {
         td_set_address(identity, pci.pci_domain, pci.pci_bus, pci.pci_device, pci.pci_function);
     } else if (ask(next, device, NVIDIA_QUERIES, PCI_BUS_NV, sizeof bus, &bus) &&
@@ -58,7 +60,8 @@ static struct td_identity identify(const cl_icd_dispatch *next, cl_device_id dev
 // The device goes last if its platform does not list it, as with a custom one.
 static struct td_string *id_in_platform(const cl_icd_dispatch *next, cl_device_id device) {
     cl_platform_id platform = NULL;
-    cl_uint count = 0, place = 0;
+    cl_uint count = 0;
+    cl_uint place = 0;
     next->clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
     next->clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, NULL, &count);
     cl_device_id *devices = calloc(count + 1, sizeof *devices);

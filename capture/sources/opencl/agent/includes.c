@@ -93,7 +93,8 @@ static struct td_text next_folder(const char **options) {
 
 // Drivers look beside the including file for a name in quotes, then in the working folder, then by -I.
 static char *locate(struct search *search, const char *includer, const char *name, bool quoted) {
-    struct td_text here = td_text(""), beside = td_text(includer);
+    struct td_text here = td_text("");
+    struct td_text beside = td_text(includer);
     if (is_absolute(name))
         return look_in(search, here, name);
     while (beside.length && !strchr(SEPARATORS, includer[beside.length - 1]))

@@ -12,36 +12,47 @@
 #define LAYERS "OPENCL_LAYERS"
 #define DRIVERS "OCL_ICD_FILENAMES"
 
-// Stops at the library that holds the address: 1 if it reads the variable, 2 if not.
+enum { NOT_THIS_LIBRARY, READS_VARIABLE, IGNORES_VARIABLE };
+
+static bool is_constant(const ElfW(Phdr) * segment) {
+    return segment->p_type == PT_LOAD && segment->p_flags & PF_R && !(segment->p_flags & PF_W);
+}
+
+static bool holds(const struct dl_phdr_info *library, uintptr_t address) {
+    for (int i = 0; i < library->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &library->dlpi_phdr[i];
+        if (is_constant(segment) && address - (library->dlpi_addr + segment->p_vaddr) < segment->p_memsz)
+            return true;
+    }
+    return false;
+}
+
 static int search_library(struct dl_phdr_info *library, size_t size, void *address) {
     (void)size;
-    bool holds = false, reads = false;
-    for (int pass = 0; pass == 0 || (pass == 1 && holds); pass++)
-        for (int i = 0; i < library->dlpi_phnum; i++) {
-            const ElfW(Phdr) *segment = &library->dlpi_phdr[i];
-            uintptr_t start = library->dlpi_addr + segment->p_vaddr;
-            if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_R) || segment->p_flags & PF_W)
-                continue;
-            if (pass == 0)
-                holds |= (uintptr_t)address - start < segment->p_memsz;
-            else
-                reads |= memmem((void *)start, segment->p_filesz, LAYERS, sizeof LAYERS) != NULL;
-        }
-    return holds ? 2 - reads : 0;
+    if (!holds(library, (uintptr_t)address))
+        return NOT_THIS_LIBRARY;
+    for (int i = 0; i < library->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &library->dlpi_phdr[i];
+        const void *start = (void *)(library->dlpi_addr + segment->p_vaddr);
+        if (is_constant(segment) && memmem(start, segment->p_filesz, LAYERS, sizeof LAYERS))
+            return READS_VARIABLE;
+    }
+    return IGNORES_VARIABLE;
 }
 
 bool td_cl_loader_has_layers(const void *address_in_loader) {
     Dl_info agent;
     const char *layers = getenv(LAYERS);
     return layers && dladdr((void *)search_library, &agent) && strstr(layers, agent.dli_fname) &&
-           dl_iterate_phdr(search_library, (void *)address_in_loader) == 1;
+           dl_iterate_phdr(search_library, (void *)address_in_loader) == READS_VARIABLE;
 }
 
 // Loaders cut their lists at the colons, in place, which leaves only the first entry for anyone who looks
 // later, children included. The launcher keeps a copy under another name. This returns that copy if the list
 // has been cut.
 static const char *uncut(const char *list, const char *copy) {
-    const char *now = getenv(list), *whole = getenv(copy);
+    const char *now = getenv(list);
+    const char *whole = getenv(copy);
     return now && whole && strncmp(now, whole, strlen(now)) == 0 && whole[strlen(now)] == ':' ? whole : NULL;
 }
 
@@ -87,7 +98,8 @@ static void visit_vendor_file(const char *folder, const char *name, visitor visi
 }
 
 void td_cl_each_driver(visitor visit) {
-    const char *whole = uncut(DRIVERS, TD_ENV_DRIVERS), *vendors = getenv("OCL_ICD_VENDORS");
+    const char *whole = uncut(DRIVERS, TD_ENV_DRIVERS);
+    const char *vendors = getenv("OCL_ICD_VENDORS");
     const char *list = whole ? whole : getenv(DRIVERS);
     char *names = list ? strdup(list) : NULL;
     if (whole)

@@ -13,7 +13,8 @@ static void CL_CALLBACK destroyed(cl_mem memory, void *unused) {
 }
 
 void td_cl_object_created(const cl_icd_dispatch *next, cl_mem memory, const char *kind) {
-    size_t bytes = 0, offset = 0;
+    size_t bytes = 0;
+    size_t offset = 0;
     cl_mem_flags flags = 0;
     cl_mem parent = NULL;
     void *host = NULL;

@@ -41,20 +41,23 @@ void td_cl_program_created(cl_program handle, const char *language, struct td_te
         .code = td_new_id(), .language = language, .digest = binary.length ? td_hash(0, binary) : 0};
 }
 
+static cl_int query_text(const cl_icd_dispatch *next, cl_program handle, cl_device_id device, char *text,
+                         size_t *size) {
+    if (device)
+        return next->clGetProgramBuildInfo(handle, device, CL_PROGRAM_BUILD_LOG, *size, text, size);
+    return next->clGetProgramInfo(handle, CL_PROGRAM_SOURCE, *size, text, size);
+}
+
 // Returns a copy of the source, or with a device of its build log. Null when there is none.
 static char *fetch_text(const cl_icd_dispatch *next, cl_program handle, cl_device_id device) {
-    char *text = NULL;
     size_t size = 0;
-    for (int pass = 0; pass < 2; pass++) {
-        cl_int status =
-            device ? next->clGetProgramBuildInfo(handle, device, CL_PROGRAM_BUILD_LOG, size, text, &size)
-                   : next->clGetProgramInfo(handle, CL_PROGRAM_SOURCE, size, text, &size);
-        if (status != CL_SUCCESS || (pass == 0 && (size == 0 || !(text = calloc(1, size + 1))))) {
-            free(text);
-            return NULL;
-        }
-    }
-    return text;
+    if (query_text(next, handle, device, NULL, &size) != CL_SUCCESS || size == 0)
+        return NULL;
+    char *text = calloc(1, size + 1);
+    if (text && query_text(next, handle, device, text, &size) == CL_SUCCESS)
+        return text;
+    free(text);
+    return NULL;
 }
 
 static cl_device_id built_device(const cl_icd_dispatch *next, cl_program handle) {

@@ -54,7 +54,9 @@ struct td_cl_queue *td_cl_adopt_queue(const cl_icd_dispatch *next, cl_command_qu
 static const char *device_type(struct td_cl_queue *queue) {
     cl_device_type type = 0;
     queue->next->clGetDeviceInfo(queue->device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
-    return type & CL_DEVICE_TYPE_GPU ? "gpu" : type & CL_DEVICE_TYPE_CPU ? "cpu" : "accelerator";
+    if (type & CL_DEVICE_TYPE_GPU)
+        return "gpu";
+    return type & CL_DEVICE_TYPE_CPU ? "cpu" : "accelerator";
 }
 
 static void tell_of_device_queues(void) {
@@ -68,7 +70,8 @@ uint32_t td_cl_queue_id(struct td_cl_queue *queue) {
     struct td_recording *recording = td_recording();
     if (td_load(queue->defined) == recording)
         return queue->id;
-    char device[1024] = "", name[64];
+    char device[1024] = "";
+    char name[64];
     queue->next->clGetDeviceInfo(queue->device, CL_DEVICE_NAME, sizeof device, device, NULL);
     snprintf(name, sizeof name, "Queue %u%s", queue->ordinal, queue->out_of_order ? " (out of order)" : "");
     struct td_text texts[TD_DEFINITION_TEXTS] = {td_text(device), td_text(name), td_text(device_type(queue)),
@@ -184,7 +187,9 @@ cl_int td_cl_set_queue_property(const cl_icd_dispatch *next, cl_command_queue ha
         return status;
     if (old && queue->forced)
         *old &= ~PROFILING;
-    if (flags & PROFILING && (queue->forced = !enable))
+    if (flags & PROFILING)
+        queue->forced = !enable;
+    if (queue->forced)
         td_store(any_forced, true);
     if (flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
         td_store(queue->unordered, true);

@@ -98,7 +98,7 @@ static void write_content(struct td_cl_saving *saving, uint64_t digest, const ch
         return;
     uint64_t dropped = td_load(saving->recording->process->dropped);
     for (size_t at = 0; at < bytes; at += PIECE_BYTES) {
-        struct td_saved_piece piece = {0, digest, at, bytes - at < PIECE_BYTES ? bytes - at : PIECE_BYTES};
+        struct td_saved_piece piece = {0, digest, at, td_min(bytes - at, PIECE_BYTES)};
         td_write((enum td_kind)TD_SAVED_PIECE, &piece, sizeof piece,
                  (struct td_text){content + at, piece.bytes});
     }
@@ -115,14 +115,16 @@ static uint64_t ask(cl_int(CL_API_CALL *query)(cl_mem, cl_uint, size_t, void *, 
 }
 
 static void describe_image(const cl_icd_dispatch *next, cl_mem image, struct td_saved_argument *argument) {
-    uint64_t format = ask(next->clGetImageInfo, image, CL_IMAGE_FORMAT), *shape = argument->shape;
+    uint64_t format = ask(next->clGetImageInfo, image, CL_IMAGE_FORMAT);
+    uint64_t *shape = argument->shape;
     uint64_t height = ask(next->clGetImageInfo, image, CL_IMAGE_HEIGHT);
     uint64_t depth = ask(next->clGetImageInfo, image, CL_IMAGE_DEPTH);
     uint64_t layers = ask(next->clGetImageInfo, image, CL_IMAGE_ARRAY_SIZE);
-    shape[1] = (uint32_t)format, shape[2] = format >> 32;
+    shape[1] = (uint32_t)format;
+    shape[2] = format >> 32;
     shape[3] = ask(next->clGetImageInfo, image, CL_IMAGE_WIDTH);
-    shape[4] = shape[0] == CL_MEM_OBJECT_IMAGE1D_ARRAY ? layers : height ? height : 1;
-    shape[5] = shape[0] == CL_MEM_OBJECT_IMAGE2D_ARRAY ? layers : depth ? depth : 1;
+    shape[4] = shape[0] == CL_MEM_OBJECT_IMAGE1D_ARRAY ? layers : td_max(height, 1);
+    shape[5] = shape[0] == CL_MEM_OBJECT_IMAGE2D_ARRAY ? layers : td_max(depth, 1);
     argument->kind = TD_ARG_IMAGE;
     argument->bytes =
         ask(next->clGetImageInfo, image, CL_IMAGE_ELEMENT_SIZE) * shape[3] * shape[4] * shape[5];
@@ -141,7 +143,8 @@ static void describe_memory(struct td_cl_saving *saving, cl_uint index) {
         argument->origin = ask(next->clGetMemObjectInfo, slot->memory, CL_MEM_OFFSET);
         slot->root = (cl_mem)ask(next->clGetMemObjectInfo, slot->memory, CL_MEM_ASSOCIATED_MEMOBJECT);
     }
-    slot->root = slot->root ? slot->root : slot->memory;
+    if (!slot->root)
+        slot->root = slot->memory;
     for (argument->storage = 0; saving->slots[argument->storage].root != slot->root;)
         argument->storage++;
 }
@@ -168,7 +171,8 @@ static const char *describe(struct td_cl_saving *saving, cl_uint index,
             saving->next->clGetSamplerInfo(handle, sampling[i], sizeof(cl_uint), &argument->shape[i], NULL);
     } else if (parameter->kind != TD_ARG_BUFFER) {
         argument->bytes = value->size;
-    } else if ((saving->slots[index].memory = handle)) {
+    } else if (handle) {
+        saving->slots[index].memory = handle;
         describe_memory(saving, index);
         if (!parameter->constant && !(argument->flags & CL_MEM_READ_ONLY))
             saving->set_aside += argument->bytes;
@@ -189,7 +193,9 @@ static cl_int read_through_copy(struct td_cl_saving *saving, cl_mem memory, cons
                  ? next->clEnqueueCopyImageToBuffer(saving->queue, memory, copy, (size_t[3]){0}, image_region,
                                                     0, 0, NULL, NULL)
                  : next->clEnqueueCopyBuffer(saving->queue, memory, copy, 0, 0, bytes, 0, NULL, NULL);
-    if (status == CL_SUCCESS && (status = next->clFinish(saving->queue)) == CL_SUCCESS)
+    if (status == CL_SUCCESS)
+        status = next->clFinish(saving->queue);
+    if (status == CL_SUCCESS)
         status = next->clEnqueueReadBuffer(saving->queue, copy, CL_TRUE, 0, bytes, content, 0, NULL, NULL);
     next->clReleaseMemObject(copy);
     return status;
@@ -201,7 +207,9 @@ static uint64_t read_memory(struct td_cl_saving *saving, cl_uint index) {
     struct slot *slot = &saving->slots[index];
     size_t sides[3] = {argument->shape[3], argument->shape[4], argument->shape[5]};
     const size_t *region = argument->kind == TD_ARG_IMAGE ? sides : NULL;
-    if (!slot->content && !(slot->content = malloc(argument->bytes)))
+    if (!slot->content)
+        slot->content = malloc(argument->bytes);
+    if (!slot->content)
         return 0;
     cl_int status;
     if (argument->flags & UNREADABLE)
@@ -226,7 +234,8 @@ static void discard(struct td_cl_saving *saving) {
 static const char *save_inputs(struct td_cl_saving *saving, const struct td_cl_argument *values,
                                cl_uint waits, const cl_event *wait_list) {
     static const char over_cap[] = "they would pass the cap, which --save-cap raises";
-    uint64_t cost = saving->set_aside + (saving->count + 1) * ROW_BYTES, most = 0;
+    uint64_t cost = saving->set_aside + (saving->count + 1) * ROW_BYTES;
+    uint64_t most = 0;
     for (cl_uint i = 0; i < saving->count; i++)
         most += saving->slots[i].memory ? saving->arguments[i].bytes : 0;
     if (most >= td_load(saving->account->refused_bytes))
@@ -235,8 +244,11 @@ static const char *save_inputs(struct td_cl_saving *saving, const struct td_cl_a
         return "the work before it failed";
     for (cl_uint i = 0; i < saving->count; i++) {
         struct td_saved_argument *argument = &saving->arguments[i];
-        if (saving->slots[i].memory && !(argument->digest = read_memory(saving, i)))
-            return "one of them could not be read";
+        if (saving->slots[i].memory) {
+            argument->digest = read_memory(saving, i);
+            if (!argument->digest)
+                return "one of them could not be read";
+        }
         if (argument->kind == TD_ARG_VALUE && values[i].bytes)
             argument->digest = digest_of(values[i].bytes, values[i].size);
         if (argument->digest && !is_marked(&written, argument->digest, saving->recording))
@@ -270,6 +282,40 @@ static void tell_of_variables(const struct td_cl_kernel *kernel, const struct td
                        "its buffers. A replay starts them afresh, and its results may differ.");
 }
 
+// Null when out of memory.
+static struct td_cl_saving *new_saving(const struct td_cl_command *command, struct account *account,
+                                       cl_uint count) {
+    struct td_cl_saving *saving = calloc(1, sizeof *saving + count * sizeof *saving->slots);
+    struct td_saved_argument *arguments = calloc(count + 1, sizeof *arguments);
+    if (!saving || !arguments) {
+        free(saving);
+        free(arguments);
+        return NULL;
+    }
+    *saving = (struct td_cl_saving){.next = command->next,
+                                    .queue = command->queue,
+                                    .recording = command->ticket.recording,
+                                    .account = account,
+                                    .count = count,
+                                    .arguments = arguments};
+    return saving;
+}
+
+// Returns why the launch cannot be saved, or null.
+static const char *describe_all(struct td_cl_saving *saving, struct td_cl_kernel *kernel,
+                                struct td_cl_queue *queue, const struct td_cl_argument *values) {
+    if (td_cl_cannot_wait())
+        return "it was launched from a callback or behind a user event, where waiting might never end";
+    const struct td_cl_parameter *parameters = td_cl_parameters_of(kernel, queue);
+    if (!parameters)
+        return "the driver does not describe its arguments, and its program has no source of its own "
+               "(for PyOpenCL, record with --env PYOPENCL_NO_CACHE=1)";
+    const char *refusal = NULL;
+    for (cl_uint i = 0; i < saving->count && !refusal; i++)
+        refusal = describe(saving, i, &parameters[i], &values[i]);
+    return refusal;
+}
+
 struct td_cl_saving *td_cl_save_begin(const struct td_cl_command *command, cl_uint waits,
                                       const cl_event *wait_list, cl_uint dimensions, const size_t *offset) {
     struct td_recording *recording = command->ticket.recording;
@@ -281,29 +327,18 @@ struct td_cl_saving *td_cl_save_begin(const struct td_cl_command *command, cl_ui
     if (!queue || !account)
         return NULL;
     const struct td_cl_arguments *values = td_cl_arguments_of(command->kernel->handle);
-    const struct td_cl_parameter *parameters = NULL;
-    struct td_cl_saving *saving = NULL;
-    const char *refusal = NULL;
-    if (!values)
-        refusal = "the kernel was created before the capture began";
-    else if (td_cl_cannot_wait())
-        refusal = "it was launched from a callback or behind a user event, where waiting might never end";
-    else if (!(parameters = td_cl_parameters_of(command->kernel, queue)))
-        refusal = "the driver does not describe its arguments, and its program has no source of its own "
-                  "(for PyOpenCL, record with --env PYOPENCL_NO_CACHE=1)";
-    else if (!(saving = calloc(1, sizeof *saving + values->count * sizeof *saving->slots)) ||
-             !(saving->arguments = calloc(values->count + 1, sizeof *saving->arguments)))
-        refusal = "the program is out of memory";
-    if (!refusal) {
-        *saving = (struct td_cl_saving){
-            command->next, command->queue, recording, account, values->count, 0, saving->arguments};
-        for (cl_uint i = 0; i < saving->count && !refusal; i++)
-            refusal = describe(saving, i, &parameters[i], &values->items[i]);
+    struct td_cl_saving *saving = values ? new_saving(command, account, values->count) : NULL;
+    if (!saving) {
+        tell(command,
+             values ? "the program is out of memory" : "the kernel was created before the capture began");
+        return NULL;
     }
-    if (refusal || (refusal = save_inputs(saving, values->items, waits, wait_list))) {
+    const char *refusal = describe_all(saving, command->kernel, queue, values->items);
+    if (!refusal)
+        refusal = save_inputs(saving, values->items, waits, wait_list);
+    if (refusal) {
         tell(command, refusal);
-        if (saving)
-            discard(saving);
+        discard(saving);
         return NULL;
     }
     tell_of_variables(command->kernel, queue);
@@ -330,7 +365,8 @@ void td_cl_save_end(struct td_cl_saving *saving, const struct td_cl_command *com
             saving->set_aside -= bytes;
         else if (!spend(budget, bytes))
             continue;
-        if ((digests[i] = digest))
+        digests[i] = digest;
+        if (digest)
             write_content(saving, digest, saving->slots[i].content, bytes);
     }
     td_add(budget->used, -saving->set_aside);

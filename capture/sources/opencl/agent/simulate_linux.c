@@ -60,7 +60,8 @@ static void start(void) {
 
 void td_cl_simulation_prepare(void) {
     td_lock(&naming);
-    if (!(log_path = simulated_log()))
+    log_path = simulated_log();
+    if (!log_path)
         return;
     if (!poll_queues)
         start();
@@ -116,16 +117,20 @@ static FILE *list_launch(const struct td_cl_command *command, const char *log) {
 
 // Gives the program what is its own, such as a kernel's printf, and the list the counts.
 static void sort_output(FILE *aside, FILE *list) {
-    char *line = NULL, *heading;
+    char *line = NULL;
     size_t room = 0;
     bool in_counts = false;
     rewind(aside);
     for (ssize_t length; (length = getline(&line, &room, aside)) > 0;) {
         size_t own = length;
-        if ((heading = memmem(line, length, COUNTS_HEADING, strlen(COUNTS_HEADING))))
-            own = heading - line, in_counts = true;
-        else if (in_counts && (line[0] == '\n' || strstr(line, " - ")))
-            own = 0, in_counts = line[0] != '\n';
+        const char *heading = memmem(line, length, COUNTS_HEADING, strlen(COUNTS_HEADING));
+        if (heading) {
+            own = heading - line;
+            in_counts = true;
+        } else if (in_counts && (line[0] == '\n' || strstr(line, " - "))) {
+            own = 0;
+            in_counts = line[0] != '\n';
+        }
         fwrite(line, 1, own, stdout);
         if (list)
             fwrite(line + own, 1, length - own, list);

@@ -123,8 +123,9 @@ VkCommandBuffer td_vk_allocate_own(struct td_vk_device *device, VkCommandPool po
 static VkCommandBuffer begin_twin(struct td_vk_buffer *buffer, const VkCommandBufferBeginInfo *info) {
     if (!buffer->spare)
         buffer->spare = td_vk_allocate_own(buffer->device, buffer->pool->twin, buffer->secondary);
-    return buffer->spare && !buffer->device->next.vkBeginCommandBuffer(buffer->spare, info) ? buffer->spare
-                                                                                            : NULL;
+    if (!buffer->spare || buffer->device->next.vkBeginCommandBuffer(buffer->spare, info) != VK_SUCCESS)
+        return NULL;
+    return buffer->spare;
 }
 
 static bool wants_counters(struct td_vk_device *device) {
@@ -161,7 +162,9 @@ void td_vk_buffer_begun(struct td_vk_buffer *buffer, const VkCommandBufferBeginI
         return;
     }
     buffer->script->references = 1;
-    if (steps_before && (buffer->script->steps.at = malloc(steps_before * sizeof(struct td_vk_step))))
+    if (steps_before)
+        buffer->script->steps.at = malloc(steps_before * sizeof(struct td_vk_step));
+    if (buffer->script->steps.at)
         buffer->script->steps.capacity = steps_before;
     buffer->script->simultaneous = simultaneous;
     if (buffer->secondary && info->flags & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT)

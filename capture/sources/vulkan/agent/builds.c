@@ -28,6 +28,20 @@ static uint32_t position_bytes(VkFormat format) {
     return 0;
 }
 
+// Zero for no indices.
+static uint32_t bytes_of_index(VkIndexType type) {
+    switch (type) {
+    case VK_INDEX_TYPE_UINT32:
+        return 4;
+    case VK_INDEX_TYPE_UINT16:
+        return 2;
+    case VK_INDEX_TYPE_UINT8_EXT:
+        return 1;
+    default:
+        return 0;
+    }
+}
+
 static struct td_vk_range elements_at(const struct td_vk_geometry *geometry, uint64_t address,
                                       uint64_t count) {
     uint64_t span;
@@ -41,11 +55,9 @@ static struct td_vk_range elements_at(const struct td_vk_geometry *geometry, uin
 static void describe_triangles(struct td_vk_geometry *geometry,
                                const VkAccelerationStructureGeometryTrianglesDataKHR *data,
                                const VkAccelerationStructureBuildRangeInfoKHR *range) {
-    uint32_t index_bytes = data->indexType == VK_INDEX_TYPE_UINT32      ? 4
-                           : data->indexType == VK_INDEX_TYPE_UINT16    ? 2
-                           : data->indexType == VK_INDEX_TYPE_UINT8_EXT ? 1
-                                                                        : 0;
-    uint64_t corners = 3ull * range->primitiveCount, vertices = corners;
+    uint32_t index_bytes = bytes_of_index(data->indexType);
+    uint64_t corners = 3ull * range->primitiveCount;
+    uint64_t vertices = corners;
     uint64_t first = data->vertexData.deviceAddress + range->firstVertex * data->vertexStride;
     geometry->record.format = data->vertexFormat;
     geometry->record.index_bytes = index_bytes;
@@ -53,8 +65,7 @@ static void describe_triangles(struct td_vk_geometry *geometry,
     geometry->element_bytes = position_bytes(data->vertexFormat);
     if (index_bytes) {
         uint64_t reachable = 1ull << 8 * index_bytes;
-        vertices = data->maxVertex < corners ? corners : data->maxVertex + 1ull;
-        vertices = vertices < reachable ? vertices : reachable;
+        vertices = td_min(td_max(corners, data->maxVertex + 1ull), reachable);
         geometry->ranges[TD_INDICES] =
             (struct td_vk_range){.address = data->indexData.deviceAddress + range->primitiveOffset,
                                  .bytes = corners * index_bytes};
@@ -98,7 +109,7 @@ static enum td_geometry_gap find_sources(struct td_vk_rays *rays, struct td_vk_g
         uint64_t room = range->source ? range->source->address + range->source->bytes - range->address : 0;
         if (room < (guessed ? geometry->element_bytes : range->bytes))
             return TD_UNKNOWN_ADDRESS;
-        range->bytes = range->bytes < room ? range->bytes : room;
+        range->bytes = td_min(range->bytes, room);
     }
     return TD_WHOLE;
 }
@@ -132,8 +143,10 @@ static void ask_sizes(struct td_vk_device *device, struct td_vk_build *build,
     if (!counts)
         return;
     build->record.primitives = 0;
-    for (uint32_t i = 0; i < info->geometryCount; i++)
-        build->record.primitives += counts[i] = build->geometries[i].record.primitives;
+    for (uint32_t i = 0; i < info->geometryCount; i++) {
+        counts[i] = build->geometries[i].record.primitives;
+        build->record.primitives += counts[i];
+    }
     VkAccelerationStructureBuildSizesInfoKHR sizes = {
         .sType = VK_STRUCTURE_TYPE_ACCELERATION_STRUCTURE_BUILD_SIZES_INFO_KHR};
     device->next.vkGetAccelerationStructureBuildSizesKHR(
@@ -144,12 +157,19 @@ static void ask_sizes(struct td_vk_device *device, struct td_vk_build *build,
     free(counts);
 }
 
+static struct td_vk_builds *new_builds(const struct td_vk_buffer *buffer) {
+    struct td_vk_builds *builds = malloc(sizeof *builds);
+    bool simultaneous = buffer->script && buffer->script->simultaneous;
+    if (builds)
+        *builds = (struct td_vk_builds){.references = 1, .simultaneous = simultaneous};
+    return builds;
+}
+
 // Null when out of memory, or for a structure that is not known.
 static struct td_vk_build *add_build(struct td_vk_buffer *buffer, enum td_build_mode mode,
                                      VkAccelerationStructureKHR source, VkAccelerationStructureKHR target) {
-    if (!buffer->builds && (buffer->builds = calloc(1, sizeof *buffer->builds)))
-        *buffer->builds = (struct td_vk_builds){
-            .references = 1, .simultaneous = buffer->script && buffer->script->simultaneous};
+    if (!buffer->builds)
+        buffer->builds = new_builds(buffer);
     struct td_vk_build build = {.record = {.mode = mode,
                                            .kind = TD_OTHER_GEOMETRY,
                                            .primitives = TD_UNLIMITED,
@@ -167,16 +187,17 @@ static struct td_vk_build *add_build(struct td_vk_buffer *buffer, enum td_build_
 
 void td_vk_record_copy(struct td_vk_buffer *buffer, VkAccelerationStructureKHR source,
                        VkAccelerationStructureKHR target, VkCopyAccelerationStructureModeKHR mode) {
-    add_build(buffer,
-              mode == VK_COPY_ACCELERATION_STRUCTURE_MODE_CLONE_KHR     ? TD_CLONE
-              : mode == VK_COPY_ACCELERATION_STRUCTURE_MODE_COMPACT_KHR ? TD_COMPACT
-                                                                        : TD_DESERIALIZE,
-              source, target);
+    if (mode == VK_COPY_ACCELERATION_STRUCTURE_MODE_CLONE_KHR)
+        add_build(buffer, TD_CLONE, source, target);
+    else if (mode == VK_COPY_ACCELERATION_STRUCTURE_MODE_COMPACT_KHR)
+        add_build(buffer, TD_COMPACT, source, target);
+    else
+        add_build(buffer, TD_DESERIALIZE, source, target);
 }
 
 static int compare_ranges(const void *left, const void *right) {
-    const struct td_vk_range *a = *(struct td_vk_range *const *)left,
-                             *b = *(struct td_vk_range *const *)right;
+    const struct td_vk_range *a = *(struct td_vk_range *const *)left;
+    const struct td_vk_range *b = *(struct td_vk_range *const *)right;
     if (a->source != b->source)
         return (uintptr_t)a->source < (uintptr_t)b->source ? -1 : 1;
     return (a->address > b->address) - (a->address < b->address);
@@ -194,7 +215,7 @@ static uint64_t lay_out(struct td_vk_buffer *buffer, const ranges_to_copy *range
              i++) {
             struct td_vk_range *range = ranges->at[i];
             range->place = total + range->address - first->address;
-            end = range->address + range->bytes > end ? range->address + range->bytes : end;
+            end = td_max(end, range->address + range->bytes);
         }
         if (staging)
             buffer->device->next.vkCmdCopyBuffer(buffer->timed, first->source->handle, staging->buffer, 1,
@@ -235,7 +256,8 @@ static void describe_build(struct td_vk_device *device, struct td_vk_build *buil
     bool top = info->type == VK_ACCELERATION_STRUCTURE_TYPE_TOP_LEVEL_KHR;
     build->record.flags = info->flags;
     build->record.kind = top ? TD_INSTANCES : TD_TRIANGLES;
-    if (!(build->geometries = calloc(info->geometryCount + 1, sizeof *build->geometries)))
+    build->geometries = calloc(info->geometryCount + 1, sizeof *build->geometries);
+    if (!build->geometries)
         return;
     build->record.geometries = info->geometryCount;
     for (uint32_t i = 0; i < info->geometryCount; i++) {

@@ -24,15 +24,19 @@ void td_vk_free_copies(td_vk_copies *copies) {
     free(copies->at);
 }
 
+// Zero for a type that this build does not know.
+static size_t size_of(VkStructureType type) {
+    if (type == VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO)
+        return sizeof(VkLayerDeviceCreateInfo);
+    return td_vk_structure_size(type);
+}
+
 void *td_vk_own_in_chain(const void **chain, VkStructureType type, size_t size, td_vk_copies *copies) {
     if (!td_vk_find_in_chain(*chain, type))
         return NULL;
     for (VkBaseInStructure *before = NULL;;) {
         const VkBaseInStructure *link = before ? before->pNext : *chain;
-        size_t bytes = link->sType == type && size ? size
-                       : link->sType == VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO
-                           ? sizeof(VkLayerDeviceCreateInfo)
-                           : td_vk_structure_size(link->sType);
+        size_t bytes = link->sType == type && size ? size : size_of(link->sType);
         VkBaseInStructure *copy = bytes ? td_vk_copy(link, bytes, copies) : NULL;
         if (!copy)
             return NULL;

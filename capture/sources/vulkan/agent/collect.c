@@ -24,7 +24,7 @@ void td_vk_destroying(void) {
         set_cleaning_up(true);
 }
 
-void td_vk_going_on(void) {
+void td_vk_submitting(void) {
     set_cleaning_up(false);
 }
 
@@ -38,7 +38,10 @@ static void count_uses(struct td_vk_script *script, struct td_vk_queue *queue, i
 void td_vk_await(struct td_vk_queue *queue, struct td_vk_batch *batch) {
     for (uint32_t i = 0; i < batch->scripts.count; i++)
         count_uses(batch->scripts.at[i], queue, 1);
-    *(queue->first ? &queue->last->next : &queue->first) = batch;
+    if (queue->first)
+        queue->last->next = batch;
+    else
+        queue->first = batch;
     queue->last = batch;
     if (!queue->waiting)
         queue->waiting = batch;
@@ -81,7 +84,9 @@ static uint32_t running_segment(const struct td_vk_batch *batch) {
 }
 
 static bool add_counters(const struct td_vk_batch *batch, struct td_vk_cells cells) {
-    uint32_t count = !cells.counters ? 0 : cells.lane == TD_DRAW_COUNTERS ? TD_DRAW_COUNTER_COUNT : 1;
+    if (!cells.counters)
+        return true;
+    uint32_t count = cells.lane == TD_DRAW_COUNTERS ? TD_DRAW_COUNTER_COUNT : 1;
     for (uint32_t i = 0; i < count; i++)
         if (!td_vk_append(results, td_vk_cell(&batch->kept[cells.lane], cells.lane, cells.counters)[i]))
             return false;
@@ -92,8 +97,9 @@ static void report(struct td_vk_queue *queue, struct td_vk_batch *batch, enum td
                    uint32_t segment) {
     if (!batch->ticket.recording || batch->ticket.recording != td_recording())
         return;
-    bool done = state == TD_BATCH_DONE, whole = true;
-    const td_vk_blocks *times = &(done ? batch->kept : batch->live)[TD_VK_TIMES];
+    bool done = state == TD_BATCH_DONE;
+    bool whole = true;
+    const td_vk_blocks *times = done ? &batch->kept[TD_VK_TIMES] : &batch->live[TD_VK_TIMES];
     results.count = 0;
     for (uint32_t i = 0; i < batch->cells.count && (done || segment) && whole; i++)
         whole = td_vk_append(results, to_ns(queue, read_cell(times, batch->cells.at[i].start))) &&
@@ -118,16 +124,26 @@ void td_vk_settle(struct td_vk_queue *queue, struct td_vk_batch *batch, enum td_
     batch->collected = true;
 }
 
+static void collect_queue(struct td_vk_queue *queue, bool with_progress) {
+    struct td_vk_batch *batch = queue->waiting;
+    while (batch && (batch->collected || read_cell(&batch->flags, TD_VK_DONE))) {
+        td_vk_settle(queue, batch, TD_BATCH_DONE);
+        batch = batch->next;
+        queue->waiting = batch;
+    }
+    uint32_t segment = batch && with_progress ? running_segment(batch) : 0;
+    if (segment && segment > batch->told_segment) {
+        batch->told_segment = segment;
+        report(queue, batch, TD_BATCH_RUNNING, segment);
+    }
+}
+
 static void collect(bool with_progress) {
-    for (struct td_vk_queue **link = &busy, *queue; (queue = *link);) {
-        struct td_vk_batch *batch;
-        for (; (batch = queue->waiting) && (batch->collected || read_cell(&batch->flags, TD_VK_DONE));
-             queue->waiting = batch->next)
-            td_vk_settle(queue, batch, TD_BATCH_DONE);
-        uint32_t segment = batch && with_progress ? running_segment(batch) : 0;
-        if (segment && segment > batch->told_segment)
-            report(queue, batch, TD_BATCH_RUNNING, batch->told_segment = segment);
-        if ((queue->busy = batch))
+    for (struct td_vk_queue **link = &busy; *link;) {
+        struct td_vk_queue *queue = *link;
+        collect_queue(queue, with_progress);
+        queue->busy = queue->waiting != NULL;
+        if (queue->busy)
             link = &queue->next_busy;
         else
             td_store(*link, queue->next_busy);

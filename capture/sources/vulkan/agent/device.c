@@ -8,7 +8,8 @@
 static struct td_map names;
 
 static bool enable_statistics(struct td_vk_device *device, VkDeviceCreateInfo *info, td_vk_copies *copies) {
-    VkPhysicalDeviceFeatures offered, *features = NULL;
+    VkPhysicalDeviceFeatures offered;
+    VkPhysicalDeviceFeatures *features = NULL;
     device->instance->next.vkGetPhysicalDeviceFeatures(device->physical, &offered);
     if (!offered.pipelineStatisticsQuery)
         return false;
@@ -16,8 +17,10 @@ static bool enable_statistics(struct td_vk_device *device, VkDeviceCreateInfo *i
     if (td_vk_find_in_chain(info->pNext, type)) {
         VkPhysicalDeviceFeatures2 *own = td_vk_own_in_chain(&info->pNext, type, 0, copies);
         features = own ? &own->features : NULL;
-    } else if ((features = td_vk_copy(info->pEnabledFeatures, sizeof *features, copies))) {
-        info->pEnabledFeatures = features;
+    } else {
+        features = td_vk_copy(info->pEnabledFeatures, sizeof *features, copies);
+        if (features)
+            info->pEnabledFeatures = features;
     }
     if (features)
         features->pipelineStatisticsQuery = VK_TRUE;
@@ -101,7 +104,7 @@ VkDeviceCreateInfo td_vk_extend_device(struct td_vk_device *device, const VkDevi
     td_vk_identify(device);
     next->vkGetPhysicalDeviceMemoryProperties(device->physical, &device->memory);
     next->vkGetPhysicalDeviceQueueFamilyProperties(device->physical, &families, NULL);
-    families = families < TD_LENGTH(device->families) ? families : TD_LENGTH(device->families);
+    families = td_min(families, TD_LENGTH(device->families));
     next->vkGetPhysicalDeviceQueueFamilyProperties(device->physical, &families, device->families);
     const VkDeviceGroupDeviceCreateInfo *group =
         td_vk_find_in_chain(info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);

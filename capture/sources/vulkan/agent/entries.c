@@ -121,9 +121,11 @@ static uint32_t follow_dispatch(struct walk *walk, const struct td_vk_step *step
 }
 
 static void follow_command(struct walk *walk, const struct td_vk_step *step) {
-    uint32_t entry = step->kind <= TD_AS_BUILD ? follow_dispatch(walk, step)
-                     : is_wanted(walk)         ? add_command(walk, step, 0)
-                                               : 0;
+    uint32_t entry = 0;
+    if (step->kind <= TD_AS_BUILD)
+        entry = follow_dispatch(walk, step);
+    else if (is_wanted(walk))
+        entry = add_command(walk, step, 0);
     if (!step->builds || !walk->batch)
         return;
     td_vk_run_builds(walk->batch, step->builds, entry, walk->timed && step->cells.end);
@@ -168,7 +170,7 @@ static void write_record(const struct td_vk_batch *batch) {
              (struct td_text){batch->entries.at, batch->entries.count * sizeof *batch->entries.at});
 }
 
-void td_vk_write_late(struct td_vk_batch *batch) {
+void td_vk_write_deferred(struct td_vk_batch *batch) {
     if (batch->unwritten.recording && batch->unwritten.recording == td_recording())
         write_record(batch);
     td_abandon(&batch->unwritten);

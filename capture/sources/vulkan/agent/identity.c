@@ -50,7 +50,9 @@ static struct facts ask(const struct td_vk_instance *instance, VkPhysicalDevice 
 static struct td_string *id_among_twins(const struct td_vk_device *device) {
     const struct td_vk_instance *instance = device->instance;
     td_vk_copies copies = {0};
-    uint32_t count = 0, twins = 0, place = UINT32_MAX;
+    uint32_t count = 0;
+    uint32_t twins = 0;
+    uint32_t place = UINT32_MAX;
     instance->next.vkEnumeratePhysicalDevices(instance->handle, &count, NULL);
     VkPhysicalDevice *all = td_vk_copy(NULL, count * sizeof *all, &copies);
     struct td_identity *list = td_vk_copy(NULL, count * sizeof *list, &copies);

@@ -24,7 +24,9 @@ static uint64_t mix(uint64_t state, uint64_t word) {
 
 // Four lanes of whole words, since td_hash is too slow for megabytes in each frame. It is positive.
 static uint64_t hash_of(struct td_text array) {
-    uint64_t lanes[4] = {1, 2, 3, 4}, words[4], hash = array.length;
+    uint64_t lanes[4] = {1, 2, 3, 4};
+    uint64_t words[4];
+    uint64_t hash = array.length;
     const char *at = array.bytes;
     for (; array.length >= sizeof words; array.length -= sizeof words, at += sizeof words) {
         memcpy(words, at, sizeof words);
@@ -75,8 +77,7 @@ static void write_array(uint64_t hash, struct td_text array) {
     written.bytes += array.length;
     struct td_geometry_piece piece = {.hash = hash, .whole_bytes = array.length};
     for (; piece.offset < array.length; piece.offset += piece.bytes) {
-        piece.bytes =
-            array.length - piece.offset < TD_PIECE_BYTES ? array.length - piece.offset : TD_PIECE_BYTES;
+        piece.bytes = td_min(array.length - piece.offset, TD_PIECE_BYTES);
         td_write((enum td_kind)TD_GEOMETRY_PIECE, &piece, sizeof piece,
                  (struct td_text){(const char *)array.bytes + piece.offset, piece.bytes});
     }
@@ -86,7 +87,8 @@ static void write_array(uint64_t hash, struct td_text array) {
 static enum td_geometry_gap write_arrays(struct td_recording *recording, const struct td_vk_packed *packed) {
     if (!make_room(recording))
         return TD_NO_MEMORY;
-    uint64_t cap = td_vk_geometry_cap(recording), fresh = 0;
+    uint64_t cap = td_vk_geometry_cap(recording);
+    uint64_t fresh = 0;
     for (int i = 0; i < TD_ARRAYS; i++)
         fresh += is_new(packed->record.hashes[i]) ? packed->arrays[i].length : 0;
     if (fresh && written.bytes + fresh > cap - (packed->record.kind == TD_INSTANCES ? 0 : cap / 8))
@@ -153,17 +155,25 @@ static char *add_array(struct td_text *array, uint64_t bytes, uint64_t memory_li
     return memory;
 }
 
+static uint32_t index_at(const void *indices, uint32_t width, size_t place) {
+    if (width == 4)
+        return ((const uint32_t *)indices)[place];
+    if (width == 2)
+        return ((const uint16_t *)indices)[place];
+    return ((const uint8_t *)indices)[place];
+}
+
 // Narrows the elements that were copied to those from the lowest index to the highest.
 static void find_used(struct td_vk_packed *packed, uint64_t *count) {
     const struct td_text *indices = &packed->arrays[TD_INDICES];
-    uint32_t width = packed->record.index_bytes, lowest = UINT32_MAX, highest = 0;
+    uint32_t width = packed->record.index_bytes;
+    uint32_t lowest = UINT32_MAX;
+    uint32_t highest = 0;
     for (size_t i = 0; i < indices->length / width; i++) {
-        uint32_t index = width == 4   ? ((const uint32_t *)indices->bytes)[i]
-                         : width == 2 ? ((const uint16_t *)indices->bytes)[i]
-                                      : ((const uint8_t *)indices->bytes)[i];
+        uint32_t index = index_at(indices->bytes, width, i);
         if (index < *count) {
-            lowest = index < lowest ? index : lowest;
-            highest = index > highest ? index : highest;
+            lowest = td_min(lowest, index);
+            highest = td_max(highest, index);
         }
     }
     packed->record.first_index = lowest <= highest ? lowest : 0;
@@ -173,7 +183,8 @@ static void find_used(struct td_vk_packed *packed, uint64_t *count) {
 static enum td_geometry_gap pack_elements(struct td_vk_packed *packed, const struct td_vk_geometry *geometry,
                                           const char *staged, uint64_t memory_limit) {
     const struct td_vk_range *range = &geometry->ranges[TD_ELEMENTS];
-    uint64_t bytes = geometry->element_bytes, last = range->bytes - bytes;
+    uint64_t bytes = geometry->element_bytes;
+    uint64_t last = range->bytes - bytes;
     uint64_t count = packed->record.primitives * (packed->record.kind == TD_TRIANGLES ? 3 : 1);
     if (range->bytes < bytes)
         return TD_UNKNOWN_ADDRESS;

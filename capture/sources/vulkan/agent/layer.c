@@ -7,7 +7,8 @@ bool td_vk_grow(void *items, uint32_t *capacity, size_t size) {
     void *memory;
     uint32_t larger = *capacity ? 2 * *capacity : 8;
     memcpy(&memory, items, sizeof memory);
-    if (larger < *capacity || !(memory = realloc(memory, larger * size))) {
+    memory = larger > *capacity ? realloc(memory, larger * size) : NULL;
+    if (!memory) {
         td_drop(TD_LACK_MEMORY);
         return false;
     }
@@ -96,8 +97,10 @@ VkResult td_vk_create_instance(const VkInstanceCreateInfo *info, const VkAllocat
 static void find_functions(struct td_vk_device *device) {
     for (size_t i = 0; i < TD_VK_FUNCTIONS; i++) {
         const char *name = td_vk_functions[i].core.name;
-        if (td_vk_functions[i].of_device && !(device->next.all[i] = device->find(device->handle, name)) &&
-            strstr(name, "DebugUtils"))
+        if (!td_vk_functions[i].of_device)
+            continue;
+        device->next.all[i] = device->find(device->handle, name);
+        if (!device->next.all[i] && strstr(name, "DebugUtils"))
             device->next.all[i] = device->instance->find(device->instance->handle, name);
     }
 }

@@ -71,16 +71,18 @@ void td_vk_module_created(struct td_vk_device *device, VkShaderModule handle,
 
 static struct code *code_of(struct td_vk_device *device, const VkPipelineShaderStageCreateInfo *stage) {
     struct code **module = stage->module ? td_map_find(&modules, td_vk_key(device, stage->module)) : NULL;
+    if (module)
+        return *module;
     const VkShaderModuleCreateInfo *inlined =
         td_vk_find_in_chain(stage->pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
-    return module ? *module : inlined ? keep_code(inlined) : NULL;
+    return inlined ? keep_code(inlined) : NULL;
 }
 
 // As trace.PipelineStage has them. Null when there are none.
 static struct td_string *spell_constants(const VkSpecializationInfo *given) {
     enum { LONGEST_ENTRY = sizeof " 4294967295=18446744073709551615" };
-    char *text = given && given->mapEntryCount ? calloc(given->mapEntryCount, LONGEST_ENTRY) : NULL,
-         *at = text;
+    char *text = given && given->mapEntryCount ? calloc(given->mapEntryCount, LONGEST_ENTRY) : NULL;
+    char *at = text;
     for (uint32_t i = 0; text && i < given->mapEntryCount; i++) {
         const VkSpecializationMapEntry *entry = &given->pMapEntries[i];
         uint64_t bits = 0;
@@ -134,7 +136,9 @@ void td_vk_pipeline_created(struct td_vk_device *device, VkPipeline handle, enum
         add_library(pipeline, td_vk_pipeline(device, libraries->pLibraries[i]));
     char name[32];
     snprintf(name, sizeof name, "%s %08" PRIx64, kind_names[kind], pipeline->hash >> 32);
-    pipeline->name = pipeline->own_name = pipeline->own_name ? pipeline->own_name : td_intern(name);
+    if (!pipeline->own_name)
+        pipeline->own_name = td_intern(name);
+    pipeline->name = pipeline->own_name;
 }
 
 // An entry stays, because command buffers that can no longer run may still point to it.

@@ -46,7 +46,7 @@ static uint32_t memory_type(const struct td_vk_device *device, uint32_t allowed)
             continue;
         if (flags & VK_MEMORY_PROPERTY_HOST_CACHED_BIT)
             return i;
-        found = found < i ? found : i;
+        found = td_min(found, i);
     }
     return found;
 }
@@ -220,7 +220,7 @@ static void copy_run(struct td_vk_device *device, VkCommandBuffer into, int kind
     for (uint32_t done = 0, n; done < run.count && at / TD_VK_BLOCK < cells->count; done += n, at += n) {
         const struct td_vk_block *block = cells->at[at / TD_VK_BLOCK];
         n = neighbours(cells, at / TD_VK_BLOCK) * TD_VK_BLOCK - at % TD_VK_BLOCK;
-        n = n < run.count - done ? n : run.count - done;
+        n = td_min(n, run.count - done);
         device->next.vkCmdCopyQueryPoolResults(into, run.pool, run.first + done, n, block->slab->cells.buffer,
                                                (block->first + at % TD_VK_BLOCK) * bytes, bytes,
                                                VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
@@ -241,8 +241,9 @@ void td_vk_copy_cells(struct td_vk_device *device, VkCommandBuffer into, int lan
                       const td_vk_blocks *to) {
     VkDeviceSize bytes = kinds[lane].cell_bytes;
     for (uint32_t i = 0, n; i < from->count; i += n) {
-        uint32_t read = neighbours(from, i), written = neighbours(to, i);
-        n = read < written ? read : written;
+        uint32_t read = neighbours(from, i);
+        uint32_t written = neighbours(to, i);
+        n = td_min(read, written);
         VkBufferCopy region = {from->at[i]->first * bytes, to->at[i]->first * bytes, n * TD_VK_BLOCK * bytes};
         device->next.vkCmdCopyBuffer(into, from->at[i]->slab->cells.buffer, to->at[i]->slab->cells.buffer, 1,
                                      &region);

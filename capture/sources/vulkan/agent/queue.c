@@ -59,6 +59,12 @@ bool td_vk_can_time(const struct td_vk_device *device, uint32_t index) {
            family.queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT);
 }
 
+static const char *purpose_of(VkQueueFlags flags) {
+    if (flags & VK_QUEUE_GRAPHICS_BIT)
+        return "Graphics";
+    return flags & VK_QUEUE_COMPUTE_BIT ? "Compute" : "Transfer";
+}
+
 uint32_t td_vk_queue_id(struct td_vk_queue *queue) {
     struct td_recording *recording = td_recording();
     if (queue->defined == recording)
@@ -66,11 +72,7 @@ uint32_t td_vk_queue_id(struct td_vk_queue *queue) {
     struct td_vk_device *device = queue->device;
     VkQueueFlags flags = family_of(device, queue->family).queueFlags;
     char numbered[64];
-    snprintf(numbered, sizeof numbered, "%s queue %u.%u",
-             flags & VK_QUEUE_GRAPHICS_BIT  ? "Graphics"
-             : flags & VK_QUEUE_COMPUTE_BIT ? "Compute"
-                                            : "Transfer",
-             queue->family, queue->index);
+    snprintf(numbered, sizeof numbered, "%s queue %u.%u", purpose_of(flags), queue->family, queue->index);
     struct td_string *name = td_vk_name(device, (uintptr_t)queue->handle);
     struct td_text texts[TD_DEFINITION_TEXTS] = {
         td_text(device->properties.deviceName),
@@ -103,7 +105,8 @@ static void recycle_finished(struct td_vk_queue *queue) {
     struct td_vk_device *device = queue->device;
     for (;;) {
         td_lock(&td_vk_lock);
-        struct td_vk_batch *last = queue->first, *waiting = queue->waiting;
+        struct td_vk_batch *last = queue->first;
+        struct td_vk_batch *waiting = queue->waiting;
         td_unlock(&td_vk_lock);
         while (last != waiting && !last->fenced)
             last = last->next;
@@ -135,11 +138,17 @@ bool td_vk_equip_batch(struct td_vk_queue *queue, struct td_vk_batch *batch) {
                                     .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
                                     .queueFamilyIndex = queue->family};
     VkFenceCreateInfo fence = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
-    return (queue->pool || !device->next.vkCreateCommandPool(device->handle, &pool, NULL, &queue->pool)) &&
-           (batch->fence || !device->next.vkCreateFence(device->handle, &fence, NULL, &batch->fence)) &&
-           (batch->prologue || (batch->prologue = td_vk_allocate_own(device, queue->pool, false))) &&
-           (batch->epilogue || (batch->epilogue = td_vk_allocate_own(device, queue->pool, false))) &&
-           (batch->flags.count || td_vk_add_block(device, TD_VK_TIMES, &batch->flags));
+    if (!queue->pool && device->next.vkCreateCommandPool(device->handle, &pool, NULL, &queue->pool))
+        return false;
+    if (!batch->fence && device->next.vkCreateFence(device->handle, &fence, NULL, &batch->fence))
+        return false;
+    if (!batch->prologue)
+        batch->prologue = td_vk_allocate_own(device, queue->pool, false);
+    if (!batch->epilogue)
+        batch->epilogue = td_vk_allocate_own(device, queue->pool, false);
+    if (!batch->prologue || !batch->epilogue)
+        return false;
+    return batch->flags.count || td_vk_add_block(device, TD_VK_TIMES, &batch->flags);
 }
 
 static void close_queue(struct td_vk_device *device, struct td_vk_queue *queue) {

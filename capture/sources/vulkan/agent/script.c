@@ -72,10 +72,12 @@ bool td_vk_add_step(struct td_vk_buffer *buffer, struct td_vk_step step) {
 
 // Within a pass of several views, a query takes a slot for each.
 uint32_t td_vk_stamp(struct td_vk_buffer *buffer) {
+    if (buffer->stamp || !buffer->timed)
+        return buffer->stamp;
     struct td_vk_run run;
-    if (!buffer->stamp && buffer->timed &&
-        (buffer->stamp =
-             td_vk_take_queries(buffer->device, buffer->script->lanes, TD_VK_TIMES, buffer->views, &run)))
+    buffer->stamp =
+        td_vk_take_queries(buffer->device, buffer->script->lanes, TD_VK_TIMES, buffer->views, &run);
+    if (buffer->stamp)
         buffer->device->next.vkCmdWriteTimestamp(buffer->timed, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
                                                  run.pool, run.first);
     return buffer->stamp;
@@ -146,12 +148,13 @@ void td_vk_checkpoint(struct td_vk_buffer *buffer) {
 }
 
 void td_vk_bind(struct td_vk_buffer *buffer, VkPipelineBindPoint point, VkPipeline pipeline) {
-    enum td_vk_bind_point own = point == VK_PIPELINE_BIND_POINT_GRAPHICS          ? TD_VK_GRAPHICS
-                                : point == VK_PIPELINE_BIND_POINT_COMPUTE         ? TD_VK_COMPUTE
-                                : point == VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR ? TD_VK_RAYS
-                                                                                  : TD_VK_NO_PIPELINE;
-    if (own != TD_VK_NO_PIPELINE)
-        buffer->bound[own] = td_vk_pipeline(buffer->device, pipeline);
+    struct td_vk_pipeline *bound = td_vk_pipeline(buffer->device, pipeline);
+    if (point == VK_PIPELINE_BIND_POINT_GRAPHICS)
+        buffer->bound[TD_VK_GRAPHICS] = bound;
+    else if (point == VK_PIPELINE_BIND_POINT_COMPUTE)
+        buffer->bound[TD_VK_COMPUTE] = bound;
+    else if (point == VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR)
+        buffer->bound[TD_VK_RAYS] = bound;
 }
 
 void td_vk_begin_label(struct td_vk_buffer *buffer, const char *name) {
@@ -200,7 +203,8 @@ struct td_vk_cells td_vk_shift_cells(struct td_vk_cells cells, const uint32_t ba
 }
 
 static void execute(struct td_vk_buffer *buffer, const struct td_vk_buffer *secondary) {
-    struct td_vk_script *own = buffer->script, *script = secondary->script;
+    struct td_vk_script *own = buffer->script;
+    struct td_vk_script *script = secondary->script;
     uint32_t bases[TD_VK_LANES];
     for (int i = 0; i < TD_VK_LANES; i++)
         bases[i] = own->lanes[i].count;

@@ -32,16 +32,22 @@ static const VkBufferCreateInfo *readable(const struct td_vk_device *device, con
     return own;
 }
 
+static void add_source(struct td_vk_device *device, VkBuffer handle, uint64_t bytes) {
+    struct td_vk_source **place = td_map_add(&handles, td_vk_key(device, handle), sizeof *place);
+    if (!place)
+        return;
+    *place = malloc(sizeof **place);
+    if (*place)
+        **place = (struct td_vk_source){.references = 1, .handle = handle, .bytes = bytes};
+}
+
 VkResult td_vk_create_buffer(struct td_vk_device *device, const VkBufferCreateInfo *info,
                              const VkAllocationCallbacks *allocator, VkBuffer *handle) {
     td_vk_copies copies = {0};
     const VkBufferCreateInfo *own = readable(device, info, &copies);
     VkResult result = device->next.vkCreateBuffer(device->handle, own, allocator, handle);
-    struct td_vk_source **place = own != info && result == VK_SUCCESS
-                                      ? td_map_add(&handles, td_vk_key(device, *handle), sizeof *place)
-                                      : NULL;
-    if (place && (*place = malloc(sizeof **place)))
-        **place = (struct td_vk_source){.references = 1, .handle = *handle, .bytes = info->size};
+    if (own != info && result == VK_SUCCESS)
+        add_source(device, *handle, info->size);
     td_vk_free_copies(&copies);
     return result;
 }
@@ -69,7 +75,8 @@ void td_vk_source_bound(struct td_vk_device *device, VkBuffer handle, VkDeviceMe
 
 // How many sources begin at or before an address.
 static uint32_t count_up_to(const struct td_vk_rays *rays, uint64_t address) {
-    uint32_t low = 0, high = rays->sources.count;
+    uint32_t low = 0;
+    uint32_t high = rays->sources.count;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
         if (rays->sources.at[middle]->address <= address)
@@ -84,7 +91,8 @@ void td_vk_source_addressed(struct td_vk_device *device, VkBuffer handle, uint64
     struct td_vk_rays *rays = device->rays;
     struct td_vk_source *source = source_of(device, handle);
     td_lock(&rays->lock);
-    uint32_t at = count_up_to(rays, address), after = rays->sources.count - at;
+    uint32_t at = count_up_to(rays, address);
+    uint32_t after = rays->sources.count - at;
     if (source && address && !source->address && td_vk_append(rays->sources, source)) {
         source->address = address;
         memmove(rays->sources.at + at + 1, rays->sources.at + at, after * sizeof source);

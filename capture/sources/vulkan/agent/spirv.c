@@ -38,9 +38,9 @@ static const uint32_t *find(struct code code, const uint32_t *after, uint32_t op
 }
 
 static const uint32_t *find_result(struct code code, uint32_t opcode, uint32_t length, uint32_t id) {
-    const uint32_t *at = NULL;
-    while ((at = find(code, at, opcode, length)) && at[2] != id)
-        ;
+    const uint32_t *at = find(code, NULL, opcode, length);
+    while (at && at[2] != id)
+        at = find(code, at, opcode, length);
     return at;
 }
 
@@ -52,7 +52,8 @@ static uint32_t value_of(struct code code, uint32_t id, const VkSpecializationIn
                 return value;
             }
     const uint32_t *constant = find_result(code, OP_CONSTANT, 4, id);
-    constant = constant ? constant : find_result(code, OP_SPEC_CONSTANT, 4, id);
+    if (!constant)
+        constant = find_result(code, OP_SPEC_CONSTANT, 4, id);
     return constant ? constant[3] : 0;
 }
 
@@ -79,9 +80,10 @@ void td_vk_group_size(const uint32_t *words, size_t count, const VkPipelineShade
     if (count < HEADER_WORDS)
         return;
     struct code code = {words + HEADER_WORDS, words + count};
-    const uint32_t *ids = find_built_in(code),
-                   *literals = find_mode(code, OP_EXECUTION_MODE, LOCAL_SIZE, stage->pName);
-    ids = ids ? ids : find_mode(code, OP_EXECUTION_MODE_ID, LOCAL_SIZE_ID, stage->pName);
+    const uint32_t *ids = find_built_in(code);
+    const uint32_t *literals = find_mode(code, OP_EXECUTION_MODE, LOCAL_SIZE, stage->pName);
+    if (!ids)
+        ids = find_mode(code, OP_EXECUTION_MODE_ID, LOCAL_SIZE_ID, stage->pName);
     for (int i = 0; i < 3 && (ids || literals); i++)
         size[i] = ids ? value_of(code, ids[3 + i], stage->pSpecializationInfo) : literals[3 + i];
 }

@@ -15,9 +15,10 @@ struct td_vk_stage {
 
 void td_vk_open_rays(struct td_vk_device *device) {
     uint64_t cap = td_vk_geometry_cap(td_recording());
-    if (cap && device->next.vkCmdBuildAccelerationStructuresKHR &&
-        (device->rays = calloc(1, sizeof *device->rays)))
-        device->rays->memory_limit = cap > LEAST_MEMORY_LIMIT ? cap : LEAST_MEMORY_LIMIT;
+    if (cap && device->next.vkCmdBuildAccelerationStructuresKHR)
+        device->rays = calloc(1, sizeof *device->rays);
+    if (device->rays)
+        device->rays->memory_limit = td_max(cap, LEAST_MEMORY_LIMIT);
 }
 
 static void close_stage(struct td_vk_device *device, struct td_vk_stage *stage) {
@@ -60,7 +61,7 @@ static struct td_vk_stage *find_room(struct td_vk_device *device, uint64_t bytes
     for (struct td_vk_stage *stage = device->rays->stages; stage; stage = stage->next)
         if (stage->bytes - stage->used >= bytes)
             return stage;
-    return open_stage(device, bytes > STAGE_BYTES ? bytes : STAGE_BYTES);
+    return open_stage(device, td_max(bytes, STAGE_BYTES));
 }
 
 struct td_vk_staging td_vk_take_staging(struct td_vk_device *device, uint64_t bytes) {

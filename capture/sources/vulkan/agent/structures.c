@@ -50,7 +50,10 @@ static void tell_change(struct td_vk_structure *structure) {
 
 void td_vk_structure_created(struct td_vk_device *device, VkAccelerationStructureKHR handle, uint64_t bytes) {
     struct td_vk_structure **place = td_map_add(&handles, td_vk_key(device, handle), sizeof *place);
-    struct td_vk_structure *structure = place ? (*place = malloc(sizeof *structure)) : NULL;
+    if (!place)
+        return;
+    struct td_vk_structure *structure = malloc(sizeof *structure);
+    *place = structure;
     if (!structure)
         return;
     td_lock(&td_vk_lock);
@@ -163,8 +166,10 @@ void td_vk_catch_up(struct td_vk_device *device) {
 
 // Returns a new reference to the inputs that the build gives its target, or null.
 static struct td_vk_inputs *follow_build(const struct td_vk_build *build, struct td_accel_build *record) {
-    if (record->mode <= TD_UPDATE)
-        return td_vk_expect_inputs(build, record->inputs = record->number);
+    if (record->mode <= TD_UPDATE) {
+        record->inputs = record->number;
+        return td_vk_expect_inputs(build, record->inputs);
+    }
     if (!build->source || !build->source->inputs)
         return NULL;
     const struct td_accel_build *original = &build->source->last;
@@ -243,9 +248,9 @@ void td_vk_read_inputs(struct td_vk_device *device, struct td_vk_batch *batch, b
         for (uint32_t j = 0; j < batch->kept_inputs.count; j++)
             if (batch->kept_inputs.at[j].command == reading->command)
                 staging = &batch->kept_inputs.at[j].staging;
-        enum td_geometry_gap gap = !done || !reading->copied ? TD_NOT_COPIED
-                                   : !staging->stage         ? TD_NO_MEMORY
-                                                             : TD_WHOLE;
+        enum td_geometry_gap gap = TD_NOT_COPIED;
+        if (done && reading->copied)
+            gap = staging->stage ? TD_WHOLE : TD_NO_MEMORY;
         if (reading->inputs->references > 1 || reading->inputs->wanted)
             td_vk_pack_inputs(reading->inputs, reading->build, staging->mapped, gap,
                               device->rays->memory_limit);

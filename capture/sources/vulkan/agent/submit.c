@@ -134,7 +134,8 @@ static uint32_t send_batch(struct submit *submit, uint32_t first, bool may_chang
             timed ? submit->given.at[i]->timed : submit->given.at[i]->handle;
     if (timed) {
         submit->sent.at[submit->sent.count++] = batch->epilogue;
-        submit->first_batch = submit->first_batch ? submit->first_batch : batch;
+        if (!submit->first_batch)
+            submit->first_batch = batch;
     } else if (batch) {
         td_vk_recycle_batch(queue, batch);
     }
@@ -163,7 +164,8 @@ static bool judge(struct submit *submit) {
 
 // Takes one VkSubmitInfo's command buffers, `stride` bytes apart, and reports whether `sent` is to replace
 // them.
-static bool take(struct submit *submit, const void *handles, size_t stride, uint32_t count, bool may_change) {
+static bool choose_buffers(struct submit *submit, const void *handles, size_t stride, uint32_t count,
+                           bool may_change) {
     submit->given.count = submit->sent.count = 0;
     for (uint32_t i = 0; i < count; i++)
         if (!td_vk_append(submit->given,
@@ -182,7 +184,7 @@ static bool take(struct submit *submit, const void *handles, size_t stride, uint
 static struct submit start(struct td_vk_device *device, const struct td_call *call,
                            const struct td_vk_function *function, VkQueue handle) {
     td_vk_collect();
-    td_vk_going_on();
+    td_vk_submitting();
     struct td_vk_queue *queue = td_vk_queue(device, handle);
     if (queue)
         td_lock(&queue->turn);
@@ -199,7 +201,7 @@ static VkFence choose_fence(struct submit *submit, VkFence programs) {
 static void follow_batches(struct submit *submit, VkResult result) {
     struct td_vk_queue *queue = submit->submission.queue;
     for (struct td_vk_batch *batch = submit->first_batch; batch; batch = batch->next)
-        td_vk_write_late(batch);
+        td_vk_write_deferred(batch);
     struct td_vk_batch *last = queue->last;
     if (result != VK_SUCCESS) {
         last->fenced = false;
@@ -230,13 +232,15 @@ static bool extend_masks(struct submit *submit, VkSubmitInfo *info, VkDeviceGrou
     VkStructureType type = VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO;
     if (!td_vk_find_in_chain(info->pNext, type))
         return true;
-    uint32_t most = 3 * info->commandBufferCount,
-             *masks = td_vk_copy(NULL, most * sizeof *masks, &submit->copies);
-    if (!masks || !submit->submission.queue || submit->submission.queue->device->is_group ||
-        !(*group = td_vk_own_in_chain(&info->pNext, type, 0, &submit->copies)))
+    uint32_t most = 3 * info->commandBufferCount;
+    uint32_t *masks = td_vk_copy(NULL, most * sizeof *masks, &submit->copies);
+    if (!masks || !submit->submission.queue || submit->submission.queue->device->is_group)
         return false;
-    while (most--)
-        masks[most] = 1;
+    *group = td_vk_own_in_chain(&info->pNext, type, 0, &submit->copies);
+    if (!*group)
+        return false;
+    for (uint32_t i = 0; i < most; i++)
+        masks[i] = 1;
     (*group)->pCommandBufferDeviceMasks = masks;
     return true;
 }
@@ -249,8 +253,8 @@ VkResult td_vk_submit(struct td_vk_device *device, const struct td_call *call,
     for (VkSubmitInfo *info = infos; infos && info < infos + count; info++) {
         VkDeviceGroupSubmitInfo *group = NULL;
         bool may_change = extend_masks(&submit, info, &group);
-        if (!take(&submit, info->pCommandBuffers, sizeof(VkCommandBuffer), info->commandBufferCount,
-                  may_change))
+        if (!choose_buffers(&submit, info->pCommandBuffers, sizeof(VkCommandBuffer), info->commandBufferCount,
+                            may_change))
             continue;
         info->pCommandBuffers = submit.sent.at;
         info->commandBufferCount = submit.sent.count;
@@ -284,7 +288,8 @@ VkResult td_vk_submit2(struct td_vk_device *device, const struct td_call *call,
     for (VkSubmitInfo2 *info = infos; infos && info < infos + count; info++) {
         uint32_t n = info->commandBufferInfoCount;
         VkCommandBufferSubmitInfo *buffers = td_vk_copy(NULL, 3 * n * sizeof *buffers, &submit.copies);
-        if (n && take(&submit, &info->pCommandBufferInfos->commandBuffer, sizeof *buffers, n, buffers))
+        if (n &&
+            choose_buffers(&submit, &info->pCommandBufferInfos->commandBuffer, sizeof *buffers, n, buffers))
             replace_buffers(&submit, info, buffers);
     }
     return finish(&submit, next(queue, count, infos ? infos : given, choose_fence(&submit, fence)));

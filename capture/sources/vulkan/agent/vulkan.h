@@ -416,7 +416,7 @@ struct td_vk_submission {
 // Writes a batch's scripts to the spool, as far as the trigger lets them through.
 void td_vk_record_batch(struct td_vk_submission *submission, struct td_vk_batch *batch, bool timed);
 // Writes the record of a long batch, which waits until the device has its work.
-void td_vk_write_late(struct td_vk_batch *batch);
+void td_vk_write_deferred(struct td_vk_batch *batch);
 // Follows the labels of a script that is not recorded.
 void td_vk_pass_over(struct td_vk_queue *queue, const struct td_vk_script *script);
 void td_vk_begin_queue_label(struct td_vk_device *device, VkQueue queue, const char *name);
@@ -435,7 +435,7 @@ void td_vk_lost(struct td_vk_device *device);
 // The program is about to destroy something that work in flight could use.
 void td_vk_destroying(void);
 // A program that submits more has not been cleaning up for its end.
-void td_vk_going_on(void);
+void td_vk_submitting(void);
 
 // Acceleration structures (rays.h has the rest)
 

@@ -15,20 +15,20 @@ static const char *const collectives[] = {"nccl",     "nvshmem", "mscclpp", "cro
                                           "symm_mem", "deep_ep"};
 
 static struct td_map verdicts;
-static bool company;
+static bool overlap_is_possible;
 static uint32_t blocking_streams;
 static int32_t captures;
 // Work is running that may wait for launches to come, so there is no use in waiting for it.
 static bool stuck;
 
-void td_cuda_expect_company(void) {
-    td_store(company, true);
+void td_cuda_expect_overlap(void) {
+    td_store(overlap_is_possible, true);
 }
 
 // Work on a blocking stream never runs beside that on the default stream.
 void td_cuda_count_stream(uint32_t flags) {
     if (flags & NV_STREAM_NON_BLOCKING || td_add(blocking_streams, 1) > 0)
-        td_cuda_expect_company();
+        td_cuda_expect_overlap();
 }
 
 void td_cuda_count_capture(int step) {
@@ -36,15 +36,24 @@ void td_cuda_count_capture(int step) {
         td_add(captures, 1);
 }
 
-static enum verdict *verdict_on(struct td_string *name) {
-    static enum verdict nameless;
-    nameless = WAITS;
-    enum verdict *verdict = name ? td_map_find(&verdicts, (uintptr_t)name) : &nameless;
-    if (verdict || !(verdict = td_map_add(&verdicts, (uintptr_t)name, sizeof *verdict)))
-        return verdict ? verdict : &nameless;
+static bool is_collective(const char *name) {
     for (size_t i = 0; i < TD_LENGTH(collectives); i++)
-        if (strstr(name->text, collectives[i]))
-            *verdict = WAITS;
+        if (strstr(name, collectives[i]))
+            return true;
+    return false;
+}
+
+static enum verdict *verdict_on(struct td_string *name) {
+    static enum verdict unknown;
+    enum verdict *verdict = name ? td_map_find(&verdicts, (uintptr_t)name) : NULL;
+    if (verdict)
+        return verdict;
+    verdict = name ? td_map_add(&verdicts, (uintptr_t)name, sizeof *verdict) : NULL;
+    if (!verdict) {
+        unknown = WAITS;
+        return &unknown;
+    }
+    *verdict = is_collective(name->text) ? WAITS : UNTRIED;
     return verdict;
 }
 
@@ -60,11 +69,11 @@ static bool wait_for_earlier_work(void) {
     return true;
 }
 
-static bool may_have_company(void *stream) {
+static bool may_overlap(void *stream) {
     const char *all = getenv(ALL_VARIABLE);
     if (stream == (void *)NV_STREAM_PER_THREAD)
-        td_cuda_expect_company();
-    return td_load(company) && !(all && strcmp(all, "1") == 0);
+        td_cuda_expect_overlap();
+    return td_load(overlap_is_possible) && !(all && strcmp(all, "1") == 0);
 }
 
 enum td_cuda_way td_cuda_choose_way(struct td_string *name, void *stream, bool selected) {
@@ -72,7 +81,7 @@ enum td_cuda_way td_cuda_choose_way(struct td_string *name, void *stream, bool s
     // A replay waits for the whole context, which would spoil a graph that is being recorded.
     if (verdict == WAITS || td_load(captures))
         return TD_CUDA_PASS;
-    if (!may_have_company(stream))
+    if (!may_overlap(stream))
         return selected ? TD_CUDA_REPLAY : TD_CUDA_PASS;
     if ((verdict == ENDS_ALONE && !selected) || !wait_for_earlier_work())
         return TD_CUDA_PASS;
@@ -92,7 +101,7 @@ void td_cuda_follow_launch(const struct td_cuda_work *work) {
 void td_cuda_explain_way(enum td_cuda_way way) {
     static struct td_recording *told_tried, *told_passed;
     if (way == TD_CUDA_TRY)
-        td_cuda_obstruct_once(
+        td_cuda_tell_obstacle_once(
             &told_tried,
             "The first launch of each kernel has no counters. The program can run kernels side "
             "by side, so each first runs as usual, to show that it does not wait for another. If "
