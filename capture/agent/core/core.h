@@ -9,8 +9,8 @@
 #include <string.h>
 #include <x86intrin.h>
 
+#include "kinds.h"
 #include "os.h"
-#include "wire.h"
 
 #define td_load(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
 #define td_store(place, value) __atomic_store_n(&(place), (value), __ATOMIC_RELEASE)

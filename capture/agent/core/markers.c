@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "internal.h"
-#include "late.h"
 
 #define DEEPEST 64
 
@@ -133,7 +132,7 @@ uintptr_t td_span_begin(const char *name) {
 
 static void write_span(struct span *span) {
     if (span->recorded && span->recorded == td_recording())
-        td_write((enum td_kind)TD_SPAN, &span->record, sizeof span->record, td_text(span->name));
+        td_write(TD_SPAN, &span->record, sizeof span->record, td_text(span->name));
 }
 
 // Nothing can be written under the core's lock, so copies are taken first.

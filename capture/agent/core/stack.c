@@ -1,7 +1,6 @@
 // Call stacks. Each distinct one is kept once, as addresses within modules, for the recorder to name.
 #include <stdlib.h>
 
-#include "allocations.h"
 #include "internal.h"
 
 #define DEEPEST 256
@@ -65,7 +64,7 @@ uint32_t td_stack_id(struct td_stack *stack) {
                                             td_string_id(frame->build_id)};
     }
     struct td_text texts[TD_DEFINITION_TEXTS] = {{frames, stack->count * sizeof *frames}};
-    if (td_define((enum td_kind)TD_STACK, stack->id, NULL, texts))
+    if (td_define(TD_STACK, stack->id, NULL, texts))
         stack->defined = recording;
     return stack->id;
 }

@@ -55,11 +55,11 @@ static bool is_wanted(const struct object *object) {
     return target && target->plan->apis & api_of(object);
 }
 
-static void write_change(const struct object *object, enum td_memory_kind kind, uint64_t ticks, uint64_t a,
+static void write_change(const struct object *object, enum td_kind kind, uint64_t ticks, uint64_t a,
                          uint64_t b, uint64_t c) {
     struct td_memory_change change = {.ticks = ticks, .number = object->number, .values = {a, b, c}};
     if (is_wanted(object))
-        td_write_shared(&stream, target, (enum td_kind)kind, &change, sizeof change);
+        td_write_shared(&stream, target, kind, &change, sizeof change);
 }
 
 static void write_creation(const struct object *object, uint64_t ticks) {
@@ -77,7 +77,7 @@ static void write_creation(const struct object *object, uint64_t ticks) {
         .usage = td_string_id(object->usage),
         .stack = td_stack_id(object->stack),
     };
-    td_write_shared(&stream, target, (enum td_kind)TD_MEMORY_CREATED, &created, sizeof created);
+    td_write_shared(&stream, target, TD_MEMORY_CREATED, &created, sizeof created);
 }
 
 static void write_name(const struct object *object, uint64_t ticks) {
@@ -265,7 +265,7 @@ void td_memory_follow(struct td_recording *recording) {
     td_lock(&td_memory_lock);
     struct td_memory_change left = {0};
     if (target)
-        td_write_shared(&stream, target, (enum td_kind)TD_MEMORY_LEFT, &left, sizeof left);
+        td_write_shared(&stream, target, TD_MEMORY_LEFT, &left, sizeof left);
     target = recording && recording->plan->modules & TD_MODULE_MEMORY ? recording : NULL;
     td_store(td_records_memory, target != NULL);
     if (target) {

@@ -3,7 +3,6 @@
 #ifndef TD_TRACKER_H
 #define TD_TRACKER_H
 
-#include "allocations.h"
 #include "core.h"
 
 #pragma GCC visibility push(hidden)

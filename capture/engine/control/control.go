@@ -81,10 +81,14 @@ func (s *Server) Close() {
 func Serve(dir string, handle func(Request) []Reply) (*Server, error) {
 	return Accept(filepath.Join(dir, rand.Text()[:10]+extension), func(conn net.Conn, _ int) {
 		var request Request
-		if conn.SetReadDeadline(time.Now().Add(patience)) == nil && json.NewDecoder(io.LimitReader(conn, requestBytes)).Decode(&request) == nil {
-			_, _ = conn.Write([]byte{' '})                    // says that the request was heard, however long it takes
-			_ = json.NewEncoder(conn).Encode(handle(request)) // the asker may have left
+		if conn.SetReadDeadline(time.Now().Add(patience)) != nil {
+			return
 		}
+		if json.NewDecoder(io.LimitReader(conn, requestBytes)).Decode(&request) != nil {
+			return
+		}
+		_, _ = conn.Write([]byte{' '})                    // says that the request was heard, however long it takes
+		_ = json.NewEncoder(conn).Encode(handle(request)) // the asker may have left
 	})
 }
 
@@ -99,7 +103,8 @@ func Broadcast(dir string, request Request) (replies []Reply, err error) {
 				more, problem := ask(filepath.Join(dir, entry.Name()), request)
 				mu.Lock()
 				defer mu.Unlock()
-				replies, err = append(replies, more...), errors.Join(err, problem)
+				replies = append(replies, more...)
+				err = errors.Join(err, problem)
 			})
 		}
 	}
@@ -123,7 +128,7 @@ func ask(path string, request Request) (replies []Reply, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	if err := errors.Join(conn.SetDeadline(time.Now().Add(patience)), json.NewEncoder(conn).Encode(request)); err != nil {
+	if conn.SetDeadline(time.Now().Add(patience)) != nil || json.NewEncoder(conn).Encode(request) != nil {
 		return nil, nil // it has just closed, so it has no capture left
 	}
 	if _, err := conn.Read(make([]byte, 1)); errors.Is(err, os.ErrDeadlineExceeded) {

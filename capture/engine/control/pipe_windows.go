@@ -16,6 +16,9 @@ import (
 	"tracedeck/internal/atomicfile"
 )
 
+// The pipe is made here, and not by go-winio, so that it works under Wine too. That package holds a pipe's name with an
+// instance that Windows gives to no client. Wine gives it to the first, which is then never answered.
+
 // A server's pipe has a random name, which stands in a file where a socket would be. Pipes share one name space, so
 // nobody else can take the name first, and its list of rights admits only the user.
 const pipePrefix = `\\.\pipe\tracedeck-`
@@ -72,8 +75,10 @@ func (l *listener) newInstance(flags uint32) (windows.Handle, error) {
 	if err != nil {
 		return 0, err
 	}
-	return windows.CreateNamedPipe(windows.StringToUTF16Ptr(l.name), windows.PIPE_ACCESS_DUPLEX|windows.FILE_FLAG_OVERLAPPED|flags,
-		windows.PIPE_TYPE_BYTE|windows.PIPE_REJECT_REMOTE_CLIENTS, windows.PIPE_UNLIMITED_INSTANCES, requestBytes, requestBytes, 0, private)
+	const access = windows.PIPE_ACCESS_DUPLEX | windows.FILE_FLAG_OVERLAPPED
+	const mode = windows.PIPE_TYPE_BYTE | windows.PIPE_REJECT_REMOTE_CLIENTS
+	return windows.CreateNamedPipe(windows.StringToUTF16Ptr(l.name), access|flags, mode,
+		windows.PIPE_UNLIMITED_INSTANCES, requestBytes, requestBytes, 0, private)
 }
 
 func (l *listener) release() {
@@ -104,7 +109,8 @@ func (l *listener) awaitClient() {
 	if !errors.Is(windows.ConnectNamedPipe(l.waiting, request), windows.ERROR_IO_PENDING) {
 		return
 	}
-	if first, err := windows.WaitForMultipleObjects([]windows.Handle{l.arrived, l.closed}, false, windows.INFINITE); err != nil || first != 0 {
+	first, err := windows.WaitForMultipleObjects([]windows.Handle{l.arrived, l.closed}, false, windows.INFINITE)
+	if err != nil || first != 0 {
 		_ = windows.CancelIoEx(l.waiting, request) // it may have just completed
 	}
 	_ = windows.GetOverlappedResult(l.waiting, request, new(uint32), true) // the system is done with request after this
@@ -135,9 +141,10 @@ func dial(path string) (net.Conn, error) {
 	if err != nil || !strings.HasPrefix(string(content), pipePrefix) {
 		return nil, os.ErrNotExist
 	}
+	const access = windows.GENERIC_READ | windows.GENERIC_WRITE
+	const flags = windows.FILE_FLAG_OVERLAPPED | windows.SECURITY_SQOS_PRESENT | windows.SECURITY_IDENTIFICATION
 	for deadline := time.Now().Add(patience); ; time.Sleep(5 * time.Millisecond) {
-		handle, err := windows.CreateFile(name, windows.GENERIC_READ|windows.GENERIC_WRITE, 0, nil, windows.OPEN_EXISTING,
-			windows.FILE_FLAG_OVERLAPPED|windows.SECURITY_SQOS_PRESENT|windows.SECURITY_IDENTIFICATION, 0)
+		handle, err := windows.CreateFile(name, access, 0, nil, windows.OPEN_EXISTING, flags, 0)
 		if err == nil {
 			return newPipe(handle, string(content), windows.GetNamedPipeServerProcessId), nil
 		}
@@ -149,7 +156,8 @@ func dial(path string) (net.Conn, error) {
 
 // ownPeer returns the pid at the other end, or an error if that belongs to another user.
 func ownPeer(conn net.Conn) (pid int, err error) {
-	if pid = int(conn.(pipe).peer); !account.Owns(pid) {
+	pid = int(conn.(pipe).peer)
+	if !account.Owns(pid) {
 		return 0, fmt.Errorf("the other end of the pipe, process %d, belongs to another user", pid)
 	}
 	return pid, nil

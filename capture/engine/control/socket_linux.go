@@ -20,8 +20,10 @@ func ownPeer(conn net.Conn) (pid int, err error) {
 	}
 	var peer *unix.Ucred
 	var refusal error
-	err = raw.Control(func(fd uintptr) { peer, refusal = unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED) })
-	if err = errors.Join(err, refusal); err != nil {
+	err = raw.Control(func(fd uintptr) {
+		peer, refusal = unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED)
+	})
+	if err := errors.Join(err, refusal); err != nil {
 		return 0, err
 	}
 	if int(peer.Uid) != os.Geteuid() {

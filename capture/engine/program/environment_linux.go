@@ -17,7 +17,8 @@ func Environment(pid int) (env []string, known bool) {
 	if len(content) > 0 {
 		env = strings.Split(strings.TrimSuffix(string(content), "\x00"), "\x00")
 	}
-	return env, err == nil && !slices.ContainsFunc(env, func(entry string) bool { return !strings.Contains(entry, "=") })
+	overwritten := slices.ContainsFunc(env, func(entry string) bool { return !strings.Contains(entry, "=") })
+	return env, err == nil && !overwritten
 }
 
 // Lacks reports whether a process sees no file at an absolute path, as in a container.

@@ -14,14 +14,13 @@ const largestEnvironment = 16 << 20
 
 // Environment returns the variables of a process. They are not known for another user's.
 func Environment(pid int) (env []string, known bool) {
-	process, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION|windows.PROCESS_VM_READ, false, uint32(pid))
+	process, err := openToRead(pid)
 	if err != nil {
 		return nil, false
 	}
 	defer windows.Close(process)
-	var address, text, bytes uintptr
-	basic, err := basicInformation(process)
-	err = cmp.Or(err, read(process, basic.block+unsafe.Offsetof(block.ProcessParameters), &address, 1))
+	var text, bytes uintptr
+	address, err := parametersAddress(process)
 	err = cmp.Or(err, read(process, address+unsafe.Offsetof(parameters.Environment), &text, 1))
 	err = cmp.Or(err, read(process, address+unsafe.Offsetof(parameters.EnvironmentSize), &bytes, 1))
 	if err != nil || bytes < 2 || bytes > largestEnvironment {
@@ -56,9 +55,5 @@ func began(pid int) int64 {
 		return 0
 	}
 	defer windows.Close(process)
-	var created, unused windows.Filetime
-	if windows.GetProcessTimes(process, &created, &unused, &unused, &unused) != nil {
-		return 0
-	}
-	return created.Nanoseconds()
+	return creationTime(process)
 }

@@ -46,11 +46,16 @@ func describe(pid int) (r Running, createdNS int64, err error) {
 	if line, err := parameter(pid, unsafe.Offsetof(parameters.CommandLine)); err == nil && line != "" {
 		r.Args, _ = windows.DecomposeCommandLine(line) // the text holds no zero
 	}
+	return r, creationTime(process), nil
+}
+
+// creationTime is in nanoseconds, or 0 if it is not known.
+func creationTime(process windows.Handle) int64 {
 	var created, unused windows.Filetime
-	if windows.GetProcessTimes(process, &created, &unused, &unused, &unused) == nil {
-		createdNS = created.Nanoseconds()
+	if windows.GetProcessTimes(process, &created, &unused, &unused, &unused) != nil {
+		return 0
 	}
-	return r, createdNS, nil
+	return created.Nanoseconds()
 }
 
 // These only give the layout. An address in another process must not be held in a Go pointer.
@@ -62,29 +67,46 @@ var (
 type basics struct{ _, block, _, _, _, parent uintptr }
 
 func basicInformation(process windows.Handle) (b basics, err error) {
-	err = windows.NtQueryInformationProcess(process, windows.ProcessBasicInformation, unsafe.Pointer(&b), uint32(unsafe.Sizeof(b)), nil)
+	err = windows.NtQueryInformationProcess(process, windows.ProcessBasicInformation, unsafe.Pointer(&b),
+		uint32(unsafe.Sizeof(b)), nil)
 	return b, err
 }
 
 func read[T any](process windows.Handle, address uintptr, into *T, count int) error {
-	return windows.ReadProcessMemory(process, address, (*byte)(unsafe.Pointer(into)), uintptr(count)*unsafe.Sizeof(*into), nil)
+	size := uintptr(count) * unsafe.Sizeof(*into)
+	return windows.ReadProcessMemory(process, address, (*byte)(unsafe.Pointer(into)), size, nil)
+}
+
+func openToRead(pid int) (windows.Handle, error) {
+	return windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION|windows.PROCESS_VM_READ, false, uint32(pid))
+}
+
+// parametersAddress returns where a process keeps its command line, folder and environment.
+func parametersAddress(process windows.Handle) (address uintptr, err error) {
+	basic, err := basicInformation(process)
+	if err != nil {
+		return 0, err
+	}
+	err = read(process, basic.block+unsafe.Offsetof(block.ProcessParameters), &address, 1)
+	return address, err
 }
 
 // parameter reads the string at an offset in a process's parameters.
 func parameter(pid int, offset uintptr) (string, error) {
-	process, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION|windows.PROCESS_VM_READ, false, uint32(pid))
+	process, err := openToRead(pid)
 	if err != nil {
 		return "", err
 	}
 	defer windows.Close(process)
-	var address uintptr
 	var text struct {
 		bytes   uint16
 		address uintptr
 	}
-	basic, err := basicInformation(process)
-	err = cmp.Or(err, read(process, basic.block+unsafe.Offsetof(block.ProcessParameters), &address, 1))
-	if err = cmp.Or(err, read(process, address+offset, &text, 1)); err != nil || text.bytes < 2 {
+	address, err := parametersAddress(process)
+	if err != nil {
+		return "", err
+	}
+	if err := read(process, address+offset, &text, 1); err != nil || text.bytes < 2 {
 		return "", err
 	}
 	units := make([]uint16, text.bytes/2)
@@ -117,16 +139,20 @@ func All() []Running {
 	created := map[int]int64{}
 	for pid := range parents() {
 		if r, ns, err := describe(pid); err == nil && len(r.Args) > 0 {
-			all, created[pid] = append(all, r), ns
+			all = append(all, r)
+			created[pid] = ns
 		}
 	}
-	slices.SortFunc(all, func(a, b Running) int { return cmp.Or(cmp.Compare(created[b.PID], created[a.PID]), b.PID-a.PID) })
+	slices.SortFunc(all, func(a, b Running) int {
+		return cmp.Or(cmp.Compare(created[b.PID], created[a.PID]), b.PID-a.PID)
+	})
 	return all
 }
 
 // Family returns a process and its descendants. One that is older than its parent was an earlier process's child.
 func Family(pid int) []int {
-	family, all := []int{pid}, parents()
+	family := []int{pid}
+	all := parents()
 	for i := 0; i < len(family); i++ {
 		_, parentNS, _ := describe(family[i])
 		for child, parent := range all {
@@ -161,6 +187,7 @@ func Loaded(pid int) (names []string) {
 func BootID() string {
 	var times struct{ boot, _, _, _, changes, asleep int64 }
 	// Without it every boot looks alike.
-	_ = windows.NtQuerySystemInformation(windows.SystemTimeOfDayInformation, unsafe.Pointer(&times), uint32(unsafe.Sizeof(times)), nil)
+	_ = windows.NtQuerySystemInformation(windows.SystemTimeOfDayInformation, unsafe.Pointer(&times),
+		uint32(unsafe.Sizeof(times)), nil)
 	return fmt.Sprintf("%x-%x", times.boot-times.changes, times.asleep)
 }

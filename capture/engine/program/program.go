@@ -51,7 +51,8 @@ func Find(name, dir string) (string, error) {
 	}
 	switch info, statErr := os.Stat(name); {
 	case bare && statErr == nil && !info.IsDir():
-		return "", fmt.Errorf("%s: %w on PATH; for the file in this folder, write .%[3]c%[1]s", name, ErrNotFound, filepath.Separator)
+		here := "." + string(filepath.Separator) + name
+		return "", fmt.Errorf("%s: %w on PATH; for the file in this folder, write %s", name, ErrNotFound, here)
 	case bare:
 		return "", fmt.Errorf("%s: %w on PATH", name, ErrNotFound)
 	case errors.Is(statErr, fs.ErrNotExist):

@@ -18,7 +18,10 @@ type Running struct {
 
 // Script returns the file that the process's first plain argument names, as an interpreter's script is, or "".
 func (r Running) Script() string {
-	at := slices.IndexFunc(r.Args[min(1, len(r.Args)):], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
+	if len(r.Args) == 0 {
+		return ""
+	}
+	at := slices.IndexFunc(r.Args[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
 	if at < 0 {
 		return ""
 	}

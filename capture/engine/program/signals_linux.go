@@ -10,11 +10,13 @@ package program
 #define TD_WITNESS_PATIENCE_NS 50000000
 
 // Signals are blocked, so one that has come is still pending when the question does.
-static void bear_witness(void) {
+static void answer_questions(void) {
     sigset_t set;
     sigfillset(&set);
     sigprocmask(SIG_BLOCK, &set, 0);
-    for (char number, came = 0; write(1, &came, 1) == 1 && read(0, &number, 1) == 1;) {
+    char number;
+    char came = 0;
+    while (write(1, &came, 1) == 1 && read(0, &number, 1) == 1) {
         sigemptyset(&set);
         sigaddset(&set, number);
         came = sigtimedwait(&set, 0, &(struct timespec){0, TD_WITNESS_PATIENCE_NS}) == number;
@@ -26,7 +28,7 @@ static void bear_witness(void) {
 uint32_t td_ignored_at_start;
 __attribute__((constructor)) static void before_runtime(int count, char **arguments) {
     if (count == 1 && strcmp(arguments[0], TD_WITNESS_NAME) == 0)
-        bear_witness();
+        answer_questions();
     for (int number = 1; number < 32; number++) {
         struct sigaction action;
         if (sigaction(number, 0, &action) == 0 && action.sa_handler == SIG_IGN)
@@ -62,7 +64,10 @@ func ignoredAtStart(number syscall.Signal) bool { return C.td_ignored_at_start&(
 
 // keepIgnoring has the program find ignored what our parent ignored, as nohup or a background job does.
 func keepIgnoring() {
-	for _, number := range []syscall.Signal{unix.SIGQUIT, unix.SIGPIPE, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM, unix.SIGXFSZ} {
+	takenByGo := []syscall.Signal{
+		unix.SIGQUIT, unix.SIGPIPE, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM, unix.SIGXFSZ,
+	}
+	for _, number := range takenByGo {
 		if ignoredAtStart(number) {
 			signal.Ignore(number)
 		}

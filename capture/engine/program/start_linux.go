@@ -60,7 +60,8 @@ func becomeProgram(args []string) int {
 func (p Program) Start(before func(pid int) error) (_ *Process, err error) {
 	process := &Process{detached: p.Detached, Done: make(chan struct{})}
 	if !p.Detached {
-		if process.witness, err = startWitness(); err != nil {
+		process.witness, err = startWitness()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -86,8 +87,9 @@ func (p Program) Start(before func(pid int) error) (_ *Process, err error) {
 }
 
 func (p Program) launch(before func(pid int) error) (*exec.Cmd, error) {
-	cmd, gate := p.command(), gateName
+	cmd := p.command()
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: p.Detached}
+	gate := gateName
 	if !p.Detached && ignoredAtStart(unix.SIGINT) {
 		gate = backgroundGateName
 	}
@@ -129,9 +131,11 @@ func startError(path string, err error) error {
 	case err == nil:
 		return nil
 	case errors.Is(err, unix.ENOENT):
-		return fmt.Errorf("%s: its interpreter was %w: check its #! line, and that its lines do not end in CRLF", path, ErrNotFound)
+		return fmt.Errorf("%s: its interpreter was %w: check its #! line, and that its lines do not end in CRLF",
+			path, ErrNotFound)
 	case errors.Is(err, unix.ENOEXEC):
-		return fmt.Errorf("%s %w: it is neither a program for this machine nor a script with a #! line", path, ErrNotExecutable)
+		return fmt.Errorf("%s %w: it is neither a program for this machine nor a script with a #! line",
+			path, ErrNotExecutable)
 	}
 	return fmt.Errorf("%s %w: %w", path, ErrNotExecutable, err)
 }

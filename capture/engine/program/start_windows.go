@@ -46,18 +46,20 @@ func exceptionName(code int) string {
 	if code>>16 != 0xC000 && windows.NTStatus(code) != windows.STATUS_BREAKPOINT {
 		return ""
 	}
-	return cmp.Or(map[windows.NTStatus]string{
-		windows.STATUS_ACCESS_VIOLATION:       "an access violation",
-		windows.STATUS_STACK_OVERFLOW:         "a stack overflow",
-		windows.STATUS_INTEGER_DIVIDE_BY_ZERO: "a division by zero",
-		windows.STATUS_ILLEGAL_INSTRUCTION:    "an illegal instruction",
-		windows.STATUS_HEAP_CORRUPTION:        "a corrupted heap",
-		windows.STATUS_STACK_BUFFER_OVERRUN:   "abort or a failed security check",
-		windows.STATUS_BREAKPOINT:             "a breakpoint",
-		windows.STATUS_CONTROL_C_EXIT:         "Ctrl+C",
-		windows.STATUS_DLL_NOT_FOUND:          "the lack of a DLL that it needs",
-		windows.STATUS_ENTRYPOINT_NOT_FOUND:   "the lack of a function in one of its DLLs",
-	}[windows.NTStatus(code)], "an exception")
+	return cmp.Or(exceptionNames[windows.NTStatus(code)], "an exception")
+}
+
+var exceptionNames = map[windows.NTStatus]string{
+	windows.STATUS_ACCESS_VIOLATION:       "an access violation",
+	windows.STATUS_STACK_OVERFLOW:         "a stack overflow",
+	windows.STATUS_INTEGER_DIVIDE_BY_ZERO: "a division by zero",
+	windows.STATUS_ILLEGAL_INSTRUCTION:    "an illegal instruction",
+	windows.STATUS_HEAP_CORRUPTION:        "a corrupted heap",
+	windows.STATUS_STACK_BUFFER_OVERRUN:   "abort or a failed security check",
+	windows.STATUS_BREAKPOINT:             "a breakpoint",
+	windows.STATUS_CONTROL_C_EXIT:         "Ctrl+C",
+	windows.STATUS_DLL_NOT_FOUND:          "the lack of a DLL that it needs",
+	windows.STATUS_ENTRYPOINT_NOT_FOUND:   "the lack of a function in one of its DLLs",
 }
 
 // Start launches the program. With a before function, the process first exists without having run, and goes on only if
@@ -98,9 +100,11 @@ func startWithErrorMode(cmd *exec.Cmd) error {
 func startError(path string, err error) error {
 	switch {
 	case errors.Is(err, windows.ERROR_BAD_EXE_FORMAT), errors.Is(err, windows.ERROR_EXE_MACHINE_TYPE_MISMATCH):
-		return fmt.Errorf("%s %w: it is not a program for this machine; for a script, name its interpreter first", path, ErrNotExecutable)
+		return fmt.Errorf("%s %w: it is not a program for this machine; for a script, name its interpreter first",
+			path, ErrNotExecutable)
 	case errors.Is(err, windows.ERROR_ELEVATION_REQUIRED):
-		return fmt.Errorf("%s %w: it asks for an administrator's rights, so Tracedeck must be started with them too", path, ErrNotExecutable)
+		return fmt.Errorf("%s %w: it asks for an administrator's rights, so Tracedeck must be started with them too",
+			path, ErrNotExecutable)
 	}
 	return fmt.Errorf("%s %w: %w", path, ErrNotExecutable, err)
 }
@@ -126,7 +130,8 @@ func (p Program) release(pid int, before func(pid int) error) error {
 	if len(p.CPUs) > 0 && !C.set_affinity(C.uintptr_t(process), cpus) {
 		return noSuchCPUs(p.CPUs)
 	}
-	if p.Agent != "" && !C.enter(C.uintptr_t(process), C.uintptr_t(thread), (*C.wchar_t)(windows.StringToUTF16Ptr(p.Agent))) {
+	library := (*C.wchar_t)(windows.StringToUTF16Ptr(p.Agent))
+	if p.Agent != "" && !C.enter(C.uintptr_t(process), C.uintptr_t(thread), library) {
 		return fmt.Errorf("cannot put the agent into %s: security software may have forbidden it", p.Path)
 	}
 	if before != nil {

@@ -15,19 +15,6 @@ func (r *Recording) GeometryCap() int64 {
 	return 0
 }
 
-// The kinds of record that accel.h describes.
-const (
-	KindAccel         Kind = C.TD_ACCEL
-	KindAccelBuild    Kind = C.TD_ACCEL_BUILD
-	KindGeometry      Kind = C.TD_GEOMETRY
-	KindGeometryPiece Kind = C.TD_GEOMETRY_PIECE
-)
-
-func init() {
-	leastBytes[KindAccel], leastBytes[KindAccelBuild] = C.sizeof_struct_td_accel, C.sizeof_struct_td_accel_build
-	leastBytes[KindGeometry], leastBytes[KindGeometryPiece] = C.sizeof_struct_td_geometry, C.sizeof_struct_td_geometry_piece
-}
-
 // Accel has the layout of td_accel, after the head.
 type Accel struct{ Number, Version, Address, Bytes, DestroyedTicks, Name uint64 }
 
@@ -48,13 +35,6 @@ type Geometry struct {
 // GeometryPiece has the layout of td_geometry_piece, after the head.
 type GeometryPiece struct{ Hash, Offset, Bytes, WholeBytes uint64 }
 
-var (
-	_ [C.sizeof_struct_td_accel - 8]byte          = [unsafe.Sizeof(Accel{})]byte{}
-	_ [C.sizeof_struct_td_accel_build - 8]byte    = [unsafe.Sizeof(AccelBuild{})]byte{}
-	_ [C.sizeof_struct_td_geometry - 8]byte       = [unsafe.Sizeof(Geometry{})]byte{}
-	_ [C.sizeof_struct_td_geometry_piece - 8]byte = [unsafe.Sizeof(GeometryPiece{})]byte{}
-)
-
 // Accel reads a record of KindAccel.
 func (r Record) Accel() Accel { return *(*Accel)(unsafe.Pointer(&r[1])) }
 
@@ -66,6 +46,7 @@ func (r Record) Geometry() Geometry { return *(*Geometry)(unsafe.Pointer(&r[1]))
 
 // GeometryPiece reads a record of KindGeometryPiece. The bytes lie in the record.
 func (r Record) GeometryPiece() (GeometryPiece, []byte) {
-	piece, rest := *(*GeometryPiece)(unsafe.Pointer(&r[1])), r.bytesAfter(C.sizeof_struct_td_geometry_piece)
+	piece := *(*GeometryPiece)(unsafe.Pointer(&r[1]))
+	rest := r.bytesAfter(C.sizeof_struct_td_geometry_piece)
 	return piece, rest[:min(uint64(len(rest)), piece.Bytes)]
 }

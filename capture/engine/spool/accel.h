@@ -9,8 +9,6 @@
 // Two pieces fit into the largest chunk.
 #define TD_PIECE_BYTES (255 * 1024)
 
-enum td_accel_record { TD_ACCEL = 128, TD_ACCEL_BUILD, TD_GEOMETRY, TD_GEOMETRY_PIECE };
-
 // An acceleration structure. It is written again when it changes, with a higher version.
 struct td_accel {
     uint64_t head;
@@ -67,10 +65,5 @@ struct td_geometry_piece {
     uint64_t head;
     uint64_t hash, offset, bytes, whole_bytes;
 };
-
-_Static_assert(sizeof(struct td_accel) == 56, "wire layout");
-_Static_assert(sizeof(struct td_accel_build) == 96, "wire layout");
-_Static_assert(sizeof(struct td_geometry) == 80, "wire layout");
-_Static_assert(sizeof(struct td_geometry_piece) == 40, "wire layout");
 
 #endif

@@ -8,27 +8,6 @@ import (
 	"unsafe"
 )
 
-// The kinds of record about memory. allocations.h says what each holds.
-const (
-	KindCreated  Kind = C.TD_MEMORY_CREATED
-	KindBound    Kind = C.TD_MEMORY_BOUND
-	KindNamed    Kind = C.TD_MEMORY_NAMED
-	KindUsed     Kind = C.TD_MEMORY_USED
-	KindMapped   Kind = C.TD_MEMORY_MAPPED
-	KindUnmapped Kind = C.TD_MEMORY_UNMAPPED
-	KindReleased Kind = C.TD_MEMORY_RELEASED
-	KindFreed    Kind = C.TD_MEMORY_FREED
-	KindLeft     Kind = C.TD_MEMORY_LEFT
-	KindStack    Kind = C.TD_STACK
-)
-
-func init() {
-	leastBytes[KindCreated], leastBytes[KindStack] = C.sizeof_struct_td_memory_created, definitionBytes
-	for kind := KindBound; kind <= KindLeft; kind++ {
-		leastBytes[kind] = C.sizeof_struct_td_memory_change
-	}
-}
-
 // IsMemory reports whether MemoryChange applies to a record of the kind.
 func (k Kind) IsMemory() bool { return k >= KindCreated && k <= KindLeft }
 

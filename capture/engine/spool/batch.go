@@ -5,16 +5,6 @@ import "C"
 
 import "unsafe"
 
-// The kinds of record that batch.h describes.
-const (
-	KindBatch        Kind = C.TD_BATCH
-	KindProgress     Kind = C.TD_PROGRESS
-	KindFrame        Kind = C.TD_FRAME
-	KindPipeline     Kind = C.TD_PIPELINE
-	KindStage        Kind = C.TD_STAGE
-	KindPipelineFact Kind = C.TD_PIPELINE_FACT
-)
-
 // The kinds of entry that hold others.
 const (
 	Submit CommandKind = C.TD_SUBMIT
@@ -25,7 +15,8 @@ const (
 // CounterNames names the counters of an entry, by its Counters.
 var CounterNames = map[uint32][]string{
 	C.TD_DRAW_COUNTERS: {
-		"input_vertices", "input_primitives", "vertex_invocations", "clipping_invocations", "clipping_primitives", "fragment_invocations",
+		"input_vertices", "input_primitives", "vertex_invocations",
+		"clipping_invocations", "clipping_primitives", "fragment_invocations",
 	},
 	C.TD_KERNEL_COUNTERS: {"compute_invocations"},
 }
@@ -47,19 +38,19 @@ type Entry struct {
 	Values                                          [3]uint64
 }
 
-var _ [C.sizeof_struct_td_entry]byte = [unsafe.Sizeof(Entry{})]byte{}
-
 // Batch reads a record of KindBatch.
 func (r Record) Batch() Batch {
 	c := (*C.struct_td_batch)(unsafe.Pointer(&r[0]))
-	b := Batch{
-		Number: uint64(c.number), Ticks: uint64(c.ticks), Frame: uint64(c.frame), API: API(c.api), Queue: uint32(c.queue),
-		HasCall: c.flags&C.TD_HAS_CALL != 0, Untimed: c.flags&C.TD_UNTIMED != 0,
+	return Batch{
+		Number:  uint64(c.number),
+		Ticks:   uint64(c.ticks),
+		Frame:   uint64(c.frame),
+		API:     API(c.api),
+		Queue:   uint32(c.queue),
+		HasCall: c.flags&C.TD_HAS_CALL != 0,
+		Untimed: c.flags&C.TD_UNTIMED != 0,
+		Entries: arrayAfter[Entry](r, C.sizeof_struct_td_batch),
 	}
-	if rest := r.bytesAfter(C.sizeof_struct_td_batch); len(rest) >= C.sizeof_struct_td_entry {
-		b.Entries = unsafe.Slice((*Entry)(unsafe.Pointer(&rest[0])), len(rest)/C.sizeof_struct_td_entry)
-	}
-	return b
 }
 
 // BatchState is what is known of a batch. A later report never has a lesser one.
@@ -85,7 +76,13 @@ type BatchProgress struct {
 // Progress reads a record of KindProgress.
 func (r Record) Progress() BatchProgress {
 	c := (*C.struct_td_progress)(unsafe.Pointer(&r[0]))
-	return BatchProgress{uint64(c.number), uint64(c.seen), BatchState(c.state), uint32(c.segment), r[C.sizeof_struct_td_progress/8:]}
+	return BatchProgress{
+		Number:    uint64(c.number),
+		SeenTicks: uint64(c.seen),
+		State:     BatchState(c.state),
+		Segment:   uint32(c.segment),
+		Values:    r[C.sizeof_struct_td_progress/8:],
+	}
 }
 
 // Frame reads a record of KindFrame: the frame's number, the ticks at its end, and its length.

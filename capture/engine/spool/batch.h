@@ -4,16 +4,6 @@
 
 #include "wire.h"
 
-enum td_batch_record {
-    TD_BATCH = 32,
-    TD_PROGRESS,
-    TD_FRAME,
-    // Definitions, with the use of their values; texts. The id of each is the pipeline's.
-    TD_PIPELINE,      // hash, group size in x, y and z; kind, name, device
-    TD_STAGE,         // code; stage, entry point, specialization constants
-    TD_PIPELINE_FACT, // value, whether it is a double; executable, name, description, listing
-};
-
 // The kinds of entry that hold others. The rest are of enum td_command_kind.
 enum td_holder_kind { TD_SUBMIT = 32, TD_LABEL, TD_PASS };
 
@@ -62,10 +52,5 @@ struct td_frame {
     uint64_t head;
     uint64_t index, ticks, duration_ns;
 };
-
-_Static_assert(sizeof(struct td_batch) == 48, "wire layout");
-_Static_assert(sizeof(struct td_entry) == 56, "wire layout");
-_Static_assert(sizeof(struct td_progress) == 32, "wire layout");
-_Static_assert(sizeof(struct td_frame) == 32, "wire layout");
 
 #endif

@@ -57,7 +57,8 @@ func PrepareRuntime(runtimeDir string) ([]int, error) {
 
 // OpenBeacon finds the agent in a process.
 func OpenBeacon(runtimeDir string, pid int) (*Beacon, error) {
-	dir, names := filepath.Join(runtimeDir, C.TD_BEACON_FOLDER), beaconNames(pid)
+	dir := filepath.Join(runtimeDir, C.TD_BEACON_FOLDER)
+	names := beaconNames(pid)
 	at := slices.IndexFunc(names, func(name string) bool { return isLocked(filepath.Join(dir, name)) })
 	if at < 0 {
 		return nil, ErrNoAgent
@@ -94,16 +95,19 @@ func (b *Beacon) Invite(r *Recording, allowed func(current string) error) error 
 	}
 	request := word32(&b.beacon.request).Add(1)
 	b.wakeAgent()
-	for deadline := time.Now().Add(patience); word32(&b.beacon.answered).Load() != request; time.Sleep(time.Millisecond) {
+	deadline := time.Now().Add(patience)
+	for word32(&b.beacon.answered).Load() != request {
 		if !isLocked(b.path) {
 			return errors.New("the process has ended")
 		}
 		if time.Now().After(deadline) {
 			return errors.New("its agent does not answer: the process may be stopped, or held in a debugger")
 		}
+		time.Sleep(time.Millisecond)
 	}
 	if b.Recording() != r.Dir {
-		return fmt.Errorf("its agent cannot write in %s: the disk may be full, or the process may not see that folder", r.Dir)
+		return fmt.Errorf("its agent cannot write in %s: the disk may be full, or the process may not see that folder",
+			r.Dir)
 	}
 	return nil
 }

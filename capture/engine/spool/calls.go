@@ -8,7 +8,8 @@ import (
 // behindGap copies the long form of a call. The agent may be packing it and reusing its place meanwhile, but changes
 // the gap's head first. So the copy is good if the head is the same afterwards.
 func (s *Stream) behindGap(gapHead uint64) (call Record, settled bool) {
-	start, words := s.Word+s.peekedWords, 0
+	start := s.Word + s.peekedWords
+	words := 0
 	if start < len(s.words) {
 		words = int(uint32(atomic.LoadUint64(&s.words[start])) / 8)
 	}
@@ -35,7 +36,8 @@ func (s *Stream) unpack(head uint64) Record {
 		return s.damaged()
 	}
 	body := Record(s.words[s.Word : s.Word+s.peekedWords+1]).bytesAfter(8)
-	lengths, n := binary.LittleEndian.Uint64(body), 0
+	lengths := binary.LittleEndian.Uint64(body)
+	n := 0
 	for n < packedFields && lengths>>(4*n)&15 != packedEnd {
 		n++
 	}
@@ -61,6 +63,8 @@ func (s *Stream) unpack(head uint64) Record {
 	}
 	s.peekedFields = n
 	const kindAndSize = 1<<40 - 1
-	s.call = append(append(s.call[:0], head&^kindAndSize|uint64(KindCall)<<32|uint64(8*(n+1))), s.fields[:n]...)
+	longHead := head&^kindAndSize | uint64(KindCall)<<32 | uint64(8*(n+1))
+	s.call = append(s.call[:0], longHead)
+	s.call = append(s.call, s.fields[:n]...)
 	return s.call
 }

@@ -40,7 +40,8 @@ func anyWritten(words []uint64) bool {
 func (s *Stream) isHole(word int) bool {
 	start := word / sectorWords * sectorWords
 	end := min(start+sectorWords, len(s.words))
-	return !anyWritten(s.words[start:end]) && anyWritten(s.words[end:]) || s.nextWritten() != 0
+	lostSector := !anyWritten(s.words[start:end]) && anyWritten(s.words[end:])
+	return lostSector || s.nextWritten() != 0
 }
 
 // endsEarly is asked when a settled stream seems to have no more. A chunk is made before the last one's end is marked.

@@ -78,7 +78,8 @@ func (b *Beacon) wakeAgent()     { wake(word32(&b.beacon.request)) }
 
 func wake(word *atomic.Uint32) {
 	const futexWake = 1
-	_, _, _ = unix.Syscall(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWake, math.MaxInt32) // sleepers also time out
+	// It may fail: sleepers also time out.
+	_, _, _ = unix.Syscall(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWake, math.MaxInt32)
 }
 
 // isWhole cannot go by the size, which grows while the space is being reserved.

@@ -30,7 +30,8 @@ func hasSteadyTSC() bool { return C.has_invariant_tsc() != 0 }
 // diskReserve leaves room for the program's own files, and for the capture if it is on the same disk.
 func diskReserve(dir string) uint64 {
 	var free uint64
-	if name, err := windows.UTF16PtrFromString(dir + `\`); err != nil || windows.GetDiskFreeSpaceEx(name, &free, nil, nil) != nil {
+	name, err := windows.UTF16PtrFromString(dir + `\`)
+	if err != nil || windows.GetDiskFreeSpaceEx(name, &free, nil, nil) != nil {
 		return 0
 	}
 	return min(256<<20, free/2)
@@ -106,7 +107,8 @@ func (b *Beacon) wakeAgent() { wake(filepath.Base(b.path)) }
 
 // wake may fail: sleepers also time out.
 func wake(pid string) {
-	if event, err := windows.OpenEvent(windows.EVENT_MODIFY_STATE, false, windows.StringToUTF16Ptr(C.TD_WAKE_EVENT+pid)); err == nil {
+	name := windows.StringToUTF16Ptr(C.TD_WAKE_EVENT + pid)
+	if event, err := windows.OpenEvent(windows.EVENT_MODIFY_STATE, false, name); err == nil {
 		_ = windows.SetEvent(event)
 		windows.Close(event)
 	}

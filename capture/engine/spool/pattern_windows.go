@@ -29,7 +29,8 @@ func addPattern(dir, expression string) error {
 	if err != nil {
 		return err
 	}
-	steps := []C.struct_td_step{{kind: C.TD_STEP_FORK, next: C.uint32_t(compiled.Start + 1), other: C.uint32_t(compiled.Start + 1)}}
+	start := C.uint32_t(compiled.Start + 1)
+	steps := []C.struct_td_step{{kind: C.TD_STEP_FORK, next: start, other: start}}
 	for _, instruction := range compiled.Inst {
 		steps = append(steps, stepOf(instruction))
 	}
@@ -47,7 +48,8 @@ func stepOf(instruction syntax.Inst) C.struct_td_step {
 	case syntax.InstCapture, syntax.InstNop:
 		step.kind, step.other = C.TD_STEP_FORK, step.next
 	case syntax.InstEmptyWidth:
-		if step.kind = C.TD_STEP_AT_END; syntax.EmptyOp(instruction.Arg) == syntax.EmptyBeginText {
+		step.kind = C.TD_STEP_AT_END
+		if syntax.EmptyOp(instruction.Arg) == syntax.EmptyBeginText {
 			step.kind = C.TD_STEP_AT_START
 		}
 	default: // a set of characters, which for a failure is empty

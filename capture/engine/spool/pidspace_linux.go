@@ -55,7 +55,8 @@ func outerThread(pid, inner int) int {
 
 // beaconNames returns those that a process's beacon can have. An agent without /proc leaves out the namespace.
 func beaconNames(pid int) []string {
-	task, own := fmt.Sprint("/proc/", pid), ownPIDSpace()
+	task := fmt.Sprint("/proc/", pid)
+	own := ownPIDSpace()
 	if space := cmp.Or(pidSpace(task), own); space != own {
 		return []string{fmt.Sprintf("%d.%d", innerID(task), space)}
 	}

@@ -96,11 +96,21 @@ func (p *Process) Progress() Progress {
 	heard := word32(&h.seen_sequence).Load() == word32(&p.recording.plan.sequence).Load()
 	phase := word32(&h.phase).Load()
 	return Progress{
-		PID: int(h.pid), InnerPID: int(h.inner_pid),
-		APIs: API(word32(&h.apis).Load()), Streams: int(word32(&h.streams).Load()), Heard: heard,
-		Opened: phase&C.TD_OPENED != 0, Entered: phase&C.TD_ENTERED != 0, Finished: phase&C.TD_FINISHED != 0,
-		Gap: phase&C.TD_GAP != 0, Armed: phase&C.TD_ARMED != 0, Exited: phase&C.TD_EXITED != 0, ExitCode: int(uint32(h.exit_code)),
-		Dispatches: int64(load64(&h.dispatches)), Recorded: int64(load64(&h.recorded)),
-		InFlight: int64(load64(&h.in_flight)), Dropped: int64(load64(&h.dropped)),
+		PID:        int(h.pid),
+		InnerPID:   int(h.inner_pid),
+		APIs:       API(word32(&h.apis).Load()),
+		Streams:    int(word32(&h.streams).Load()),
+		Heard:      heard,
+		Opened:     phase&C.TD_OPENED != 0,
+		Entered:    phase&C.TD_ENTERED != 0,
+		Finished:   phase&C.TD_FINISHED != 0,
+		Gap:        phase&C.TD_GAP != 0,
+		Armed:      phase&C.TD_ARMED != 0,
+		Exited:     phase&C.TD_EXITED != 0,
+		ExitCode:   int(uint32(h.exit_code)),
+		Dispatches: int64(load64(&h.dispatches)),
+		Recorded:   int64(load64(&h.recorded)),
+		InFlight:   int64(load64(&h.in_flight)),
+		Dropped:    int64(load64(&h.dropped)),
 	}
 }

@@ -2,7 +2,7 @@
 // streams of records, and the beacons of running agents. It moves records and knows nothing of what they become.
 package spool
 
-// #include "batch.h"
+// #include "wire.h"
 import "C"
 
 import (
@@ -20,39 +20,6 @@ const (
 
 // Unlimited is a limit that is never reached, or an amount that is not known.
 const Unlimited uint64 = C.TD_UNLIMITED
-
-// Kind is the type of a record.
-type Kind uint8
-
-// The kinds of record. wire.h says what each holds.
-const (
-	endOfChunk      Kind = C.TD_END_OF_CHUNK
-	callGap         Kind = C.TD_CALL_GAP
-	packedCall      Kind = C.TD_PACKED_CALL
-	KindThread      Kind = C.TD_THREAD
-	KindCall        Kind = C.TD_CALL
-	KindCommand     Kind = C.TD_COMMAND
-	KindCompletion  Kind = C.TD_COMPLETION
-	KindMarkerBegin Kind = C.TD_MARKER_BEGIN
-	KindMarkerEnd   Kind = C.TD_MARKER_END
-	KindString      Kind = C.TD_STRING
-	KindFunction    Kind = C.TD_FUNCTION
-	KindQueue       Kind = C.TD_QUEUE
-	KindCode        Kind = C.TD_CODE
-	KindProperty    Kind = C.TD_PROPERTY
-	KindNotice      Kind = C.TD_NOTICE
-)
-
-// leastBytes is the size of each kind's fixed part.
-var leastBytes = [256]uint32{
-	KindThread: C.sizeof_struct_td_thread, KindCall: C.sizeof_struct_td_call_record,
-	KindCommand: C.sizeof_struct_td_command, KindCompletion: C.sizeof_struct_td_completion,
-	KindMarkerBegin: C.sizeof_struct_td_marker, KindMarkerEnd: C.sizeof_struct_td_marker,
-	KindString: definitionBytes, KindFunction: definitionBytes, KindQueue: definitionBytes,
-	KindCode: definitionBytes, KindProperty: definitionBytes, KindNotice: definitionBytes,
-	KindBatch: C.sizeof_struct_td_batch, KindProgress: C.sizeof_struct_td_progress, KindFrame: C.sizeof_struct_td_frame,
-	KindPipeline: definitionBytes, KindStage: definitionBytes, KindPipelineFact: definitionBytes,
-}
 
 const (
 	definitionBytes = C.sizeof_struct_td_definition
@@ -95,6 +62,16 @@ func (r Record) bytesAfter(offset int) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(&r[0])), len(r)*8)[offset:]
 }
 
+// arrayAfter returns the values that follow a record's fixed part. They lie in the record.
+func arrayAfter[T any](r Record, offset int) []T {
+	var value T
+	rest := r.bytesAfter(offset)
+	if len(rest) < int(unsafe.Sizeof(value)) {
+		return nil
+	}
+	return unsafe.Slice((*T)(unsafe.Pointer(&rest[0])), len(rest)/int(unsafe.Sizeof(value)))
+}
+
 func text(field []C.char) string {
 	return untilZero(unsafe.Slice((*byte)(unsafe.Pointer(&field[0])), len(field)))
 }
@@ -123,7 +100,14 @@ func (r Record) Result() (result int64, args []uint64) {
 
 // Marker returns the ticks at which a range began or ended, and the name at its beginning.
 func (r Record) Marker() (ticks uint64, name string) {
-	return uint64((*C.struct_td_marker)(unsafe.Pointer(&r[0])).ticks), untilZero(r.bytesAfter(C.sizeof_struct_td_marker))
+	marker := (*C.struct_td_marker)(unsafe.Pointer(&r[0]))
+	return uint64(marker.ticks), untilZero(r.bytesAfter(C.sizeof_struct_td_marker))
+}
+
+// Span reads a record of KindSpan.
+func (r Record) Span() (start, end uint64, tid int64, name string) {
+	c := (*C.struct_td_span)(unsafe.Pointer(&r[0]))
+	return uint64(c.start), uint64(c.end), int64(c.tid), untilZero(r.bytesAfter(C.sizeof_struct_td_span))
 }
 
 // Command is work given to a device.
@@ -167,8 +151,8 @@ func (r Record) Completion() Completion {
 		outcome = new(r.outcome())
 	}
 	return Completion{
-		uint64(c.number), uint64(c.seen), c.failed != 0,
-		int64(c.queued), int64(c.submitted), int64(c.started), int64(c.ended), outcome,
+		Number: uint64(c.number), SeenTicks: uint64(c.seen), Failed: c.failed != 0, Outcome: outcome,
+		Queued: int64(c.queued), Submitted: int64(c.submitted), Started: int64(c.started), Ended: int64(c.ended),
 	}
 }
 
@@ -186,7 +170,8 @@ func (r Record) Definition() Definition {
 	rest := r.bytesAfter(definitionBytes)
 	for i, length := range c.lengths {
 		n := min(int(length), len(rest))
-		d.Texts[i], rest = string(rest[:n]), rest[n:]
+		d.Texts[i] = string(rest[:n])
+		rest = rest[n:]
 	}
 	return d
 }

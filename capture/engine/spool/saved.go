@@ -10,23 +10,12 @@ import (
 	"unsafe"
 )
 
-// The kinds of record that saved.h adds.
-const (
-	KindSavedPiece  Kind = C.TD_SAVED_PIECE
-	KindSavedLaunch Kind = C.TD_SAVED_LAUNCH
-	KindSavedResult Kind = C.TD_SAVED_RESULT
-)
-
 // What an agent under Oclgrind and its collector agree on.
 const (
 	SimulatedVariable = C.TD_ENV_SIMULATED
 	LogNameLength     = C.TD_LOG_NAME_LENGTH
 	LaunchesSuffix    = C.TD_LAUNCHES_SUFFIX
 )
-
-func init() {
-	leastBytes[KindSavedPiece], leastBytes[KindSavedLaunch] = C.sizeof_struct_td_saved_piece, C.sizeof_struct_td_saved_launch
-}
 
 // addSaveBudget puts a plan's cap on saved buffers beside it.
 func addSaveBudget(dir string, p *Plan) error {
@@ -35,7 +24,8 @@ func addSaveBudget(dir string, p *Plan) error {
 	}
 	p.Modules |= C.TD_MODULE_SAVE_BUFFERS
 	budget := C.struct_td_save_budget{cap: C.uint64_t(p.SaveBytes)}
-	return os.WriteFile(filepath.Join(dir, C.TD_SAVE_BUDGET_FILE), unsafe.Slice((*byte)(unsafe.Pointer(&budget)), unsafe.Sizeof(budget)), 0o600)
+	content := unsafe.Slice((*byte)(unsafe.Pointer(&budget)), unsafe.Sizeof(budget))
+	return os.WriteFile(filepath.Join(dir, C.TD_SAVE_BUDGET_FILE), content, 0o600)
 }
 
 // SavedPiece reads a record of KindSavedPiece. The bytes are the record's own.
@@ -62,11 +52,11 @@ type SavedLaunch struct {
 // SavedLaunch reads a record of KindSavedLaunch.
 func (r Record) SavedLaunch() SavedLaunch {
 	c := (*C.struct_td_saved_launch)(unsafe.Pointer(&r[0]))
-	launch := SavedLaunch{Dimensions: int64(c.dimensions), Offset: *(*[3]uint64)(unsafe.Pointer(&c.offset))}
-	if tail := r[C.sizeof_struct_td_saved_launch/8:]; len(tail) > 0 {
-		launch.Arguments = slices.Clone(unsafe.Slice((*SavedArgument)(unsafe.Pointer(&tail[0])), len(tail)*8/C.sizeof_struct_td_saved_argument))
+	return SavedLaunch{
+		Dimensions: int64(c.dimensions),
+		Offset:     *(*[3]uint64)(unsafe.Pointer(&c.offset)),
+		Arguments:  slices.Clone(arrayAfter[SavedArgument](r, C.sizeof_struct_td_saved_launch)),
 	}
-	return launch
 }
 
 // SavedResult reads a record of KindSavedResult.

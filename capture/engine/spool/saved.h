@@ -13,14 +13,6 @@ struct td_save_budget {
     uint64_t cap, used;
 };
 
-enum td_saved_kind {
-    TD_SAVED_PIECE = 160,
-    TD_SAVED_LAUNCH,
-    // A head and, for each argument, the digest of what it held afterwards, or zero. It has none if the
-    // launch was not recorded after all.
-    TD_SAVED_RESULT,
-};
-
 // A process writes equal contents once. The piece's bytes follow.
 struct td_saved_piece {
     uint64_t head;
@@ -46,10 +38,6 @@ struct td_saved_argument {
     // normalisation, addressing mode and filter.
     uint64_t shape[6];
 };
-
-_Static_assert(sizeof(struct td_saved_piece) == 32, "wire layout");
-_Static_assert(sizeof(struct td_saved_launch) == 40, "wire layout");
-_Static_assert(sizeof(struct td_saved_argument) == 96, "wire layout");
 
 // On Oclgrind, the agent fills in this many characters at the end of the log's path with a name for each
 // context. It lists the context's launches in a file of that name with a suffix.

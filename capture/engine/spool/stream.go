@@ -42,7 +42,8 @@ type Stream struct {
 
 // Stream opens a stream at a position.
 func (p *Process) Stream(number int, at Position) *Stream {
-	return &Stream{Position: at, recording: p.recording, prefix: fmt.Sprintf("%s.%d.", p.path, number), freed: at.Chunk}
+	prefix := fmt.Sprintf("%s.%d.", p.path, number)
+	return &Stream{Position: at, recording: p.recording, prefix: prefix, freed: at.Chunk}
 }
 
 // SkipFreed moves to the earliest chunk that is still there.
@@ -92,7 +93,9 @@ func (s *Stream) peekWhole() Record {
 func (s *Stream) moveTo(chunk int) {
 	s.Close()
 	s.readBytes += s.lastBytes
-	s.Position, s.lastBytes, s.broken = Position{Chunk: chunk}, 0, false
+	s.Position = Position{Chunk: chunk}
+	s.lastBytes = 0
+	s.broken = false
 }
 
 func (s *Stream) peek() Record {
@@ -102,10 +105,10 @@ func (s *Stream) peek() Record {
 		}
 		head := atomic.LoadUint64(&s.words[s.Word])
 		kind, size := Kind(head>>32), uint32(head)
-		switch {
-		case head == 0:
+		if head == 0 {
 			return nil
-		case size < max(8, leastBytes[kind]) || size%8 != 0 || s.Word+int(size/8) > len(s.words):
+		}
+		if size < leastBytes[kind] || size%8 != 0 || s.Word+int(size/8) > len(s.words) {
 			return s.damaged()
 		}
 		s.peekedWords, s.peekedFields = int(size/8), 0
@@ -116,12 +119,11 @@ func (s *Stream) peek() Record {
 			if call, settled := s.behindGap(head); settled {
 				return call
 			}
-			continue
 		case endOfChunk:
+			s.moveTo(s.Chunk + 1)
 		default:
 			return s.words[s.Word : s.Word+s.peekedWords]
 		}
-		s.moveTo(s.Chunk + 1)
 	}
 	return nil
 }
@@ -148,7 +150,8 @@ func (s *Stream) open() bool {
 		return false
 	}
 	s.lastBytes = int64(len(memory))
-	s.memory, s.words = memory, unsafe.Slice((*uint64)(unsafe.Pointer(&memory[0])), len(memory)/8)
+	s.memory = memory
+	s.words = unsafe.Slice((*uint64)(unsafe.Pointer(&memory[0])), len(memory)/8)
 	return true
 }
 

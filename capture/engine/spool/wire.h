@@ -127,25 +127,7 @@ struct td_beacon {
 // A stream is the files "<process>.<stream>.<chunk>", each a run of records. Stream 0 holds the definitions
 // that the others refer to. A record starts with a head, stored last: its size in bytes, a multiple of 8, in
 // the low 32 bits, then 8 bits of kind, 8 of call depth and 16 of function. A zero head is the end so far.
-enum td_kind {
-    TD_END_OF_CHUNK = 1,
-    TD_THREAD,
-    TD_CALL,
-    TD_COMMAND,
-    TD_COMPLETION,
-    TD_MARKER_BEGIN,
-    TD_MARKER_END,
-    // Definitions, with the use of their values; texts.
-    TD_STRING,   // ; text
-    TD_FUNCTION, // api; name, argument format
-    TD_QUEUE,    // api, clock, in order, wave size; device, name, device type, device id
-    TD_CODE,     // digest of a binary; language, source, options, log, binary
-    TD_PROPERTY, // kernel name, code, queue, value; name
-    TD_NOTICE,   // whether it is why nothing can be recorded; message
-    // The two forms that a TD_CALL goes through. The reader gives both back as a TD_CALL.
-    TD_CALL_GAP = 30,
-    TD_PACKED_CALL,
-};
+// kinds.h allots the kinds.
 
 // The records after this one are by this thread.
 struct td_thread {
@@ -221,6 +203,14 @@ struct td_marker {
     uint64_t ticks;
 };
 
+// A range that may end on another thread than it began on, written when it ends, or with no end when the
+// recording or the process does. Its name follows.
+struct td_span {
+    uint64_t head;
+    uint64_t start, end;
+    uint64_t tid;
+};
+
 #define TD_DEFINITION_TEXTS 6
 
 // The texts follow, back to back.
@@ -230,15 +220,5 @@ struct td_definition {
     uint64_t values[4];
     uint32_t lengths[TD_DEFINITION_TEXTS];
 };
-
-_Static_assert(sizeof(struct td_plan) == 3248, "wire layout");
-_Static_assert(sizeof(struct td_process) == 312, "wire layout");
-_Static_assert(sizeof(struct td_beacon) == 2060, "wire layout");
-_Static_assert(sizeof(struct td_thread) == 32, "wire layout");
-_Static_assert(sizeof(struct td_call_record) == 32, "wire layout");
-_Static_assert(sizeof(struct td_command) == 112, "wire layout");
-_Static_assert(sizeof(struct td_completion) == 64, "wire layout");
-_Static_assert(sizeof(struct td_marker) == 16, "wire layout");
-_Static_assert(sizeof(struct td_definition) == 72, "wire layout");
 
 #endif

@@ -33,7 +33,7 @@ void td_cuda_complete(struct td_cuda_member *member, struct td_outcome *outcome,
     outcome->completion.number = member->number;
     outcome->completion.seen = td_ticks();
     if (member->ticket.recording && member->ticket.recording == td_recording())
-        td_write((enum td_kind)TD_OUTCOME, outcome, sizeof *outcome, counters);
+        td_write(TD_OUTCOME, outcome, sizeof *outcome, counters);
     td_abandon(&member->ticket);
     member->done = true;
 }

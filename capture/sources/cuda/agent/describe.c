@@ -121,8 +121,7 @@ static uint32_t resources_id(const struct nv_kernel *kernel, const struct td_out
     clusters.units = attribute(kernel->device, NV_UNITS);
     if (!shape->id)
         shape->id = td_new_id();
-    if (td_define((enum td_kind)TD_RESOURCES, shape->id,
-                  (uint64_t[4]){outcome->name, outcome->queue, TD_API_CUDA},
+    if (td_define(TD_RESOURCES, shape->id, (uint64_t[4]){outcome->name, outcome->queue, TD_API_CUDA},
                   (struct td_text[TD_DEFINITION_TEXTS]){bytes, cluster_bytes}))
         shape->defined = td_recording();
     return shape->id;

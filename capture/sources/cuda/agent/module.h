@@ -5,7 +5,6 @@
 #define TD_CUDA_MODULE_H
 
 #include "core/core.h"
-#include "late.h"
 #include "nvidia.h"
 #include "profiler.h"
 

@@ -3,8 +3,6 @@
 #ifndef TD_OPENCL_INSPECT_H
 #define TD_OPENCL_INSPECT_H
 
-#include "saved.h"
-
 #pragma GCC visibility push(hidden)
 
 // arguments.c

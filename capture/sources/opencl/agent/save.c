@@ -99,8 +99,7 @@ static void write_content(struct td_cl_saving *saving, uint64_t digest, const ch
     uint64_t dropped = td_load(saving->recording->process->dropped);
     for (size_t at = 0; at < bytes; at += PIECE_BYTES) {
         struct td_saved_piece piece = {0, digest, at, td_min(bytes - at, PIECE_BYTES)};
-        td_write((enum td_kind)TD_SAVED_PIECE, &piece, sizeof piece,
-                 (struct td_text){content + at, piece.bytes});
+        td_write(TD_SAVED_PIECE, &piece, sizeof piece, (struct td_text){content + at, piece.bytes});
     }
     if (dropped == td_load(saving->recording->process->dropped))
         mark(&written, digest, saving->recording);
@@ -345,7 +344,7 @@ struct td_cl_saving *td_cl_save_begin(const struct td_cl_command *command, cl_ui
     struct td_saved_launch launch = {.dimensions = dimensions};
     for (cl_uint i = 0; offset && i < dimensions; i++)
         launch.offset[i] = offset[i];
-    td_write((enum td_kind)TD_SAVED_LAUNCH, &launch, sizeof launch,
+    td_write(TD_SAVED_LAUNCH, &launch, sizeof launch,
              (struct td_text){saving->arguments, saving->count * sizeof *saving->arguments});
     // The recorder waits for this as for a command, or a range's last launch would lose its results.
     td_add(recording->process->in_flight, 1);
@@ -371,7 +370,7 @@ void td_cl_save_end(struct td_cl_saving *saving, const struct td_cl_command *com
     }
     td_add(budget->used, -saving->set_aside);
     if (saving->recording == td_recording())
-        td_write((enum td_kind)TD_SAVED_RESULT, &(uint64_t){0}, sizeof(uint64_t),
+        td_write(TD_SAVED_RESULT, &(uint64_t){0}, sizeof(uint64_t),
                  (struct td_text){digests, digests ? saving->count * sizeof *digests : 0});
     td_cl_waited(saving->queue);
     td_add(saving->recording->process->in_flight, -1);

@@ -108,7 +108,7 @@ static void report(struct td_vk_queue *queue, struct td_vk_batch *batch, enum td
         whole = add_counters(batch, batch->cells.at[i]);
     struct td_progress progress = {
         .number = batch->record.number, .seen = td_ticks(), .state = state, .segment = segment};
-    td_write((enum td_kind)TD_PROGRESS, &progress, sizeof progress,
+    td_write(TD_PROGRESS, &progress, sizeof progress,
              (struct td_text){results.at, whole ? results.count * sizeof *results.at : 0});
 }
 

@@ -44,7 +44,7 @@ static void define_statistics(struct td_vk_device *device, uint32_t id,
                               all[i].format == VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_FLOAT64_KHR};
         struct td_text texts[TD_DEFINITION_TEXTS] = {td_text(executable), td_text(all[i].name),
                                                      td_text(all[i].description)};
-        td_define((enum td_kind)TD_PIPELINE_FACT, id, values, texts);
+        td_define(TD_PIPELINE_FACT, id, values, texts);
     }
 }
 
@@ -67,7 +67,7 @@ static void define_listings(struct td_vk_device *device, uint32_t id, const VkPi
                                                      td_text(all[i].description),
                                                      td_text(all[i].isText ? all[i].pData : NULL)};
         if (texts[3].length)
-            td_define((enum td_kind)TD_PIPELINE_FACT, id, NULL, texts);
+            td_define(TD_PIPELINE_FACT, id, NULL, texts);
     }
 }
 

@@ -166,7 +166,7 @@ static struct td_ticket share(struct td_ticket ticket) {
 }
 
 static void write_record(const struct td_vk_batch *batch) {
-    td_write((enum td_kind)TD_BATCH, &batch->record, sizeof batch->record,
+    td_write(TD_BATCH, &batch->record, sizeof batch->record,
              (struct td_text){batch->entries.at, batch->entries.count * sizeof *batch->entries.at});
 }
 

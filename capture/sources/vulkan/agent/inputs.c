@@ -78,7 +78,7 @@ static void write_array(uint64_t hash, struct td_text array) {
     struct td_geometry_piece piece = {.hash = hash, .whole_bytes = array.length};
     for (; piece.offset < array.length; piece.offset += piece.bytes) {
         piece.bytes = td_min(array.length - piece.offset, TD_PIECE_BYTES);
-        td_write((enum td_kind)TD_GEOMETRY_PIECE, &piece, sizeof piece,
+        td_write(TD_GEOMETRY_PIECE, &piece, sizeof piece,
                  (struct td_text){(const char *)array.bytes + piece.offset, piece.bytes});
     }
 }
@@ -106,7 +106,7 @@ static void write_inputs(const struct td_vk_inputs *inputs) {
         struct td_geometry record = inputs->geometries[i].record;
         if (record.gap == TD_WHOLE)
             record.gap = write_arrays(inputs->wanted, &inputs->geometries[i]);
-        td_write((enum td_kind)TD_GEOMETRY, &record, sizeof record, (struct td_text){0});
+        td_write(TD_GEOMETRY, &record, sizeof record, (struct td_text){0});
     }
 }
 

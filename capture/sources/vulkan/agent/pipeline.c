@@ -239,7 +239,7 @@ static void define_stage(const struct td_vk_pipeline *pipeline, const struct sta
         td_text(bit < TD_LENGTH(stage_names) ? stage_names[bit] : "other"),
         td_text(stage->entry_point ? stage->entry_point->text : NULL),
         td_text(stage->constants ? stage->constants->text : NULL)};
-    td_define((enum td_kind)TD_STAGE, pipeline->id, (uint64_t[4]){code ? code->id : 0}, texts);
+    td_define(TD_STAGE, pipeline->id, (uint64_t[4]){code ? code->id : 0}, texts);
 }
 
 uint32_t td_vk_pipeline_id(struct td_vk_device *device, struct td_vk_pipeline *pipeline) {
@@ -252,7 +252,7 @@ uint32_t td_vk_pipeline_id(struct td_vk_device *device, struct td_vk_pipeline *p
     struct td_text texts[TD_DEFINITION_TEXTS] = {td_text(kind_names[pipeline->kind]),
                                                  td_text(pipeline->name->text),
                                                  td_text(device->properties.deviceName)};
-    if (!td_define((enum td_kind)TD_PIPELINE, pipeline->id, values, texts))
+    if (!td_define(TD_PIPELINE, pipeline->id, values, texts))
         return 0;
     pipeline->defined = recording;
     for (uint32_t i = 0; i < pipeline->stages.count; i++)

@@ -21,7 +21,7 @@ void td_vk_presented(void) {
     struct td_ticket ticket = td_command_begin(TD_API_VULKAN);
     frame.index = td_frame_end();
     if (ticket.recording)
-        td_write((enum td_kind)TD_FRAME, &frame, sizeof frame, (struct td_text){0});
+        td_write(TD_FRAME, &frame, sizeof frame, (struct td_text){0});
     td_abandon(&ticket);
     td_vk_collect();
 }

@@ -7,7 +7,6 @@
 #ifndef TD_VULKAN_RAYS_H
 #define TD_VULKAN_RAYS_H
 
-#include "accel.h"
 #include "vulkan.h"
 
 #pragma GCC visibility push(hidden)

@@ -40,7 +40,7 @@ static void write_structure(struct td_vk_structure *structure) {
     structure->defined = td_recording();
     structure->record.version++;
     structure->record.name = td_string_id(structure->name);
-    td_write((enum td_kind)TD_ACCEL, &structure->record, sizeof structure->record, (struct td_text){0});
+    td_write(TD_ACCEL, &structure->record, sizeof structure->record, (struct td_text){0});
 }
 
 static void tell_change(struct td_vk_structure *structure) {
@@ -143,7 +143,7 @@ static void write_last_build(struct td_vk_structure *structure, uint64_t batch, 
     structure->last_written = td_recording();
     structure->last.batch = batch;
     structure->last.entry = entry;
-    td_write((enum td_kind)TD_ACCEL_BUILD, &structure->last, sizeof structure->last, (struct td_text){0});
+    td_write(TD_ACCEL_BUILD, &structure->last, sizeof structure->last, (struct td_text){0});
     td_vk_want_inputs(structure->inputs);
 }
 

@@ -11,7 +11,6 @@
 #include <stdlib.h>
 #include <vulkan/vk_layer.h>
 
-#include "batch.h"
 #include "core/core.h"
 #include "core/exit.h"
 #include "vulkan_calls.h"

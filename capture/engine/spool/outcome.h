@@ -1,18 +1,12 @@
-// Records for an API that describes a command only once it has run, as CUDA does.
-#ifndef TD_LATE_H
-#define TD_LATE_H
+// Records for an API that describes a command only once it has run.
+#ifndef TD_WIRE_OUTCOME_H
+#define TD_WIRE_OUTCOME_H
 
 #include "wire.h"
 
 // With TD_MODULE_COUNTERS, a file beside the plan has a line for each: its name and the vendor's name.
 #define TD_COUNTERS_FILE "counters"
 #define TD_MOST_COUNTERS 256
-
-enum td_late_kind {
-    TD_OUTCOME = 64,
-    TD_SPAN,
-    TD_RESOURCES, // a definition: kernel name, queue, api; a td_resources, and any td_clusters
-};
 
 // Work is cut short when a fault that may be another's stops it.
 enum td_outcome_flag { TD_REPLAYED = 1, TD_CUT_SHORT = 2 };
@@ -32,14 +26,6 @@ struct td_outcome {
     uint32_t groups[3], local[3];
 };
 
-// A range that may end on another thread than it began on, written when it ends, or with no end when the
-// recording or the process does. Its name follows.
-struct td_span {
-    uint64_t head;
-    uint64_t start, end;
-    uint64_t tid;
-};
-
 // What one group of a launch needs, and what one compute unit has to share out.
 struct td_resources {
     uint32_t local[3];
@@ -55,10 +41,5 @@ struct td_clusters {
     uint32_t most;   // that the device holds at once, or zero when that is not known
     uint32_t units;  // of the device
 };
-
-_Static_assert(sizeof(struct td_outcome) == 112, "wire layout");
-_Static_assert(sizeof(struct td_span) == 32, "wire layout");
-_Static_assert(sizeof(struct td_resources) == 52, "wire layout");
-_Static_assert(sizeof(struct td_clusters) == 12, "wire layout");
 
 #endif

@@ -1,6 +1,6 @@
 package spool
 
-// #include "late.h"
+// #include "outcome.h"
 import "C"
 
 import (
@@ -24,18 +24,6 @@ func addCounters(dir string, p *Plan) error {
 	return os.WriteFile(filepath.Join(dir, C.TD_COUNTERS_FILE), []byte(p.Counters), 0o600)
 }
 
-// The kinds of record that late.h adds.
-const (
-	KindOutcome   Kind = C.TD_OUTCOME
-	KindSpan      Kind = C.TD_SPAN
-	KindResources Kind = C.TD_RESOURCES
-)
-
-func init() {
-	leastBytes[KindOutcome], leastBytes[KindSpan] = C.sizeof_struct_td_outcome, C.sizeof_struct_td_span
-	leastBytes[KindResources] = definitionBytes
-}
-
 // Outcome is what a command turned out to be. Kind is 0 when it was nothing.
 type Outcome struct {
 	Kind                   CommandKind
@@ -54,22 +42,18 @@ type Counter struct {
 
 func (r Record) outcome() Outcome {
 	c := (*C.struct_td_outcome)(unsafe.Pointer(&r[0]))
-	tail := r[C.sizeof_struct_td_outcome/8:]
-	var counters []Counter
-	if len(tail) > 0 {
-		counters = slices.Clone(unsafe.Slice((*Counter)(unsafe.Pointer(&tail[0])), len(tail)*8/C.sizeof_struct_td_counter))
-	}
 	return Outcome{
-		Replayed: c.flags&C.TD_REPLAYED != 0, CutShort: c.flags&C.TD_CUT_SHORT != 0, Counters: counters,
-		Kind: CommandKind(c.kind), Queue: uint32(c.queue), Name: uint32(c.name), Resources: uint32(c.resources), Bytes: uint64(c.bytes),
-		Groups: *(*[3]uint32)(unsafe.Pointer(&c.groups)), Local: *(*[3]uint32)(unsafe.Pointer(&c.local)),
+		Kind:      CommandKind(c.kind),
+		Queue:     uint32(c.queue),
+		Name:      uint32(c.name),
+		Resources: uint32(c.resources),
+		Bytes:     uint64(c.bytes),
+		Groups:    *(*[3]uint32)(unsafe.Pointer(&c.groups)),
+		Local:     *(*[3]uint32)(unsafe.Pointer(&c.local)),
+		Replayed:  c.flags&C.TD_REPLAYED != 0,
+		CutShort:  c.flags&C.TD_CUT_SHORT != 0,
+		Counters:  slices.Clone(arrayAfter[Counter](r, C.sizeof_struct_td_outcome)),
 	}
-}
-
-// Span reads a record of KindSpan.
-func (r Record) Span() (start, end uint64, tid int64, name string) {
-	c := (*C.struct_td_span)(unsafe.Pointer(&r[0]))
-	return uint64(c.start), uint64(c.end), int64(c.tid), untilZero(r.bytesAfter(C.sizeof_struct_td_span))
 }
 
 // Resources is what one group of a launch needs, and what one compute unit has to share out.
