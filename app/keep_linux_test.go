@@ -69,6 +69,16 @@ func TestSecretsReachNoFile(t *testing.T) {
 	tracetest.Expect(t, tracetest.Open(t, filepath.Join(u.Dir, "x.tdk")), "SELECT value FROM meta WHERE key = 'environment'", "HF_TOKEN=REDACTED")
 }
 
+func TestSecretsThatTheProgramPassesOnAreConcealed(t *testing.T) {
+	u := testkit.NewUser(t)
+	u.Setenv("BUILD=" + testkit.Compile(t, "testdata/check/includes.c", "-lOpenCL", "-ldl"))
+	const script = `mkdir kernels; "$BUILD" "kernel void store(global int *password) { *password = 1; } // $1" "-DA=$LAB_TOKEN -DKEY=uint"`
+	capture := u.Record("--env", "LAB_TOKEN=swordfish-1", "--env", "DB_PASSWORD=password", "--", "sh", "-c", script, "--api-key", "swordfish-2")
+	tracetest.Expect(t, capture, "SELECT source, options FROM code WHERE source LIKE '%store%'",
+		"kernel void store(global int *password) { *password = 1; } // REDACTED|-DA=REDACTED -DKEY=uint")
+	tracetest.Expect(t, capture, "SELECT count(*) FROM calls WHERE args LIKE '%swordfish%'", "0")
+}
+
 func TestCapturesAreDeletedOnAFullDisk(t *testing.T) {
 	u := testkit.NewUser(t)
 	u.Setenv("TD="+testkit.Binary(t), "XDG_DATA_HOME="+filepath.Join(u.Dir, "data"))

@@ -111,9 +111,11 @@ func (a *App) configure(request Request, programName string, command []string) (
 	t := request.Workflow.Trigger
 	config.KeepLast, config.MaxBytes = t.KeepLast, t.MaxSize
 	config.APIs, config.Repeat, config.Rank = request.Application.APIs, request.Repeat, launcherRank(os.Getenv)
+	env := append(os.Environ(), request.Application.Env...)
+	config.Secrets = trace.SecretsOf(command, env)
 	config.Meta = map[string]string{
 		trace.MetaWorkflow: request.Workflow.Name, trace.MetaVersion: Version,
-		trace.MetaCommand: trace.RedactCommand(command, append(os.Environ(), request.Application.Env...)),
+		trace.MetaCommand: trace.RedactCommand(command, env),
 	}
 	if t != (workflows.Trigger{}) {
 		config.Meta[trace.MetaTrigger] = t.Sentence()

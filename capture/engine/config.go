@@ -46,6 +46,7 @@ type Config struct {
 	// Replace allows the capture to take the place of an existing file.
 	Replace bool
 	Meta    map[string]string
+	Secrets trace.Secrets
 	// Collectors holds a function for each, which makes it for one run of the program.
 	Collectors []func() source.Collector
 	// Saved is called with the capture's path before anyone who waits for it is told. It may be nil.

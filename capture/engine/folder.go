@@ -32,6 +32,7 @@ type manifest struct {
 	Output   string
 	Replace  bool
 	Meta     map[string]string
+	Secrets  trace.Secrets
 	OriginNS int64
 	BootID   string
 	Host     string

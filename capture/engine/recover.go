@@ -103,6 +103,7 @@ func (l Leftover) Recover(config Config, output string) Result {
 		f.release()
 		return Result{Err: fmt.Errorf("%w; give another place with \"tracedeck recover -o FILE\"", err)}
 	}
+	w.Secrets = f.Secrets
 	r := &Run{config: config, folder: f, w: w, status: Status{Name: f.Name}, saved: make(chan struct{}), stop: make(chan struct{})}
 	if f.Finished != nil {
 		r.status = f.Finished.Status

@@ -74,12 +74,14 @@ func newRun(config Config) (*Run, error) {
 	maps.Copy(meta, config.Meta)
 	f, err := createFolder(config.Spool, manifest{
 		Name: config.Name, Started: started, OriginNS: originNS, BootID: program.BootID(), Host: host, Rank: config.Rank,
-		Partial: w.Path(), Output: config.Output(0), Replace: config.Replace, Meta: meta, MaxBytes: config.MaxBytes,
+		Partial: w.Path(), Output: config.Output(0), Replace: config.Replace, Meta: meta, Secrets: config.Secrets,
+		MaxBytes: config.MaxBytes,
 	})
 	if err != nil {
 		w.Discard()
 		return nil, err
 	}
+	w.Secrets = f.Secrets
 	f.writeMeta(w)
 	return &Run{
 		config: config, folder: f, w: w, held: hold(w.Path()), status: Status{Name: config.Name, Runs: max(1, config.Repeat)},

@@ -111,17 +111,22 @@ func redactArgument(previous, word string) string {
 	return RedactText(word)
 }
 
-// RedactCommand quotes a command for MetaCommand, without its secrets. Those include the values of the secret
-// variables in env, wherever a shell has put them.
-func RedactCommand(command, env []string) string {
+// secretValues returns the values of the variables whose names say that they are secrets.
+func secretValues(env []string) (values []string) {
 	const shortest = 8 // a shorter value could be part of any word
-	var secrets []string
 	for _, variable := range env {
 		name, value, _ := strings.Cut(variable, "=")
 		if isSecret(name, value) && len(value) >= shortest && name != "PWD" {
-			secrets = append(secrets, value)
+			values = append(values, value)
 		}
 	}
+	return values
+}
+
+// RedactCommand quotes a command for MetaCommand, without its secrets. Those include the values of the secret
+// variables in env, wherever a shell has put them.
+func RedactCommand(command, env []string) string {
+	secrets := secretValues(env)
 	// The longest go first, or one that begins with another would keep its end.
 	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
 	var pairs []string

@@ -81,12 +81,17 @@ func readTexts(s *store) (texts, error) {
 
 // Str returns the capture's number for a string, adding it when new. The empty string is NULL.
 func (w *Writer) Str(text string) Str {
-	s, ok := w.strs[text]
-	if !ok {
-		s = Str(len(w.texts))
-		w.texts = append(w.texts, text)
-		w.strs[text] = s
-		storedStrings.Put(w, storedString{ID(s), text})
+	if s, known := w.strs[text]; known {
+		return s
 	}
+	clean := w.Secrets.Conceal(text)
+	s, known := w.strs[clean]
+	if !known {
+		s = Str(len(w.texts))
+		w.texts = append(w.texts, clean)
+		w.strs[clean] = s
+		storedStrings.Put(w, storedString{ID(s), clean})
+	}
+	w.strs[text] = s
 	return s
 }

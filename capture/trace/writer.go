@@ -10,6 +10,9 @@ import (
 // Writer builds a capture under a hidden name until Publish gives it its own. It is for one goroutine. The first
 // failure sticks: later writes do nothing, and Err, Checkpoint, View and Publish report it.
 type Writer struct {
+	// Secrets are kept out of strings and notices. Whoever puts other text in a row conceals them first.
+	Secrets Secrets
+
 	texts
 	store      *store
 	strs       map[string]Str
@@ -145,7 +148,7 @@ func (w *Writer) SetMeta(key, value string) { Meta.Put(w, MetaEntry{key, RedactM
 func (w *Writer) SetMetaInt(key string, value int64) { w.SetMeta(key, strconv.FormatInt(value, 10)) }
 
 // Notice tells the capture's reader of a gap or a limit. The same message is kept once.
-func (w *Writer) Notice(message string) { Notices.Put(w, Notice{message}) }
+func (w *Writer) Notice(message string) { Notices.Put(w, Notice{w.Secrets.Conceal(message)}) }
 
 // Size returns the bytes stored so far, and the number of rows still waiting for their block to fill.
 func (w *Writer) Size() (bytes int64, bufferedRows int) {

@@ -13,10 +13,13 @@ import (
 
 // storeCode returns the program's hash. That covers the text of its included files, but not where they lay.
 func (r *Recorder) storeCode(d *spool.Definition) string {
-	code := trace.Code{Language: d.Texts[0], Source: d.Texts[1], Options: d.Texts[2], Log: strings.TrimSpace(d.Texts[3])}
+	conceal := r.w.Secrets.Conceal
+	code := trace.Code{
+		Language: d.Texts[0], Source: conceal(d.Texts[1]), Options: conceal(d.Texts[2]), Log: conceal(strings.TrimSpace(d.Texts[3])),
+	}
 	var includes []trace.CodeInclude
 	if slices.Contains(r.includingLanguages, code.Language) {
-		includes = readIncludes(d.Texts[4])
+		includes = readIncludes(conceal(d.Texts[4]))
 	} else if d.Texts[4] != "" {
 		code.Binary = []byte(d.Texts[4])
 	}
