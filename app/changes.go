@@ -28,7 +28,8 @@ func (a *App) onFileChange(ctx context.Context, dirs []string, matters func(path
 		return
 	}
 	for _, dir := range dirs {
-		if err = os.MkdirAll(dir, 0o700); err == nil {
+		err = os.MkdirAll(dir, 0o700)
+		if err == nil {
 			err = watcher.Add(dir)
 		}
 		if err != nil {

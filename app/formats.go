@@ -121,7 +121,8 @@ func (a *App) pruneImports(cache string) {
 	for _, info := range files {
 		// What was used today may be open in a panel.
 		age := time.Since(info.ModTime())
-		if keptBytes += info.Size(); age > importLife || keptBytes > importCacheBytes && age > 24*time.Hour {
+		keptBytes += info.Size()
+		if age > importLife || keptBytes > importCacheBytes && age > 24*time.Hour {
 			a.Log.Debug("removing a cached import", zap.String("file", info.Name()), zap.Error(os.Remove(filepath.Join(cache, info.Name()))))
 		}
 	}

@@ -62,7 +62,8 @@ func (a *App) ImportWorkflows(path string, replace bool) (report WorkflowImport,
 	if err != nil {
 		return report, err
 	}
-	if w, err = a.Store.Import(w, replace); err != nil {
+	w, err = a.Store.Import(w, replace)
+	if err != nil {
 		return report, err
 	}
 	report.addWorkflow(w)
@@ -89,7 +90,8 @@ func (a *App) importRDP(source tomlfile.Source, replace bool) (report WorkflowIm
 		if Offer.Reserved(name) {
 			w.Name += " (RDP)"
 		}
-		switch w, err = a.Store.Import(w, replace); {
+		w, err = a.Store.Import(w, replace)
+		switch {
 		case errors.Is(err, workflows.ErrDiffers):
 			report.Kept = append(report.Kept, fmt.Sprintf("workflow %q", w.Name))
 		case err != nil:

@@ -92,7 +92,8 @@ func (a *App) fetch(ctx context.Context, request Request, kernel string, trigger
 	if simulated {
 		request.Workflow.Modules = append(request.Workflow.Modules, check.Module.Name)
 	}
-	if t, err = a.runToFirstDispatch(ctx, request); err == nil {
+	t, err = a.runToFirstDispatch(ctx, request)
+	if err == nil {
 		d, err = firstSaved(t, kernel)
 	}
 	if err != nil {
@@ -120,7 +121,8 @@ func (a *App) runToFirstDispatch(ctx context.Context, request Request) (*trace.T
 	run.Stop()
 	result := run.Result()
 	run.Terminate()
-	if run.Wait(); result.Err != nil || ctx.Err() != nil {
+	run.Wait()
+	if result.Err != nil || ctx.Err() != nil {
 		return nil, errors.Join(result.Err, ctx.Err())
 	}
 	return trace.Open(result.Path)

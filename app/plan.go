@@ -65,6 +65,14 @@ func (a *App) plan(config *engine.Config, request Request, p *program.Program) (
 			config.Collectors = append(config.Collectors, newCollector)
 		}
 	}
+	for _, s := range sources.All.Here().Counting() {
+		if s.Counters.TakeRest == nil {
+			continue
+		}
+		if err := s.Counters.TakeRest(&asked); err != nil {
+			return err
+		}
+	}
 	return tellOfUnreadCounters(config, asked.Counters)
 }
 

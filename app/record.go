@@ -67,7 +67,8 @@ func (a *App) launch(request Request) (*Run, error) {
 		p.Dir = settings.Absolute(entry.Dir)
 	}
 	var err error
-	if p.Path, err = program.Find(settings.ExpandHome(entry.Program), p.Dir); err != nil {
+	p.Path, err = program.Find(settings.ExpandHome(entry.Program), p.Dir)
+	if err != nil {
 		return nil, err
 	}
 	if agent.IsSample(p.Path) {
@@ -120,7 +121,8 @@ func (a *App) configure(request Request, programName string, command []string) (
 	if t != (workflows.Trigger{}) {
 		config.Meta[trace.MetaTrigger] = t.Sentence()
 	}
-	if config.Output, err = a.outputFor(request, config.Name, config.Rank); err != nil {
+	config.Output, err = a.outputFor(request, config.Name, config.Rank)
+	if err != nil {
 		return config, err
 	}
 	if request.Output != "" {

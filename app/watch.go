@@ -96,7 +96,8 @@ func (w *Watcher) admit(pid int, byHand bool) (arrival Arrival) {
 		w.app.Log.Info("program connected", zap.Int("pid", pid), zap.String("ignored", arrival.Ignored), zap.Error(arrival.Err))
 		w.arrived(arrival)
 	}()
-	if arrival.Process, arrival.Err = program.Describe(pid); arrival.Err != nil {
+	arrival.Process, arrival.Err = program.Describe(pid)
+	if arrival.Err != nil {
 		if !byHand {
 			arrival.Process = program.Running{PID: pid, Name: "a program"}
 			arrival.Err = errors.New("it ended before the watcher could answer")
@@ -120,14 +121,16 @@ func (w *Watcher) admit(pid int, byHand bool) (arrival Arrival) {
 	}
 	arrival.Request = Request{Application: binding.Application, PID: pid, Workflow: binding.Workflow, watched: true}
 	if w.options.Adjust != nil {
-		if arrival.Err = w.options.Adjust(&arrival.Request); arrival.Err != nil {
+		arrival.Err = w.options.Adjust(&arrival.Request)
+		if arrival.Err != nil {
 			return arrival
 		}
 	}
 	if byHand {
 		arrival.Request.Workflow.Trigger.Paused = false
 	}
-	if arrival.Run, arrival.Err = w.app.Start(arrival.Request); arrival.Err == nil {
+	arrival.Run, arrival.Err = w.app.Start(arrival.Request)
+	if arrival.Err == nil {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		w.runs = append(slices.DeleteFunc(w.runs, func(r *Run) bool { return r.Status().Phase == engine.Ended }), arrival.Run)

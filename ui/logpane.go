@@ -58,7 +58,8 @@ func (p *logPane) update() {
 			}
 		}
 	}
-	if p.console.SetHint("No message matches the filter."); len(entries) == 0 {
+	p.console.SetHint("No message matches the filter.")
+	if len(entries) == 0 {
 		p.console.SetHint("Nothing has been logged yet. Settings has the log level.")
 	}
 	p.console.SetLines(lines)

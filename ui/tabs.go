@@ -124,7 +124,8 @@ func (f *frame) closeTab(v *view) {
 		f.showTab(f.tabs[min(at, len(f.tabs)-1)])
 	}
 	f.body.Remove(v.Object)
-	if v.release(); v.unhold != nil {
+	v.release()
+	if v.unhold != nil {
 		v.unhold()
 	}
 }

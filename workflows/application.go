@@ -63,7 +63,8 @@ func (a Application) normalized() Application {
 	apis := a.APIs
 	a.APIs = nil
 	for _, api := range apis {
-		if api = strings.ToLower(strings.TrimSpace(api)); !slices.Contains(a.APIs, api) {
+		api = strings.ToLower(strings.TrimSpace(api))
+		if !slices.Contains(a.APIs, api) {
 			a.APIs = append(a.APIs, api)
 		}
 	}

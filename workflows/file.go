@@ -85,7 +85,8 @@ func (o Offer) Parse(source tomlfile.Source) (Workflow, error) {
 
 func (o Offer) fill(w *Workflow, file workflowFile) (err error) {
 	if file.ID != "" {
-		if w.ID, err = uuid.Parse(file.ID); err != nil || w.ID == uuid.Nil {
+		w.ID, err = uuid.Parse(file.ID)
+		if err != nil || w.ID == uuid.Nil {
 			return field.Errorf("id", "%q is not a UUID; remove the line to get one", file.ID)
 		}
 	}
@@ -134,11 +135,13 @@ func (o Offer) parseApplication(source tomlfile.Source) (a Application, err erro
 	for _, api := range file.APIs {
 		a.APIs = append(a.APIs, strings.ToLower(api))
 	}
-	if a.CPUs, err = ParseCPUs(file.CPUs); err != nil {
+	a.CPUs, err = ParseCPUs(file.CPUs)
+	if err != nil {
 		return a, source.Blame(&field.Error{Name: "cpus", Err: err})
 	}
 	if file.Workflow != "" {
-		if a.Workflow, err = uuid.Parse(file.Workflow); err != nil {
+		a.Workflow, err = uuid.Parse(file.Workflow)
+		if err != nil {
 			return a, source.Blame(field.Errorf("workflow", "%q is not the id of a workflow; \"tracedeck workflow show\" prints it", file.Workflow))
 		}
 	}

@@ -154,7 +154,8 @@ func (s *Store) BoundWorkflow(a Application) (Workflow, error) {
 func (s *Store) saveApplication(a *Application, old Application, entries []Application) error {
 	typed := *a
 	a.Host = s.host
-	if *a = a.normalized(); typed.Program == old.Program {
+	*a = a.normalized()
+	if typed.Program == old.Program {
 		a.Program = typed.Program // a bare name stays bare, whatever is on PATH today
 	}
 	if typed.Script() == old.Script() {

@@ -90,7 +90,8 @@ func (s *Store) findWorkflow(nameOrID string) (w Workflow, all []Workflow, err e
 }
 
 func (s *Store) findOwnWorkflow(nameOrID string) (w Workflow, all []Workflow, err error) {
-	if w, all, err = s.findWorkflow(nameOrID); err == nil && w.BuiltIn {
+	w, all, err = s.findWorkflow(nameOrID)
+	if err == nil && w.BuiltIn {
 		err = fmt.Errorf("%q is built in and read-only; duplicate it and change the copy", w.Name)
 	}
 	return w, all, err

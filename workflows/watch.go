@@ -89,7 +89,8 @@ func (s *Store) Watch() (Watch, error) {
 	if err != nil {
 		return defaultWatch(), err
 	}
-	if file.Mode, err = ParseWatchMode(string(file.Mode)); err != nil {
+	file.Mode, err = ParseWatchMode(string(file.Mode))
+	if err != nil {
 		return defaultWatch(), source.Blame(&field.Error{Name: "mode", Err: err})
 	}
 	return file.Watch, nil
@@ -99,18 +100,21 @@ func (s *Store) Watch() (Watch, error) {
 // damaged file.
 func (s *Store) EditWatch(change func(*Watch) error) (w Watch, err error) {
 	err = tomlfile.Edit(s.dir, func() error {
-		if w, err = s.Watch(); err != nil {
+		w, err = s.Watch()
+		if err != nil {
 			return err
 		}
 		if err := change(&w); err != nil {
 			return err
 		}
-		if w.Mode, err = ParseWatchMode(string(w.Mode)); err != nil {
+		w.Mode, err = ParseWatchMode(string(w.Mode))
+		if err != nil {
 			return err
 		}
 		patterns := []string{}
 		for _, pattern := range w.Blocklist {
-			if pattern = strings.TrimSpace(pattern); pattern != "" && !slices.Contains(patterns, pattern) {
+			pattern = strings.TrimSpace(pattern)
+			if pattern != "" && !slices.Contains(patterns, pattern) {
 				patterns = append(patterns, pattern)
 			}
 		}

@@ -93,7 +93,8 @@ func (s *analyzeCommand) parse(args []string) (err error) {
 			r.Options = append(r.Options, flag.prefix+value)
 		}
 	}
-	if r.Paths = args; s.cmd.ArgsLenAtDash() >= 0 {
+	r.Paths = args
+	if s.cmd.ArgsLenAtDash() >= 0 {
 		r.Paths, r.Options = args[:s.cmd.ArgsLenAtDash()], append(r.Options, args[s.cmd.ArgsLenAtDash():]...)
 	}
 	switch {
@@ -105,12 +106,14 @@ func (s *analyzeCommand) parse(args []string) (err error) {
 		return errors.New("--timeout must be a positive time, such as 30s")
 	}
 	if s.language != "" {
-		if r.Language, err = compile.FindLanguage(s.language); err != nil {
+		r.Language, err = compile.FindLanguage(s.language)
+		if err != nil {
 			return err
 		}
 	}
 	if s.kernel != "" {
-		if r.Kernel, err = regexp.CompilePOSIX(s.kernel); err != nil {
+		r.Kernel, err = regexp.CompilePOSIX(s.kernel)
+		if err != nil {
 			return fmt.Errorf("--kernel: %w", err)
 		}
 	}

@@ -94,7 +94,8 @@ func applicationChange(a *app.App, cmd *cobra.Command, args []string) (func(*wor
 			}
 		}
 		if cpus, _ := flags.GetString("cpus"); flags.Changed("cpus") {
-			if entry.CPUs, err = workflows.ParseCPUs(cpus); err != nil {
+			entry.CPUs, err = workflows.ParseCPUs(cpus)
+			if err != nil {
 				return fmt.Errorf("--cpus: %w", err)
 			}
 		}

@@ -111,7 +111,8 @@ func (f *buffersFlags) run(cmd *cobra.Command, t *trace.Trace) error {
 	case f.output == "":
 		return f.list(cmd.OutOrStdout(), c)
 	}
-	if err = d.Export(f.output, c, f.before); err == nil {
+	err = d.Export(f.output, c, f.before)
+	if err == nil {
 		say(cmd, "saved %s", f.output)
 	}
 	return err
@@ -124,7 +125,8 @@ func (f *buffersFlags) read(d *saved.Dispatch) (c saved.Contents, err error) {
 	}
 	layout := argument.Layout()
 	if f.typeName != "" {
-		if layout, err = saved.ParseType(f.typeName); err != nil {
+		layout, err = saved.ParseType(f.typeName)
+		if err != nil {
 			return c, fmt.Errorf("--type: %w", err)
 		}
 	}

@@ -165,7 +165,8 @@ func newCapturesDelete() *cobra.Command {
 		RunE: withApp(func(a *app.App, cmd *cobra.Command, args []string) (err error) {
 			paths := make([]string, len(args))
 			for i, name := range args {
-				if paths[i], err = findCapture(a, cmd, name); err != nil {
+				paths[i], err = findCapture(a, cmd, name)
+				if err != nil {
 					return err
 				}
 			}

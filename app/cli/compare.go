@@ -40,7 +40,8 @@ func newCompare() *cobra.Command {
 	cmd.Flags().Var(&limit, "fail-over", "exit 1 if a kernel or the total device time is slower by more than this, such as 5%")
 	format := addFormatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if layout.Comparison, err = compareFiles(cmd, args[0], args[len(args)-1], *pairs); err != nil {
+		layout.Comparison, err = compareFiles(cmd, args[0], args[len(args)-1], *pairs)
+		if err != nil {
 			return err
 		}
 		if err := layout.Write(cmd.OutOrStdout(), *format); err != nil || limit.text == "" {
@@ -70,7 +71,8 @@ func compareFiles(cmd *cobra.Command, basePath, nextPath string, pairTexts []str
 	}
 	pairs := make([]compare.Pair, len(pairTexts))
 	for i, text := range pairTexts {
-		if pairs[i], err = compare.ParsePair(text, base, next); err != nil {
+		pairs[i], err = compare.ParsePair(text, base, next)
+		if err != nil {
 			return nil, fmt.Errorf("--pair: %w", err)
 		}
 	}

@@ -138,7 +138,8 @@ func (f *debugFlags) converse(ctx context.Context, cmd *cobra.Command, s *debug.
 			if shown == (debug.State{}) || s.Item != shown.Item || s.Function != shown.Function {
 				say(cmd, "%s", s.Where())
 			}
-			if shown = s.State; isTerminal(os.Stdin) {
+			shown = s.State
+			if isTerminal(os.Stdin) {
 				fmt.Fprint(cmd.OutOrStdout(), "(debug) ")
 			}
 			select {

@@ -29,7 +29,8 @@ program's status.`,
 			if err != nil {
 				return recordFailure(err)
 			}
-			if <-process.Done; process.Exit.Status() != 0 {
+			<-process.Done
+			if process.Exit.Status() != 0 {
 				return exitError{status: process.Exit.Status()}
 			}
 			return nil

@@ -33,10 +33,12 @@ func newExport() *cobra.Command {
 		if *output == "" {
 			return errors.New("name the file to write with -o, or use -o - for standard output")
 		}
-		if export.Format, err = formats.FindExporter(*format, *output); err != nil {
+		export.Format, err = formats.FindExporter(*format, *output)
+		if err != nil {
 			return err
 		}
-		if export.Separator, err = formats.ParseSeparator(*separator); err != nil {
+		export.Separator, err = formats.ParseSeparator(*separator)
+		if err != nil {
 			return err
 		}
 		if *output == "-" {

@@ -54,8 +54,8 @@ func newFetch() *cobra.Command {
 		for _, w := range ready {
 			if discard {
 				err = errors.Join(err, remote.Discard(w))
-			} else if err = fetch(a, cmd, remote, w, folder); err != nil {
-				break
+			} else if err := fetch(a, cmd, remote, w, folder); err != nil {
+				return err
 			}
 		}
 		return err

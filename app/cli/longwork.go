@@ -43,7 +43,8 @@ func runLong(cmd *cobra.Command, title string, work func(ctx context.Context, pr
 
 // openCapture opens a capture, or any file that can be imported.
 func openCapture(cmd *cobra.Command, path string) (t *trace.Trace, err error) {
-	if t, err = trace.Open(path); !errors.Is(err, trace.ErrForeign) {
+	t, err = trace.Open(path)
+	if !errors.Is(err, trace.ErrForeign) {
 		return t, err
 	}
 	a := app.Open()

@@ -53,7 +53,8 @@ A MOMENT is start, peak, end, a snapshot's name, or a time from the capture's st
 		case t.Path() != args[0]:
 			err = fmt.Errorf("%s is not a capture, so it cannot keep a snapshot; \"tracedeck import\" makes one of it", args[0])
 		default:
-			if err = a.AddSnapshot(t.Path(), save, atNS); err == nil {
+			err = a.AddSnapshot(t.Path(), save, atNS)
+			if err == nil {
 				say(cmd, "saved the snapshot %q: %s in use at %s", save, units.Bytes(m.Total.At(atNS)), units.Duration(atNS))
 			}
 		}

@@ -30,10 +30,12 @@ func addEditFlags(cmd *cobra.Command) func(*saved.Dispatch) (replay.Variant, err
 	local := f.String("local-size", "", "use work-groups of `SIZE`, such as 64 or 16x16, or auto to let the driver choose")
 	global := f.String("global-size", "", "launch `SIZE` work-items")
 	return func(d *saved.Dispatch) (v replay.Variant, err error) {
-		if v = replay.Recorded(d); f.Changed("options") {
+		v = replay.Recorded(d)
+		if f.Changed("options") {
 			v.Options = *options
 		}
-		if err = v.Resize(*global, *local); err == nil && f.Changed("source") {
+		err = v.Resize(*global, *local)
+		if err == nil && f.Changed("source") {
 			v.IncludesFromDisk = true
 			v.Source, err = replay.ReadSource(*source)
 		}

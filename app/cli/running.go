@@ -83,7 +83,8 @@ func awaitResult(cmd *cobra.Command, run machine.Run) engine.Result {
 		if status.Task == "" || status.Phase != engine.Saving {
 			continue
 		}
-		if saving++; saving > 2 && isTerminal(os.Stderr) {
+		saving++
+		if saving > 2 && isTerminal(os.Stderr) {
 			shown = true
 			fmt.Fprint(os.Stderr, clearLine, "tracedeck: ", status.Task)
 			if status.Total > 0 {

@@ -14,7 +14,7 @@ import (
 	"tracedeck/capture/engine/program"
 	"tracedeck/capture/report"
 	"tracedeck/capture/sources/sensors"
-	"tracedeck/capture/sources/sensors/collector"
+	"tracedeck/capture/sources/sensors/meter"
 	"tracedeck/internal/tabular"
 )
 
@@ -88,7 +88,7 @@ func (f sensorsFlags) summarise(cmd *cobra.Command, path string) error {
 }
 
 func restoreClocks(a *app.App, cmd *cobra.Command) error {
-	restored := collector.RestoreClocks(a.Machine())
+	restored := sensors.RestoreClocks(a.Machine())
 	var failures []error
 	for _, problem := range restored.Problems {
 		failures = append(failures, errors.New(problem.Cause))
@@ -116,9 +116,9 @@ func (f sensorsFlags) watch(a *app.App, cmd *cobra.Command) error {
 		}
 	}
 	if f.every == 0 {
-		return f.print(cmd, sensors.Glance(collector.Watch(a.Machine(), f.pid, time.Hour)), true)
+		return f.print(cmd, meter.Glance(sensors.Watch(a.Machine(), f.pid, time.Hour)), true)
 	}
-	sampler, board := collector.Watch(a.Machine(), f.pid, f.every), &sensors.Board{Keep: 1}
+	sampler, board := sensors.Watch(a.Machine(), f.pid, f.every), &meter.Board{Keep: 1}
 	defer sampler.Stop()
 	time.Sleep(f.every / 2) // so as to look midway between two readings
 	ticks := time.Tick(f.every)
@@ -133,7 +133,7 @@ func (f sensorsFlags) watch(a *app.App, cmd *cobra.Command) error {
 }
 
 // print writes one reading of each sensor. CSV has one header in all, and JSON an array for each reading.
-func (f sensorsFlags) print(cmd *cobra.Command, board *sensors.Board, first bool) error {
+func (f sensorsFlags) print(cmd *cobra.Command, board *meter.Board, first bool) error {
 	for _, problem := range board.Problems {
 		note(cmd, "%v", problem)
 	}

@@ -68,7 +68,8 @@ func confirm(cmd *cobra.Command, question string) error {
 	}
 	cmd.PrintErr(question, " [y/N] ")
 	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	if answer != "y" && answer != "yes" {
 		return fmt.Errorf("nothing was done")
 	}
 	return nil

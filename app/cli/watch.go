@@ -34,7 +34,8 @@ from its first call, with the workflow that it is bound to. Flags override that 
 				return applyCaptureFlags(a, cmd, request)
 			}}
 			if mode != "" {
-				if options.Mode, err = workflows.ParseWatchMode(mode); err != nil {
+				options.Mode, err = workflows.ParseWatchMode(mode)
+				if err != nil {
 					return fmt.Errorf("--mode: %w", err)
 				}
 			}

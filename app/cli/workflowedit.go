@@ -65,7 +65,8 @@ func newWorkflowNew() *cobra.Command {
 	cmd.RunE = withApp(func(a *app.App, cmd *cobra.Command, args []string) (err error) {
 		w := workflows.Workflow{Modules: workflows.Default().Modules}
 		if *from != "" {
-			if w, err = a.Store.Workflow(*from); err != nil {
+			w, err = a.Store.Workflow(*from)
+			if err != nil {
 				return err
 			}
 		}
@@ -73,7 +74,8 @@ func newWorkflowNew() *cobra.Command {
 		if err := applyWorkflowFlags(cmd, &w); err != nil {
 			return err
 		}
-		if w, err = a.Store.AddWorkflow(w); err == nil {
+		w, err = a.Store.AddWorkflow(w)
+		if err == nil {
 			say(cmd, "%s: %s", w.Name, w.Trigger.Sentence())
 		}
 		return err

@@ -64,7 +64,8 @@ func takeCapture(e *exam, sample func() (workflows.Application, error), dir stri
 		err = fmt.Errorf("the sample did not end in %v", captureTimeout)
 	}
 	outcome := run.Wait()
-	switch err = cmp.Or(err, outcome.Err); {
+	err = cmp.Or(err, outcome.Err)
+	switch {
 	case err != nil:
 		return "", err
 	case outcome.Exit.Status() != 0:
@@ -91,7 +92,8 @@ func inspectCapture(path string) (string, error) {
 	})
 	calls, callsErr := trace.Calls.Count(t)
 	queues, queuesErr := trace.Queues.All(t)
-	if err = cmp.Or(err, callsErr, queuesErr); err != nil {
+	err = cmp.Or(err, callsErr, queuesErr)
+	if err != nil {
 		return "", err
 	}
 	if timed == 0 || timed < dispatches || len(queues) == 0 {

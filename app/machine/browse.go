@@ -1,7 +1,6 @@
 package machine
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -45,8 +44,13 @@ func (s *service) Browse(path string, l *Listing) error {
 			l.Entries = append(l.Entries, Entry{entry.Name(), info.IsDir(), !info.IsDir() && info.Mode()&0o111 != 0, info.Size()})
 		}
 	}
-	group := map[bool]int{false: 1}
-	slices.SortStableFunc(l.Entries, func(a, b Entry) int { return cmp.Compare(group[a.Folder], group[b.Folder]) })
+	foldersFirst := func(e Entry) int {
+		if e.Folder {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(l.Entries, func(a, b Entry) int { return foldersFirst(a) - foldersFirst(b) })
 	return err
 }
 

@@ -87,7 +87,8 @@ func (j *job) closePipes() {
 // connect gives the program its standard files. The pumps end when every process has closed them.
 func (j *job) connect(order Order, request *app.Request, spoolDir string, pumps *sync.WaitGroup) (err error) {
 	if order.Input {
-		if request.Stdin, j.input, err = os.Pipe(); err != nil {
+		request.Stdin, j.input, err = os.Pipe()
+		if err != nil {
 			return err
 		}
 		j.programs = append(j.programs, request.Stdin)
@@ -165,7 +166,8 @@ func (s *service) begin(j *job, pumps *sync.WaitGroup, failure error) Started {
 
 // finishAlone leaves the capture in the outbox, with what the program has written, unless the client has taken it.
 func (s *service) finishAlone(j *job) {
-	if j.input.Close(); j.endless || j.run.Status().Phase == engine.Paused {
+	j.input.Close()
+	if j.endless || j.run.Status().Phase == engine.Paused {
 		j.run.Stop()
 	}
 	select {
@@ -182,7 +184,8 @@ func (s *service) finishAlone(j *job) {
 		if output == nil {
 			continue
 		}
-		if output.discard.Store(true); output.size.Load() > 0 {
+		output.discard.Store(true)
+		if output.size.Load() > 0 {
 			j.keep([...]string{"stdout", "stderr"}[i], io.NewSectionReader(output.file, 0, output.size.Load()))
 		}
 	}
@@ -222,7 +225,8 @@ func (s *service) Follow(from Position, u *Update) error {
 			}
 		}
 	}
-	if u.Status = j.run.Status(); u.Status.Phase >= engine.Saved {
+	u.Status = j.run.Status()
+	if u.Status.Phase >= engine.Saved {
 		u.Result, u.Status.Phase = j.run.Result(), engine.Saved
 		u.Failure, u.Result.Err = failureOf(u.Result.Err), nil
 	}

@@ -133,7 +133,8 @@ func (s *service) Waiting(_ Nothing, all *[]Waiting) error {
 // Files lists a job's files with their checksums.
 func (s *service) Files(job string, files *[]File) error {
 	slot := s.outbox().slot(job)
-	if *files = slot.files(); *files == nil {
+	*files = slot.files()
+	if *files == nil {
 		return fmt.Errorf("%s holds no capture", slot.dir)
 	}
 	for i, f := range *files {
@@ -143,7 +144,8 @@ func (s *service) Files(job string, files *[]File) error {
 		}
 		sum := sha256.New()
 		_, err = io.Copy(sum, file)
-		if err = errors.Join(err, file.Close()); err != nil {
+		err = errors.Join(err, file.Close())
+		if err != nil {
 			return err
 		}
 		(*files)[i].SHA256 = [sha256.Size]byte(sum.Sum(nil))

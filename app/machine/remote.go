@@ -199,7 +199,8 @@ func (r *Remote) Control(request control.Request) ([]control.Reply, int, error) 
 func (r *Remote) Doctor(ctx context.Context, progress func(doctor.Report)) (report doctor.Report, err error) {
 	for done := false; !done && err == nil; {
 		var findings Findings
-		if err = r.call("Doctor", Nothing{}, &findings); err != nil {
+		err = r.call("Doctor", Nothing{}, &findings)
+		if err != nil {
 			break
 		}
 		if len(findings.Report) > len(report) && progress != nil {

@@ -107,11 +107,13 @@ func (r *remoteRun) track() {
 	at := Position{Job: r.job}
 	for at.Phase < engine.Ended {
 		u = Update{}
-		if err = r.call("Follow", at, &u); err != nil {
+		err = r.call("Follow", at, &u)
+		if err != nil {
 			break
 		}
 		for i, file := range []*os.File{r.request.Stdout, r.request.Stderr} {
-			if at.Offsets[i] += int64(len(u.Output[i])); file == nil || len(u.Output[i]) == 0 {
+			at.Offsets[i] += int64(len(u.Output[i]))
+			if file == nil || len(u.Output[i]) == 0 {
 				continue
 			}
 			if _, err := file.Write(u.Output[i]); errors.Is(err, syscall.EPIPE) {
@@ -130,7 +132,8 @@ func (r *remoteRun) track() {
 	}
 	<-r.saved
 	r.update(func() {
-		if r.status.Phase, r.outcome.Exit = engine.Ended, u.Exit; err != nil && r.outcome.Err == nil {
+		r.status.Phase, r.outcome.Exit = engine.Ended, u.Exit
+		if err != nil && r.outcome.Err == nil {
 			r.outcome.Err = fmt.Errorf("%w, so how the program ended is unknown", err)
 		}
 	})
@@ -142,7 +145,8 @@ func (r *remoteRun) stranded(cause error) error {
 }
 
 func (r *remoteRun) bring(result engine.Result, failure error) {
-	if result.Err = r.located(failure); failure != nil {
+	result.Err = r.located(failure)
+	if failure != nil {
 		r.finish(result)
 		return
 	}

@@ -130,7 +130,8 @@ func (s *service) Doctor(_ Nothing, reply *Findings) error {
 	if s.findings == nil {
 		return s.linked.Err()
 	}
-	if *reply = *s.findings; reply.Done {
+	*reply = *s.findings
+	if reply.Done {
 		s.findings = nil
 	}
 	return nil

@@ -27,7 +27,8 @@ type hostWatch struct {
 }
 
 func (s *service) Watch(on bool, _ *Nothing) (err error) {
-	if s.stopWatching(); !on {
+	s.stopWatching()
+	if !on {
 		return nil
 	}
 	w := &hostWatch{knocks: make(chan Knock, 256), stopped: make(chan struct{})}
@@ -191,8 +192,10 @@ func (w *remoteWatch) decide(p program.Running) (a Arrival) {
 func (w *remoteWatch) conclude(knock Knock) {
 	a := w.decided[knock.Process.PID]
 	delete(w.decided, knock.Process.PID)
-	if a.Process, a.Ignored = knock.Process.Running, cmp.Or(a.Ignored, knock.Ignored); a.Ignored == "" && a.Err == nil {
-		if a.Run, a.Err = w.follow(a.Request, knock.Started); a.Err == nil {
+	a.Process, a.Ignored = knock.Process.Running, cmp.Or(a.Ignored, knock.Ignored)
+	if a.Ignored == "" && a.Err == nil {
+		a.Run, a.Err = w.follow(a.Request, knock.Started)
+		if a.Err == nil {
 			w.saving.Go(func() { <-a.Run.Saved() })
 		}
 	}

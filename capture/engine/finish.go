@@ -14,140 +14,146 @@ import (
 	"tracedeck/internal/units"
 )
 
-// finish stops the agents, stores the rest of the take and says how it ended. After a failure it leaves the rest in
+// finish stops the agents, stores the rest of the round and says how it ended. After a failure it leaves the rest in
 // the spool.
-func (t *take) finish(failure error) Result {
-	defer t.close()
-	t.recorder.Hold()
-	endNS := spool.Now() - t.run.folder.OriginNS
-	t.awaitHeirs()
-	t.recording.SetState(spool.Stopped)
-	t.report()
+func (r *round) finish(failure error) Result {
+	defer r.close()
+	r.recorder.Hold()
+	endNS := spool.Now() - r.run.folder.OriginNS
+	r.awaitSurvivors()
+	r.recording.SetState(spool.Stopped)
+	r.report()
 	err := failure
 	if err == nil {
-		err = t.drainCollectors()
+		err = r.drainCollectors()
 	}
-	t.await(longPatience, func(a recorder.Agent) bool { return a.Heard && a.InFlight == 0 })
-	if t.cause == rangeEnded && t.process != nil {
+	r.await(longPatience, func(a recorder.Agent) bool { return a.Heard && a.InFlight == 0 })
+	if r.cause == rangeEnded && r.process != nil {
 		select {
-		case <-t.exited():
+		case <-r.exited():
 		case <-time.After(exitGrace):
 		}
 	}
-	t.recording.SetState(spool.Closed)
+	r.recording.SetState(spool.Closed)
 	if err == nil {
-		err = t.storeRest()
+		err = r.storeRest()
 	}
-	err = cmp.Or(err, t.closeCollectors())
-	t.report()
+	err = cmp.Or(err, r.closeCollectors())
+	r.report()
 	var result Result
 	if err == nil {
-		result = t.conclude(endNS)
-		err = t.recorder.Checkpoint()
+		result = r.conclude(endNS)
+		err = r.recorder.Checkpoint()
 	}
 	if err != nil {
-		t.leaveEnding(err)
+		r.leaveEnding(err)
 		return Result{Err: err}
 	}
 	return result
 }
 
-// awaitHeirs gives the descendants of a program that has ended a moment to end too, and notes those that do not.
-func (t *take) awaitHeirs() {
-	if t.survey == nil || t.cause != programEnded {
+// awaitSurvivors gives the descendants of a program that has ended a moment to end too, and notes those that do not.
+func (r *round) awaitSurvivors() {
+	if r.survey == nil || r.cause != programEnded {
 		return
 	}
 	for deadline := time.Now().Add(exitGrace); ; time.Sleep(tick) {
-		t.heirs = program.Heirs(spool.RecordingVariable + "=" + t.recording.Dir)
-		if t.heirs == nil || time.Now().After(deadline) {
+		r.survivors = program.Heirs(spool.RecordingVariable + "=" + r.recording.Dir)
+		if r.survivors == nil || time.Now().After(deadline) {
 			return
 		}
 	}
 }
 
-func (t *take) storeRest() error {
-	total := t.recording.Bytes()
-	return t.recorder.Finish(func(left int64) {
-		t.report()
-		t.run.update(func(s *Status) { s.Task, s.Done, s.Total = "Storing events", int(max(0, total-left)), int(total) })
+func (r *round) storeRest() error {
+	total := r.recording.Bytes()
+	return r.recorder.Finish(func(left int64) {
+		r.report()
+		r.run.update(func(s *Status) { s.Task, s.Done, s.Total = "Storing events", int(max(0, total-left)), int(total) })
 	})
 }
 
-func (t *take) conclude(endNS int64) Result {
-	w, status := t.run.w, t.run.Status()
-	if t.recovered {
+func (r *round) conclude(endNS int64) Result {
+	w, status := r.run.w, r.run.Status()
+	if r.recovered {
 		endNS = storedDuration(w)
-	} else if t.recorder.IsFull() {
+	} else if r.recorder.IsFull() {
 		endNS = 0
 	}
-	result := Result{Ending: t.ending(), Unusual: t.recorder.IsFull() || isClosed(t.exited()) && t.process.Exit.Abrupt()}
-	result.Failed = t.hasFailed()
+	result := Result{Ending: r.ending(), Unusual: r.recorder.IsFull() || isClosed(r.exited()) && r.process.Exit.Abrupt()}
+	result.Failed = r.hasFailed()
 	switch empty := status.Dispatches == 0 && status.Collected == 0; {
-	case empty && t.imported.EmptyReason != "":
-		result.EmptyReason = t.imported.EmptyReason
+	case empty && r.imported.EmptyReason != "":
+		result.EmptyReason = r.imported.EmptyReason
 	case empty:
-		result.EmptyReason = t.withCollectorsReasons(t.explainEmpty())
-	case t.imported.EmptyReason != "":
-		w.Notice(t.imported.EmptyReason)
+		result.EmptyReason = r.withCollectorsReasons(r.explainEmpty())
+	case r.imported.EmptyReason != "":
+		w.Notice(r.imported.EmptyReason)
 	}
-	t.addNotices(result.EmptyReason)
+	r.addNotices(result.EmptyReason)
 	w.SetMeta(trace.MetaEnding, result.Ending)
 	w.SetMeta(trace.MetaEmptyReason, result.EmptyReason)
 	w.SetMetaInt(trace.MetaDropped, status.Dropped)
-	w.SetMetaInt(trace.MetaDurationNS, max(endNS, t.recorder.EndNS()))
-	w.SetMeta(trace.MetaWholeRun, map[bool]string{true: "1"}[t.isWholeRun()])
+	w.SetMetaInt(trace.MetaDurationNS, max(endNS, r.recorder.EndNS()))
+	wholeRun := ""
+	if r.isWholeRun() {
+		wholeRun = "1"
+	}
+	w.SetMeta(trace.MetaWholeRun, wholeRun)
 	return result
 }
 
-func (t *take) hasFailed() bool {
-	if t.process != nil {
-		return isClosed(t.exited()) && t.process.Exit != program.Exit{}
+func (r *round) hasFailed() bool {
+	if r.process != nil {
+		return isClosed(r.exited()) && r.process.Exit != program.Exit{}
 	}
-	agents := t.recorder.Agents()
-	return t.cause == programEnded && len(agents) > 0 && agents[0].Exited && agents[0].ExitCode != 0
+	agents := r.recorder.Agents()
+	return r.cause == programEnded && len(agents) > 0 && agents[0].Exited && agents[0].ExitCode != 0
 }
 
-func (t *take) isWholeRun() bool {
-	plan := t.run.config.Plan
+func (r *round) isWholeRun() bool {
+	plan := r.run.config.Plan
 	plan.CapBytes, plan.Modules, plan.Yields = 0, plan.Modules&spool.KernelsOnly, false
 	plan.SaveBytes = 0
-	return t.process != nil && t.cause == programEnded && plan == spool.Plan{} && t.run.config.KeepLast == 0 &&
-		!t.recorder.IsFull() && !t.recovered &&
-		!slices.ContainsFunc(t.recorder.Agents(), func(a recorder.Agent) bool { return a.Gap || t.outlives(a) })
+	return r.process != nil && r.cause == programEnded && plan == spool.Plan{} && r.run.config.KeepLast == 0 &&
+		!r.recorder.IsFull() && !r.recovered &&
+		!slices.ContainsFunc(r.recorder.Agents(), func(a recorder.Agent) bool { return a.Gap || r.outlives(a) })
 }
 
-func (t *take) ending() string {
+var endings = map[cause]string{
+	rangeEnded:    "The capture reached the end of its range.",
+	timeEnded:     "The capture reached the end of its duration.",
+	stoppedByHand: "The capture was stopped by hand.",
+	takenOver:     "Another capture took the program over.",
+	recorderLost:  "The recorder was interrupted, and the capture was recovered from its spool.",
+}
+
+func (r *round) ending() string {
 	var sentences []string
-	if t.recorder.IsFull() {
-		sentences = append(sentences, fmt.Sprintf("The capture stopped at its size limit of %s.", units.Bytes(t.run.folder.MaxBytes)))
-	} else if text := map[cause]string{
-		rangeEnded:    "The capture reached the end of its range.",
-		timeEnded:     "The capture reached the end of its duration.",
-		stoppedByHand: "The capture was stopped by hand.",
-		takenOver:     "Another capture took the program over.",
-		recorderLost:  "The recorder was interrupted, and the capture was recovered from its spool.",
-	}[t.cause]; text != "" {
+	if r.recorder.IsFull() {
+		sentences = append(sentences, fmt.Sprintf("The capture stopped at its size limit of %s.", units.Bytes(r.run.folder.MaxBytes)))
+	} else if text := endings[r.cause]; text != "" {
 		sentences = append(sentences, text)
 	}
 	switch {
-	case !isClosed(t.exited()) && t.cause == programEnded:
-		sentences = append(sentences, t.attachedEnding())
-	case !isClosed(t.exited()) && t.cause != recorderLost:
+	case !isClosed(r.exited()) && r.cause == programEnded:
+		sentences = append(sentences, r.attachedEnding())
+	case !isClosed(r.exited()) && r.cause != recorderLost:
 		sentences = append(sentences, "The program ran on.")
-	case !isClosed(t.exited()):
-	case t.process.Exit.Signal != 0:
-		t.recorder.SetEnd(t.pid, trace.Null, int64(t.process.Exit.Signal))
-		sentences = append(sentences, fmt.Sprintf("The program was ended by %s.", program.SignalName(t.process.Exit.Signal)))
+	case !isClosed(r.exited()):
+	case r.process.Exit.Signal != 0:
+		r.recorder.SetEnd(r.pid, trace.Null, int64(r.process.Exit.Signal))
+		sentences = append(sentences, fmt.Sprintf("The program was ended by %s.", program.SignalName(r.process.Exit.Signal)))
 	default:
-		t.recorder.SetEnd(t.pid, int64(t.process.Exit.Code), trace.Null)
-		sentences = append(sentences, program.DescribeStatus(t.process.Exit.Code))
+		r.recorder.SetEnd(r.pid, int64(r.process.Exit.Code), trace.Null)
+		sentences = append(sentences, program.DescribeStatus(r.process.Exit.Code))
 	}
 	return strings.Join(sentences, " ")
 }
 
 // attachedEnding has only the agent's word to go by, since a process's status is told to its parent alone.
-func (t *take) attachedEnding() string {
-	switch agents := t.recorder.Agents(); {
+func (r *round) attachedEnding() string {
+	switch agents := r.recorder.Agents(); {
 	case len(agents) == 0:
 		return "The program ended."
 	case agents[0].Exited:

@@ -43,12 +43,12 @@ type manifest struct {
 	EarlierDispatches, EarlierDropped int64
 	// Finished is set once every record is in the partial capture, and only publishing it remains.
 	Finished *Result
-	// Stranded is set when the recording went on to its end, but could not be stored.
-	Stranded *stranding
+	// Unstored is set when the recording went on to its end, but could not be stored.
+	Unstored *unstored
 }
 
-// stranding is what only the recorder knew of how a take ended.
-type stranding struct {
+// unstored is what only the recorder knew of how a round ended.
+type unstored struct {
 	Cause   cause
 	PID     int
 	Exit    *program.Exit // nil after an attach, and if the program ran on
@@ -69,7 +69,8 @@ func createFolder(spoolDir string, m manifest) (*folder, error) {
 		return nil, fmt.Errorf("cannot make a spool: %w", err)
 	}
 	f := &folder{m, dir, flock.New(filepath.Join(dir, lockName))}
-	if err = f.lock.Lock(); err == nil {
+	err = f.lock.Lock()
+	if err == nil {
 		err = f.save()
 	}
 	if err != nil {

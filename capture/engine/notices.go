@@ -16,24 +16,24 @@ const mostNamed = 10
 
 const otherRelease = "loaded the agent of another release of Tracedeck. Run " + ShellSetup + " again, or start it from a new shell."
 
-// addNotices tells of what the take lacks, but for what its reason for being empty has said.
-func (t *take) addNotices(emptyReason string) {
-	notices := slices.Concat(t.aboutAgents(t.outliving), t.aboutAgents(t.killed), t.aboutAgents(t.unfinishedRange), t.missed())
-	notices = append(notices, t.background(), t.explainDrops())
-	if t.recording.SawOtherVersion() && !strings.Contains(emptyReason, otherRelease) {
+// addNotices tells of what the round lacks, but for what its reason for being empty has said.
+func (r *round) addNotices(emptyReason string) {
+	notices := slices.Concat(r.aboutAgents(r.outliving), r.aboutAgents(r.killed), r.aboutAgents(r.unfinishedRange), r.missed())
+	notices = append(notices, r.background(), r.explainDrops())
+	if r.recording.SawOtherVersion() && !strings.Contains(emptyReason, otherRelease) {
 		notices = append(notices, "A process is missing: it "+otherRelease)
 	}
 	for _, notice := range notices {
 		if !strings.Contains(emptyReason, notice) {
-			t.run.w.Notice(notice)
+			r.run.w.Notice(notice)
 		}
 	}
 }
 
 // aboutAgents gives the sentences that describe finishes, each after the name of its process.
-func (t *take) aboutAgents(describe func(recorder.Agent) string) (notices []string) {
+func (r *round) aboutAgents(describe func(recorder.Agent) string) (notices []string) {
 	var others int64
-	for _, a := range t.recorder.Agents() {
+	for _, a := range r.recorder.Agents() {
 		switch text := describe(a); {
 		case text == "":
 		case len(notices) < mostNamed:
@@ -48,28 +48,28 @@ func (t *take) aboutAgents(describe func(recorder.Agent) string) (notices []stri
 	return notices
 }
 
-func (t *take) outlives(a recorder.Agent) bool {
-	return a.Alive && a.PID != t.pid && t.cause == programEnded
+func (r *round) outlives(a recorder.Agent) bool {
+	return a.Alive && a.PID != r.pid && r.cause == programEnded
 }
 
-func (t *take) outliving(a recorder.Agent) string {
-	if !t.outlives(a) {
+func (r *round) outliving(a recorder.Agent) string {
+	if !r.outlives(a) {
 		return ""
 	}
 	return "outlived the program and was disarmed, so its later work is not in the capture."
 }
 
-func (t *take) killed(a recorder.Agent) string {
-	for _, src := range t.run.config.Sources.Agents() {
-		if lost := src.Agent.LostAtKill; lost != "" && a.Unfinished[t.run.w.Str(src.API)] && !a.Alive && !a.Exited {
+func (r *round) killed(a recorder.Agent) string {
+	for _, src := range r.run.config.Sources.Agents() {
+		if lost := src.Agent.LostAtKill; lost != "" && a.Unfinished[r.run.w.Str(src.API)] && !a.Alive && !a.Exited {
 			return "ended without calling exit. " + lost
 		}
 	}
 	return ""
 }
 
-func (t *take) unfinishedRange(a recorder.Agent) string {
-	switch plan := t.run.config.Plan; {
+func (r *round) unfinishedRange(a recorder.Agent) string {
+	switch plan := r.run.config.Plan; {
 	case !a.Entered || a.Finished || a.Alive:
 	case plan.EndDispatch > 0 && plan.Count == 0:
 		return fmt.Sprintf("ended after %s, before the end of the range %d:%d. The range is saved as far as it got.",
@@ -80,20 +80,20 @@ func (t *take) unfinishedRange(a recorder.Agent) string {
 	return ""
 }
 
-func (t *take) missed() []string {
-	if t.survey == nil {
+func (r *round) missed() []string {
+	if r.survey == nil {
 		return nil
 	}
-	return t.survey.missed(t.recorder.Agents())
+	return r.survey.missed(r.recorder.Agents())
 }
 
 // background tells of the descendants that the program left running and that had made no GPU call, or returns "".
-func (t *take) background() string {
+func (r *round) background() string {
 	var names []string
-	for _, heir := range t.heirs {
-		joined := slices.ContainsFunc(t.recorder.Agents(), func(a recorder.Agent) bool { return a.PID == heir.PID })
-		if (!joined || t.recorder.Stored().Calls == 0) && len(names) < mostNamed {
-			names = append(names, named(heir))
+	for _, survivor := range r.survivors {
+		joined := slices.ContainsFunc(r.recorder.Agents(), func(a recorder.Agent) bool { return a.PID == survivor.PID })
+		if (!joined || r.recorder.Stored().Calls == 0) && len(names) < mostNamed {
+			names = append(names, named(survivor))
 		}
 	}
 	if names == nil {
@@ -106,18 +106,18 @@ func (t *take) background() string {
 func named(p program.Running) string { return fmt.Sprintf("%s (pid %d)", p.Name, p.PID) }
 
 // explainDrops says what agents could not write and why, or returns "".
-func (t *take) explainDrops() string {
+func (r *round) explainDrops() string {
 	var sentences []string
-	if t.recorder.Dropped() > 0 {
+	if r.recorder.Dropped() > 0 {
 		sentences = append(sentences, "Events were dropped.")
 	}
-	if refused := int64(t.recording.Refused()); refused > 0 {
+	if refused := int64(r.recording.Refused()); refused > 0 {
 		sentences = append(sentences, units.Counted(refused, "process", "processes")+" could not be recorded at all.")
 	}
 	if sentences == nil {
 		return ""
 	}
-	dir := t.run.config.Spool
+	dir := r.run.config.Spool
 	for _, lack := range []struct {
 		bit  spool.Lack
 		text string
@@ -129,7 +129,7 @@ func (t *take) explainDrops() string {
 		{spool.LackMemory, "The program had no memory to spare for the agent (ulimit -v, or vm.max_map_count)."},
 		{spool.LackAccess, "The program could not write in " + dir + ", as after a change of user or root folder."},
 	} {
-		if t.recording.Lacks()&lack.bit != 0 {
+		if r.recording.Lacks()&lack.bit != 0 {
 			sentences = append(sentences, lack.text)
 		}
 	}

@@ -121,27 +121,28 @@ func (r *Run) finishLeftover(checkpoint []byte) Result {
 	}
 	r.Stop()
 	r.earlier.Dispatches, r.earlier.Dropped = r.folder.EarlierDispatches, r.folder.EarlierDropped
-	t := &take{run: r, recording: recording, recorder: recorder.New(recording, r.w, r.recorderOptions()), cause: recorderLost, recovered: true}
-	t.takeOverEnding()
-	err = t.recorder.Restore(checkpoint)
+	current := &round{run: r, recording: recording, cause: recorderLost, recovered: true}
+	current.recorder = recorder.New(recording, r.w, r.recorderOptions())
+	current.takeOverEnding()
+	err = current.recorder.Restore(checkpoint)
 	if err == nil {
-		err = t.salvage()
+		err = current.salvage()
 	}
-	t.recorder.Refresh()
-	return t.finish(err)
+	current.recorder.Refresh()
+	return current.finish(err)
 }
 
 // salvage has each source complete what its collector had stored.
-func (t *take) salvage() error {
-	for _, s := range t.run.config.Sources {
+func (r *round) salvage() error {
+	for _, s := range r.run.config.Sources {
 		if s.Salvage == nil {
 			continue
 		}
-		collected, err := s.Salvage(t.run.w)
+		collected, err := s.Salvage(r.run.w)
 		if err != nil {
 			return err
 		}
-		t.collected += collected
+		r.collected += collected
 	}
 	return nil
 }
@@ -157,45 +158,45 @@ func storedDuration(w *trace.Writer) int64 {
 }
 
 // leaveEnding keeps for a recovery what the spool cannot tell.
-func (t *take) leaveEnding(failure error) {
-	f := t.run.folder
-	if t.recovered {
+func (r *round) leaveEnding(failure error) {
+	f := r.run.folder
+	if r.recovered {
 		return
 	}
 	notice := fmt.Sprintf("The capture could not be written (%v), and was recovered from its spool.", failure)
-	if t.collectors != nil {
+	if r.collectors != nil {
 		notice += " CPU samples, sensor readings and other tools' events end at about that failure."
 	}
-	f.Stranded = &stranding{Cause: t.cause, PID: t.pid, Notices: append(t.missed(), notice, t.background())}
-	if isClosed(t.exited()) {
-		f.Stranded.Exit = &t.process.Exit
+	f.Unstored = &unstored{Cause: r.cause, PID: r.pid, Notices: append(r.missed(), notice, r.background())}
+	if isClosed(r.exited()) {
+		f.Unstored.Exit = &r.process.Exit
 	}
-	if runs := t.run.config.Repeat; f.Run+1 < runs {
-		f.Stranded.Notices = append(f.Stranded.Notices, onlyRuns(f.Run+1, runs))
+	if runs := r.run.config.Repeat; f.Run+1 < runs {
+		f.Unstored.Notices = append(f.Unstored.Notices, onlyRuns(f.Run+1, runs))
 	}
 	_ = f.save() // without it the recovery says that the recorder was interrupted
 }
 
 // takeOverEnding tells a recovery what is known of how the recording ended.
-func (t *take) takeOverEnding() {
-	f := t.run.folder
+func (r *round) takeOverEnding() {
+	f := r.run.folder
 	switch {
 	case f.BootID == "" && f.Meta == nil:
-		t.run.w.Notice("The spool's manifest was damaged, as by a power cut, so the command is unknown and the last records may be missing.")
+		r.run.w.Notice("The spool's manifest was damaged, as by a power cut, so the command is unknown and the last records may be missing.")
 	case f.BootID != program.BootID():
-		t.run.w.Notice("The machine has restarted since the recording. Records that had not reached the disk by then are missing.")
+		r.run.w.Notice("The machine has restarted since the recording. Records that had not reached the disk by then are missing.")
 	}
-	if f.Stranded == nil {
+	if f.Unstored == nil {
 		return
 	}
-	t.cause, t.pid = f.Stranded.Cause, f.Stranded.PID
-	if f.Stranded.Exit != nil {
-		t.process = &program.Process{PID: t.pid, Done: make(chan struct{}), Exit: *f.Stranded.Exit}
-		close(t.process.Done)
+	r.cause, r.pid = f.Unstored.Cause, f.Unstored.PID
+	if f.Unstored.Exit != nil {
+		r.process = &program.Process{PID: r.pid, Done: make(chan struct{}), Exit: *f.Unstored.Exit}
+		close(r.process.Done)
 	}
-	for _, notice := range f.Stranded.Notices {
+	for _, notice := range f.Unstored.Notices {
 		if notice != "" {
-			t.run.w.Notice(notice)
+			r.run.w.Notice(notice)
 		}
 	}
 }

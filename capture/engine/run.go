@@ -34,8 +34,8 @@ type Run struct {
 	// stderr is the launched program's. It may be nil.
 	stderr *os.File
 	// begin starts the program's next run, or attaches.
-	begin func() (*take, error)
-	// earlier sums the takes that are over.
+	begin func() (*round, error)
+	// earlier sums the rounds that are over.
 	earlier Status
 
 	requests chan request
@@ -111,47 +111,49 @@ func (m *manifest) writeMeta(w *trace.Writer) {
 	w.SetMetaInt(trace.MetaStartUnixNS, m.Started.UnixNano())
 }
 
-// start begins the first take here, so that its failure is the caller's, and leaves the rest to a goroutine.
+// start begins the first round here, so that its failure is the caller's, and leaves the rest to a goroutine.
 func (r *Run) start() (*Run, error) {
-	t, err := r.begin()
+	current, err := r.begin()
 	if err != nil {
 		r.w.Discard()
 		r.held.Close()
 		r.folder.remove()
 		return nil, err
 	}
-	r.folder.Output = r.config.Output(t.pid)
+	r.folder.Output = r.config.Output(current.pid)
 	_ = r.folder.save() // only a recovery would miss the pid in its name
-	r.config.Log.Info("capture started", zap.String("program", r.folder.Name), zap.Int("pid", t.pid))
-	go r.drive(t)
+	r.config.Log.Info("capture started", zap.String("program", r.folder.Name), zap.Int("pid", current.pid))
+	go r.drive(current)
 	return r, nil
 }
 
-func (r *Run) drive(t *take) {
+func (r *Run) drive(current *round) {
 	var result Result
 	var exit program.Exit
 	for {
-		result = t.finish(t.record())
-		if result.Err != nil || r.folder.Run+1 >= r.config.Repeat || !t.awaitExit() {
+		result = current.finish(current.record())
+		if result.Err != nil || r.folder.Run+1 >= r.config.Repeat || !current.awaitExit() {
 			break
 		}
-		exit = cmp.Or(t.process.Exit, exit)
+		exit = cmp.Or(current.process.Exit, exit)
 		r.earlier = r.Status()
 		previous := r.folder.recordingDir()
-		r.folder.Run, r.folder.EarlierDispatches, r.folder.EarlierDropped = r.folder.Run+1, r.earlier.Dispatches, r.earlier.Dropped
+		r.folder.Run++
+		r.folder.EarlierDispatches, r.folder.EarlierDropped = r.earlier.Dispatches, r.earlier.Dropped
 		next, err := r.begin()
 		if err != nil {
 			r.w.Notice(fmt.Sprintf("Only %d of %d runs were made: %v.", r.folder.Run, r.config.Repeat, err))
 			break
 		}
-		if t = next; r.folder.save() == nil {
+		current = next
+		if r.folder.save() == nil {
 			removeTree(previous)
 		}
 	}
 	r.save(result)
-	if t.process != nil {
-		<-t.process.Done
-		exit = cmp.Or(t.process.Exit, exit)
+	if current.process != nil {
+		<-current.process.Done
+		exit = cmp.Or(current.process.Exit, exit)
 	}
 	r.update(func(s *Status) { s.Phase, r.outcome.Exit = Ended, exit })
 	close(r.ended)
@@ -205,7 +207,8 @@ func (r *Run) publish(result *Result) error {
 		return err
 	}
 	rows, err := trace.Notices.All(view)
-	if err = errors.Join(err, os.MkdirAll(filepath.Dir(r.folder.Output), 0o777)); err != nil {
+	err = errors.Join(err, os.MkdirAll(filepath.Dir(r.folder.Output), 0o777))
+	if err != nil {
 		return err
 	}
 	placed, err := r.w.PublishRun(r.folder.Output, r.folder.Replace)

@@ -21,10 +21,11 @@ func (r *Run) Snapshot(name string) (string, error) {
 	return snapshot.Name, err
 }
 
-func (t *take) storeSnapshot(snapshot *trace.MemorySnapshot) {
-	if snapshot.ID = trace.MemorySnapshots.Put(t.run.w, *snapshot); snapshot.Name == "" {
+func (r *round) storeSnapshot(snapshot *trace.MemorySnapshot) {
+	snapshot.ID = trace.MemorySnapshots.Put(r.run.w, *snapshot)
+	if snapshot.Name == "" {
 		snapshot.Name = fmt.Sprintf("Snapshot %d", snapshot.ID)
-		trace.MemorySnapshots.Put(t.run.w, *snapshot)
+		trace.MemorySnapshots.Put(r.run.w, *snapshot)
 	}
-	_ = t.recorder.Checkpoint() // a failure sticks to the writer, and ends the take
+	_ = r.recorder.Checkpoint() // a failure sticks to the writer, and ends the round
 }

@@ -7,18 +7,18 @@ import (
 	"tracedeck/capture/sources/cuda"
 	"tracedeck/capture/sources/hip"
 	"tracedeck/capture/sources/opencl"
-	sensors "tracedeck/capture/sources/sensors/collector"
+	"tracedeck/capture/sources/sensors"
 	"tracedeck/capture/sources/source"
 	"tracedeck/capture/sources/vulkan"
 )
 
-// All is in the order of every list that users see. Each source takes its counters before the next. A program that
-// has loaded several APIs is taken to use the first, since drivers load other APIs' libraries themselves.
+// All is in the order of every list that users see. A program that has loaded several APIs is taken to use the first,
+// since drivers load other APIs' libraries themselves.
 var All = source.List{
 	opencl.Source,
 	vulkan.Source,
-	hip.Source,
 	cuda.Source,
+	hip.Source,
 	cpu.Source,
 	sensors.Source,
 	check.Source,

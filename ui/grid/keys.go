@@ -63,7 +63,8 @@ func (t *Table) Choose(row int) { t.moveCursor(row, false) }
 
 func (t *Table) moveCursor(row int, extend bool) {
 	moved := row != t.cursor
-	if t.cursor = row; !extend || t.anchor < 0 {
+	t.cursor = row
+	if !extend || t.anchor < 0 {
 		t.anchor = row
 	}
 	t.ScrollTo(max(min(t.top, row), row-t.pageRows()+1))

@@ -67,7 +67,8 @@ func (p *Picker) show() {
 	for _, h := range p.hosts {
 		p.menu.Options = append(p.menu.Options, h.Name)
 	}
-	if p.menu.Options = append(p.menu.Options, addHost); p.chosen != "" {
+	p.menu.Options = append(p.menu.Options, addHost)
+	if p.chosen != "" {
 		p.menu.Selected = p.chosen
 	}
 	p.menu.Refresh()

@@ -143,7 +143,8 @@ func (f *face) fit(text string, room fixed.Int26_6) (shown string, width fixed.I
 		if width+dots <= room {
 			keep, kept = at, width
 		}
-		if width += f.glyph(char).advance; width > room {
+		width += f.glyph(char).advance
+		if width > room {
 			return text[:keep], kept + dots, true
 		}
 	}

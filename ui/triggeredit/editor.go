@@ -139,7 +139,8 @@ func (e *Editor) conditions() (items []*fyne.MenuItem) {
 			continue
 		}
 		items = append(items, fyne.NewMenuItem(p.Label, func() {
-			if p.show(true, ""); p.Switch {
+			p.show(true, "")
+			if p.Switch {
 				p.load("true")
 			}
 			e.changed()

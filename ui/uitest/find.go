@@ -75,7 +75,8 @@ func Named(root fyne.CanvasObject, name string) fyne.CanvasObject {
 		if labelled != nil || disabled(object) {
 			return false
 		}
-		if labelled = controlNamed(object, name); labelled != nil {
+		labelled = controlNamed(object, name)
+		if labelled != nil {
 			return false
 		}
 		if _, ok := object.(fyne.Tappable); ok && (showing == nil || contains(showing, object)) {

@@ -98,7 +98,8 @@ func (u *UI) Drain() {
 func (u *UI) WaitFor(what string, condition func() bool) {
 	u.t.Helper()
 	for deadline := time.Now().Add(Patience); ; time.Sleep(5 * time.Millisecond) {
-		if u.Drain(); condition() {
+		u.Drain()
+		if condition() {
 			return
 		}
 		if time.Now().After(deadline) {

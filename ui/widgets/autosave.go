@@ -76,7 +76,8 @@ func (s *Autosave) Flush() {
 
 // Close stores every edit before it returns, for a window that is closing.
 func (s *Autosave) Close() {
-	if s.Flush(); s.idle != nil {
+	s.Flush()
+	if s.idle != nil {
 		<-s.idle
 	}
 }

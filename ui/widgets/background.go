@@ -110,7 +110,8 @@ func (l *Latest[T]) Run(work func(context.Context) (T, error), done func(T, erro
 
 // Cancel drops the running and the waiting request.
 func (l *Latest[T]) Cancel() {
-	if l.next = nil; l.cancel != nil {
+	l.next = nil
+	if l.cancel != nil {
 		l.cancel()
 	}
 }
@@ -158,7 +159,8 @@ func RunWithProgress[T any](window fyne.Window, title string, work func(ctx cont
 		}
 	})
 	Go(func() (T, error) { return work(ctx, progress.Report) }, func(result T, err error) {
-		if cancel(); dialog != nil {
+		cancel()
+		if dialog != nil {
 			dialog.Close()
 		}
 		done(result, err)

@@ -108,7 +108,8 @@ func (c *Choice) CreateRenderer() fyne.WidgetRenderer {
 		}
 		label.SetText(c.Text)
 		label.SetTone(textTone)
-		if SetVisible(icon, c.Icon != nil); c.Icon != nil {
+		SetVisible(icon, c.Icon != nil)
+		if c.Icon != nil {
 			icon.SetResource(theme.Tinted(c.Icon, cmp.Or(c.iconTone, iconTone)))
 		}
 	}, back, face, edge)

@@ -106,7 +106,8 @@ func Prompt(window fyne.Window, title, name, initial, verb string, accept func(s
 	field := NewField(name, entry)
 	submit := func() {
 		err := accept(entry.Text)
-		if field.SetError(err); err == nil {
+		field.SetError(err)
+		if err == nil {
 			d.Close()
 		}
 	}

@@ -38,7 +38,8 @@ func (h *halves) MinSize(objects []fyne.CanvasObject) fyne.Size {
 
 func (h *halves) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 	width := float32(int(size.Width-theme.Gap) / 2)
-	if h.stacked = width < max(objects[0].MinSize().Width, objects[1].MinSize().Width); h.stacked {
+	h.stacked = width < max(objects[0].MinSize().Width, objects[1].MinSize().Width)
+	if h.stacked {
 		stackedHalves.Layout(objects, size)
 		return
 	}
@@ -67,7 +68,8 @@ func (s *settled) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 func (s *settled) MinSize(objects []fyne.CanvasObject) fyne.Size {
 	minimum := s.inner.MinSize(objects)
 	changed := minimum != s.minimum
-	if s.minimum = minimum; changed && !s.size.IsZero() {
+	s.minimum = minimum
+	if changed && !s.size.IsZero() {
 		s.inner.Layout(objects, s.size)
 	}
 	return minimum

@@ -61,7 +61,8 @@ func (l splitLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 		object.Move(fyne.NewPos(at.Width, at.Height))
 		object.Resize(l.axis.along(fyne.NewSize(length, size.Height)))
 	}
-	if SetVisible(handle, first.Visible() && second.Visible()); !handle.Visible() {
+	SetVisible(handle, first.Visible() && second.Visible())
+	if !handle.Visible() {
 		place(first, 0, size.Width)
 		place(second, 0, size.Width)
 		return
@@ -84,7 +85,8 @@ func (g *grip) CreateRenderer() fyne.WidgetRenderer {
 	rule := canvas.NewRectangle(color.Transparent)
 	margin := g.split.axis.along(fyne.NewSize(gripWidth/2, 0))
 	return NewRenderer(func() {
-		if rule.FillColor = theme.Current().Border; g.hovered {
+		rule.FillColor = theme.Current().Border
+		if g.hovered {
 			rule.FillColor = theme.Current().Accent
 		}
 	}, Inset(margin.Width, margin.Height, rule))

@@ -67,7 +67,8 @@ func (l *Label) Text() string { return l.segment.Text }
 
 // SetText changes what the label says.
 func (l *Label) SetText(text string) {
-	if text = strings.ToValidUTF8(text, "\uFFFD"); text != l.segment.Text {
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	if text != l.segment.Text {
 		l.segment.Text = text
 		l.Refresh()
 	}

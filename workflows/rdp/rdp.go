@@ -103,7 +103,8 @@ func array(section *ini.Section) (entries []arrayEntry) {
 			entries = append(entries, arrayEntry{index, key.Name(), map[string]string{}})
 		}
 		entry := &entries[position[index]]
-		if entry.values[match[2]] = unescape(key.Value()); match[2] == "data" {
+		entry.values[match[2]] = unescape(key.Value())
+		if match[2] == "data" {
 			entry.dataKey = key.Name()
 		}
 	}

@@ -18,7 +18,8 @@ func main() {
 		fmt.Fprintln(flag.CommandLine.Output(), "Usage: tracedeck-panel [FILE...]\n\nShows the panel, with each capture or other profiler's file in a tab.")
 		flag.PrintDefaults()
 	}
-	if flag.Parse(); *version {
+	flag.Parse()
+	if *version {
 		fmt.Println("tracedeck-panel version", app.Version)
 	} else if err := ui.Run(flag.Args()); err != nil {
 		fmt.Fprintln(os.Stderr, "tracedeck-panel:", err)

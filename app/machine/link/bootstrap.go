@@ -66,7 +66,8 @@ func (l *Link) bootstrap() error {
 	}
 	l.stderr.restart(func(line string) { l.options.Progress(line, -1) }) // such as srun's wait for a node
 	version, err := l.ask(step, serveLine(l.host.Prefix))
-	if l.stderr.restart(nil); err == nil && version != l.options.Version {
+	l.stderr.restart(nil)
+	if err == nil && version != l.options.Version {
 		return fmt.Errorf("%s runs tracedeck %s, and this is %s: both ends need the same version", l.host.Name, version, l.options.Version)
 	}
 	return err

@@ -43,7 +43,8 @@ func (l *Lines) Read(p []byte) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		if l.unread, err = base64.StdEncoding.AppendDecode(nil, text); err != nil {
+		l.unread, err = base64.StdEncoding.AppendDecode(nil, text)
+		if err != nil {
 			return 0, fmt.Errorf("something else writes into the stream: %w", err)
 		}
 	}

@@ -78,18 +78,21 @@ func (l *Link) startSSH() (err error) {
 	if err != nil {
 		return fmt.Errorf("%s: %w", CommandVariable, err)
 	}
-	if command[0], err = exec.LookPath(command[0]); err != nil {
+	command[0], err = exec.LookPath(command[0])
+	if err != nil {
 		return fmt.Errorf("cannot reach %s without ssh (%w): install OpenSSH's client, or set %s", l.host.Name, err, CommandVariable)
 	}
 	// These overrule what a config sets for interactive use. The rest, keys and jump hosts included, is the user's.
 	command = append(command, "-T", "-x", "-o", "ClearAllForwardings=yes", "-o", "RemoteCommand=none",
 		"-o", "ServerAliveInterval=15", "--", l.host.Address(), remoteShell)
 	l.ssh = shielded(command, l.options.Terminal)
-	if l.stdin, err = l.ssh.StdinPipe(); err != nil {
+	l.stdin, err = l.ssh.StdinPipe()
+	if err != nil {
 		return err
 	}
 	var output *os.File // a pipe of our own, which Wait does not close with its last bytes unread
-	if l.stdout, output, err = os.Pipe(); err != nil {
+	l.stdout, output, err = os.Pipe()
+	if err != nil {
 		return err
 	}
 	defer output.Close()
@@ -174,7 +177,8 @@ func (t *transcript) Write(p []byte) (int, error) {
 	t.text = append(t.text, p...)
 	t.text = t.text[max(0, len(t.text)-kept):]
 	for line := range bytes.Lines(p) {
-		if line = bytes.TrimSpace(line); t.heard != nil && len(line) > 0 {
+		line = bytes.TrimSpace(line)
+		if t.heard != nil && len(line) > 0 {
 			t.heard(string(line))
 		}
 	}

@@ -186,7 +186,8 @@ func (im *importer) addLocations(p *pprof.Profile) map[*pprof.Location]trace.ID 
 func (im *importer) originOf(file string, p *pprof.Profile, s *pprof.Sample) trace.CPUSample {
 	row := trace.CPUSamples.Blank()
 	process := im.Process(file, firstOr(s.NumLabel[labelPID], trace.Null))
-	if process.Name = firstOr(s.Label[labelProcess], process.Name); process.Name == "" && len(p.Mapping) > 0 && p.Mapping[0].File != "" {
+	process.Name = firstOr(s.Label[labelProcess], process.Name)
+	if process.Name == "" && len(p.Mapping) > 0 && p.Mapping[0].File != "" {
 		process.Name = path.Base(p.Mapping[0].File)
 	}
 	row.Process, row.TID = process.ID, firstOr(s.NumLabel[labelTID], trace.Null)

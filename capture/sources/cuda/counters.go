@@ -70,11 +70,11 @@ func portableCounters() (all []source.Counter) {
 	return all
 }
 
-func takeCounters(request *source.Request) (_ func() source.Collector, err error) {
+func takeCounters(request *source.Request) (err error) {
 	if len(request.Counters) > 0 && hasDriver() {
 		request.Plan.Counters, err = PlanCounters(request.TakeCounters(), request.Known)
 	}
-	return nil, err
+	return err
 }
 
 // PlanCounters turns presets and names into what a plan holds. Only the device can tell whether it has a native one.

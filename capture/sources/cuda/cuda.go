@@ -38,8 +38,7 @@ var Source = source.Source{
 		Name: "profiling.kernels-only", Label: "CUDA kernels only", Default: "false", Bits: spool.KernelsOnly,
 		Help: "Leave out CUDA's calls, copies and fills, which slows the program less",
 	}},
-	Counters: &source.Counters{Portable: portableCounters(), Offered: offeredCounters, Check: checkCounters},
-	Plan:     takeCounters,
+	Counters: &source.Counters{Portable: portableCounters(), Offered: offeredCounters, TakeRest: takeCounters, Check: checkCounters},
 	Examine:  examine,
 	Probes:   []probe.Any{driverProbe, cuptiProbe, countersProbe},
 }

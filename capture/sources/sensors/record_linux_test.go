@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"tracedeck/capture/sources/sensors"
+	"tracedeck/capture/sources/sensors/meter"
 	"tracedeck/capture/sources/sensors/sensorstest"
 	"tracedeck/capture/trace/tracetest"
 	"tracedeck/internal/testkit"
@@ -126,16 +126,16 @@ func TestTheCommandShowsTheMachine(t *testing.T) {
 func TestWhatSysfsLacksIsLeftOut(t *testing.T) {
 	m := sensorstest.New(t)
 	m.Install()
-	sources := sensors.Open(sensors.Config{Helper: func() (string, error) { return "", os.ErrNotExist }})
+	sources := meter.Open(meter.Config{Helper: func() (string, error) { return "", os.ErrNotExist }})
 	m.Set(sensorstest.AMDDevice+"power/runtime_status", "suspended")
 	m.Set(sensorstest.CPUs+"cpufreq/policy1/scaling_cur_freq", "<unknown>")
 	if err := os.RemoveAll(filepath.Join(m.Dir, sensorstest.RAPL)); err != nil {
 		t.Fatal(err)
 	}
-	sampler := sensors.Start(sources, time.Hour, func() int64 { return time.Now().UnixNano() })
+	sampler := meter.Start(sources, time.Hour, func() int64 { return time.Now().UnixNano() })
 	sampler.Enable(true)
 	values := map[string]float64{}
-	for _, g := range sensors.Glance(sampler).Gauges {
+	for _, g := range meter.Glance(sampler).Gauges {
 		values[g.Device+" "+g.Name] = g.Now()
 		if g.Device == sensorstest.AMD || g.Device == "CPU package 0" {
 			t.Errorf("%v is %v", g.Sensor, g.Now())

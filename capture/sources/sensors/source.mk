@@ -5,6 +5,6 @@ EMBEDDED_FILES += $(SENSORS_HELPER)
 
 agents: $(SENSORS_HELPER)
 
-$(SENSORS_HELPER): $(filter-out %_test.go,$(wildcard $(addprefix capture/sources/sensors/,*.go clocks/*.go helper/*.go) capture/trace/sensor/*.go))
+$(SENSORS_HELPER): $(filter-out %_test.go,$(wildcard $(addprefix capture/sources/sensors/,meter/*.go clocks/*.go helper/*.go) capture/trace/sensor/*.go))
 	go build -buildvcs=false -ldflags '-s -w' -o $@ ./capture/sources/sensors/helper
 	@touch $@

@@ -104,6 +104,8 @@ type Counters struct {
 	Portable []Counter
 	// Offered names this machine's devices that have the portable counters, and lists the devices' own.
 	Offered func(ctx context.Context, machine Machine) (devices []string, own []Counter, err error)
+	// TakeRest is called after every source's Plan, with the names that none has taken. It may be nil.
+	TakeRest func(request *Request) error
 	// Check refuses a name that has the form of the devices' own, and that they lack. It may be nil.
 	Check func(ctx context.Context, machine Machine, names []string) error
 }

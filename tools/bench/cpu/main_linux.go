@@ -89,7 +89,8 @@ func (b bench) once(p profiler, program []string) (o outcome, err error) {
 	}
 	reporting, err := benchkit.Run(p.report...)
 	info, err2 := os.Stat(p.file)
-	if err = cmp.Or(err, err2); err != nil {
+	err = cmp.Or(err, err2)
+	if err != nil {
 		return o, err
 	}
 	o.own, o.bytes = used.CPU-o.cpu+reporting.CPU, info.Size()

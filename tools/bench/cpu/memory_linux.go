@@ -39,7 +39,8 @@ func (b bench) memory() error {
 		debug.FreeOSMemory()
 		self, err := procfs.NewProc(os.Getpid())
 		stat, err2 := self.Stat()
-		if err = cmp.Or(err, err2); err != nil {
+		err = cmp.Or(err, err2)
+		if err != nil {
 			return err
 		}
 		resident = append(resident, int64(stat.ResidentMemory()))

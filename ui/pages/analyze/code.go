@@ -99,7 +99,8 @@ func (p *codePane) show(row *analyze.Row, set []*analyze.Row) {
 			p.others, options = append(p.others, set[i]), append(options, "Beside "+heading)
 		}
 	}
-	if p.beside.Options = options; !slices.Contains(options, p.beside.Selected) {
+	p.beside.Options = options
+	if !slices.Contains(options, p.beside.Selected) {
 		p.beside.Selected = options[min(len(options)-1, 1)]
 		if p.second == nil {
 			p.beside.Selected = nothingBeside
@@ -133,7 +134,8 @@ func (p *codePane) show(row *analyze.Row, set []*analyze.Row) {
 func (p *codePane) showSecond() {
 	var lines isa.Listing
 	was := p.second
-	if p.second = nil; p.beside.SelectedIndex() > 0 {
+	p.second = nil
+	if p.beside.SelectedIndex() > 0 {
 		p.second = p.others[p.beside.SelectedIndex()-1]
 		lines = p.second.Kernel.Listing
 	}

@@ -79,9 +79,13 @@ func (f *form) number(name, placeholder string, in func(*analyze.Launch) *int64,
 	entry := widgets.NewEntry(placeholder, func(text string) {
 		launch := f.launch
 		n, err := strconv.ParseInt(cmp.Or(strings.TrimSpace(text), "0"), 10, 64)
-		if *in(&launch) = n; err != nil {
+		*in(&launch) = n
+		if err != nil {
 			err = fmt.Errorf("%q is no whole number", text)
-		} else if err = launch.Check(); err == nil {
+		} else {
+			err = launch.Check()
+		}
+		if err == nil {
 			f.launch = launch
 		}
 		field.SetError(err)
@@ -140,7 +144,8 @@ func (f *form) request() (r analyze.Request, err error) {
 		r.Program = f.program
 	}
 	r.Language, _ = compile.FindLanguage(f.language.Selected) // byName is none
-	if r.Options, err = words.Split(f.options.Text); err != nil {
+	r.Options, err = words.Split(f.options.Text)
+	if err != nil {
 		return r, fmt.Errorf("the options cannot be read: %w", err)
 	}
 	r.Chips, err = chip.FindAll(f.chips.Text)
@@ -167,7 +172,8 @@ func (f *form) chooseChips(machine *compile.Machine) {
 			box := widget.NewCheck(t.Name, nil)
 			box.Checked = slices.Contains(chosen, t.Chip)
 			box.OnChanged = func(on bool) {
-				if chosen = slices.DeleteFunc(chosen, func(c *chip.Chip) bool { return c == t.Chip }); on {
+				chosen = slices.DeleteFunc(chosen, func(c *chip.Chip) bool { return c == t.Chip })
+				if on {
 					chosen = append(chosen, t.Chip)
 				}
 			}

@@ -59,7 +59,8 @@ func textOf(lines isa.Listing) string {
 
 // set keeps the scroll position if the listing is a new version of the last.
 func (l *listingView) set(lines isa.Listing, sameKernel bool) {
-	if l.lines, l.legend.mix = lines, lines.Mix(); sameKernel {
+	l.lines, l.legend.mix = lines, lines.Mix()
+	if sameKernel {
 		l.view.Replace(textOf(lines), "")
 	} else {
 		l.view.SetText(textOf(lines), "")
@@ -107,7 +108,8 @@ const legendLine = 16
 
 // narrow gives the legend a second line.
 func (l *listingView) narrow(narrow bool) {
-	if l.legend.Least.Height = legendLine + 8; narrow {
+	l.legend.Least.Height = legendLine + 8
+	if narrow {
 		l.legend.Least.Height += legendLine
 	}
 	l.object.Refresh()

@@ -34,7 +34,8 @@ func newOccupancyPane() *occupancyPane {
 
 func (p *occupancyPane) show(row *analyze.Row) {
 	defer p.object.Refresh()
-	if widgets.SetVisible(p.row, row != nil); row == nil {
+	widgets.SetVisible(p.row, row != nil)
+	if row == nil {
 		p.verdict.SetText("")
 		p.agreement.SetText("Nothing compiled")
 		return

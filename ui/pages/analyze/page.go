@@ -115,12 +115,14 @@ func (p *Page) analyze() {
 	unasked := slices.DeleteFunc(slices.Clone(request.Paths), func(path string) bool { return slices.Contains(p.trusted, path) })
 	var caution string
 	p.compiling.Run(func(ctx context.Context) ([]*analyze.Build, error) {
-		if caution = p.app.CautionFiles(unasked...); caution != "" {
+		caution = p.app.CautionFiles(unasked...)
+		if caution != "" {
 			return nil, nil
 		}
 		return p.app.Analyze(ctx, following, &p.machine, request, saved)
 	}, func(builds []*analyze.Build, err error) {
-		if p.finish(builds, err); caution != "" {
+		p.finish(builds, err)
+		if caution != "" {
 			p.askToTrust(unasked, caution)
 		}
 	})
@@ -138,11 +140,13 @@ func (p *Page) finish(builds []*analyze.Build, err error) {
 	p.builds = builds
 	status := ""
 	for _, b := range slices.Backward(builds) {
-		if status = "Analyzed at " + time.Now().Format(time.TimeOnly); b.Err != nil {
+		status = "Analyzed at " + time.Now().Format(time.TimeOnly)
+		if b.Err != nil {
 			err = b.Failure()
 		}
 	}
-	if p.banner.Set(theme.Bad, ""); err != nil {
+	p.banner.Set(theme.Bad, "")
+	if err != nil {
 		p.banner.Set(theme.Bad, widgets.Shorten(units.Printable(err.Error()), 400))
 	}
 	p.show()

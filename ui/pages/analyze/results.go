@@ -110,7 +110,8 @@ func (r *results) likeliest(current []*analyze.Build) int {
 			row.Build.Chip == was.Build.Chip, r.selected != nil && row.Build.Version == was.Build.Version,
 			len(current) > 0 && row.Build.Source == current[len(current)-1].Source,
 		} {
-			if score *= 2; holds {
+			score *= 2
+			if holds {
 				score++
 			}
 		}
@@ -166,7 +167,8 @@ func (r *results) compare(set []*analyze.Row) {
 	columns := []grid.Column{{Title: "Figure", Width: 190, Unsorted: true}}
 	headings := analyze.Headings(set)
 	for i, heading := range headings {
-		if columns = append(columns, grid.Column{Title: heading, Width: 130, Numeric: true, Unsorted: true}); set[i].Base(set) != set[i] {
+		columns = append(columns, grid.Column{Title: heading, Width: 130, Numeric: true, Unsorted: true})
+		if set[i].Base(set) != set[i] {
 			columns = append(columns, grid.Column{Title: "Change", Tip: "The difference from " + headings[slices.Index(set, set[i].Base(set))], Width: 76, Numeric: true, Unsorted: true})
 		}
 	}
@@ -180,7 +182,8 @@ func (r *results) compare(set []*analyze.Row) {
 			if f.Class != isa.None {
 				cell.Bar = float64(row.Mix[f.Class]) / float64(max(row.Mix.Total(), 1))
 			}
-			if cells = append(cells, cell); row.Base(set) != row {
+			cells = append(cells, cell)
+			if row.Base(set) != row {
 				cells = append(cells, grid.Cell{Text: f.Change(row.Base(set), row), Tone: theme.Quiet})
 			}
 		}

@@ -52,7 +52,8 @@ func (p *Page) AskForProgram() {
 		WithHint("A program or script, with its arguments as you would type them in a shell.")
 	submit := func() {
 		err := p.AddProgram(entry.Text)
-		if row.SetError(field.Cause(err)); err == nil {
+		row.SetError(field.Cause(err))
+		if err == nil {
 			dialog.Close()
 		}
 	}

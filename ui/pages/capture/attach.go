@@ -86,7 +86,8 @@ func (a *attacher) reload() {
 	a.listing.Run(func(context.Context) ([]app.Process, error) { return a.on.Processes() }, func(all []app.Process, err error) {
 		first := a.all == nil
 		a.all = all
-		if a.filter(first); err != nil {
+		a.filter(first)
+		if err != nil {
 			a.advice.Set(theme.Bad, err.Error())
 		}
 	})

@@ -25,7 +25,8 @@ func (p *Page) withBrowse(entry *widgets.Entry, chooser widgets.Chooser, quoted 
 		if quoted {
 			path = words.Join(path)
 		}
-		if entry.SetText(path); entry.OnLeft != nil {
+		entry.SetText(path)
+		if entry.OnLeft != nil {
 			entry.OnLeft()
 		}
 	}
@@ -79,7 +80,8 @@ func browseHost(window fyne.Window, remote *machine.Remote, chooser widgets.Choo
 // visit shows a path or, with accept, chooses it if it is of the wanted kind.
 func (b *hostBrowser) visit(where string, accept bool) {
 	b.loading.Run(func(context.Context) (machine.Listing, error) { return b.remote.Browse(where) }, func(l machine.Listing, err error) {
-		if b.row.SetError(err); err != nil {
+		b.row.SetError(err)
+		if err != nil {
 			return
 		}
 		whole := path.Join(l.Folder, l.File)

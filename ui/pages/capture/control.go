@@ -115,7 +115,8 @@ func (p *Page) start(m machine.Machine, failure string, prepare func() (app.Requ
 		}
 		return p.begin(m, request)
 	}, func(s *session, err error) {
-		if p.starting = false; err != nil {
+		p.starting = false
+		if err != nil {
 			p.host.Fail(failure, err)
 			return
 		}
@@ -128,12 +129,14 @@ func (p *Page) begin(m machine.Machine, request app.Request) (_ *session, err er
 	s := &session{on: m, request: request}
 	var output *os.File
 	if s.launched() {
-		if output, err = p.createOutput(); err != nil {
+		output, err = p.createOutput()
+		if err != nil {
 			return nil, fmt.Errorf("cannot make a file for the program's output: %w", err)
 		}
 		s.output, request.Stdout, request.Stderr, request.Detached = output.Name(), output, output, true
 	}
-	if s.run, err = m.Start(request); err != nil {
+	s.run, err = m.Start(request)
+	if err != nil {
 		output.Close()
 		s.removeOutput()
 		return nil, err
@@ -228,7 +231,8 @@ func (p *Page) Stop() { p.withTarget(p.stop) }
 
 // stop ends a launched program, if the user wants that, only once the capture is saved.
 func (p *Page) stop(s *session) {
-	if s.run.Stop(); p.stopEnds.Checked && s.launched() {
+	s.run.Stop()
+	if p.stopEnds.Checked && s.launched() {
 		s.ending = true
 		go func() {
 			<-s.run.Saved()

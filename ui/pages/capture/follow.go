@@ -27,7 +27,8 @@ func (p *Page) follow(s *session) {
 		if !old.over() {
 			continue
 		}
-		if over++; over >= keptSessions || old.status.Name == s.status.Name {
+		over++
+		if over >= keptSessions || old.status.Name == s.status.Name {
 			p.dismiss(old)
 		}
 	}
@@ -46,7 +47,8 @@ func (p *Page) dismiss(s *session) {
 	s.removeOutput()
 	p.sessions = slices.DeleteFunc(p.sessions, func(other *session) bool { return other == s })
 	if p.current == s {
-		if p.current = nil; len(p.sessions) > 0 {
+		p.current = nil
+		if len(p.sessions) > 0 {
 			p.current = p.sessions[len(p.sessions)-1]
 		}
 	}
@@ -69,7 +71,8 @@ func (p *Page) poll() {
 			looks = append(looks, sighting{of: s, tail: s.tail})
 		}
 	}
-	if p.polling = len(looks) > 0 && !p.closing; !p.polling {
+	p.polling = len(looks) > 0 && !p.closing
+	if !p.polling {
 		return
 	}
 	widgets.Go(func() ([]sighting, error) {

@@ -118,7 +118,8 @@ func (m *monitor) update() {
 	}
 	if s != m.shown || s.tail.size != m.printed {
 		m.shown, m.printed = s, s.tail.size
-		if m.console.SetHint("No output."); !s.launched() {
+		m.console.SetHint("No output.")
+		if !s.launched() {
 			m.console.SetHint("This program was started elsewhere, and its output stays there.")
 		}
 		m.console.SetLines(s.tail.lines)
@@ -134,7 +135,8 @@ func (m *monitor) updateControls(s *session) {
 		m.pause.Text = label
 		m.pause.SetIcon(icon)
 	}
-	if label = "Stop"; s.trigger().KeepLast > 0 {
+	label = "Stop"
+	if s.trigger().KeepLast > 0 {
 		label = "Save"
 	}
 	if m.stop.Text != label {
@@ -161,7 +163,8 @@ func (m *monitor) updateFigures(s *session) {
 	m.size.SetText(units.Bytes(s.status.Bytes))
 	m.elapsed.SetText(fmt.Sprintf("%.1f s", s.status.Elapsed.Seconds()))
 	m.dropped.SetText(units.Count(s.status.Dropped))
-	if tone = theme.Plain; s.status.Dropped > 0 {
+	tone = theme.Plain
+	if s.status.Dropped > 0 {
 		tone = theme.Bad
 	}
 	m.dropped.SetTone(tone)

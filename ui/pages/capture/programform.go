@@ -55,7 +55,8 @@ var programFields = []field.Field[application]{
 }
 
 func parseFolder(a *application, text string) error {
-	if a.Dir = strings.TrimSpace(text); a.Dir == "" || a.Host != "" {
+	a.Dir = strings.TrimSpace(text)
+	if a.Dir == "" || a.Host != "" {
 		return nil
 	}
 	a.Dir = settings.Absolute(a.Dir)
@@ -190,7 +191,8 @@ func (f *programForm) show(a application) {
 			in.entry.Load(in.Get(a))
 		}
 		in.edited = false
-		if in.row.SetError(nil); in.Name == "program" {
+		in.row.SetError(nil)
+		if in.Name == "program" {
 			in.row.SetError(checkProgram(a.Host, a.Program))
 		}
 	}

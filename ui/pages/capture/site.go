@@ -78,9 +78,13 @@ func (p *Page) moveTo(name string) {
 
 // onMachine calls action once the page's machine is connected.
 func (p *Page) onMachine(action func(machine.Machine)) {
-	if s := p.site; s.machine != nil {
+	s := p.site
+	if s.machine != nil {
 		action(s.machine)
-	} else if s.pending = action; !s.connecting.Busy() {
+		return
+	}
+	s.pending = action
+	if !s.connecting.Busy() {
 		p.connect()
 	}
 }
@@ -137,7 +141,8 @@ func (p *Page) disconnected(tone theme.Tone, why string) {
 
 func (p *Page) connected(c connection) {
 	s := p.site
-	if s.attempt++; c.err != nil {
+	s.attempt++
+	if c.err != nil {
 		p.disconnected(theme.Bad, "Not connected.")
 		p.host.Fail("Cannot connect to "+s.name, c.err)
 		return
@@ -191,7 +196,8 @@ func (p *Page) fetch(remote *machine.Remote) {
 				return false
 			}
 			var path string
-			if path, err = remote.Fetch(ctx, w, "", report); err == nil {
+			path, err = remote.Fetch(ctx, w, "", report)
+			if err == nil {
 				paths = append(paths, path)
 			}
 			return err == nil

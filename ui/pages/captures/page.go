@@ -98,7 +98,8 @@ func (p *page) newFilters() fyne.CanvasObject {
 	filter := func(all string, value *string) *widget.Select {
 		selector := &widget.Select{Options: []string{all}, Selected: all}
 		selector.OnChanged = func(chosen string) {
-			if *value = chosen; selector.SelectedIndex() == 0 {
+			*value = chosen
+			if selector.SelectedIndex() == 0 {
 				*value = ""
 			}
 			p.reload()
@@ -116,7 +117,8 @@ func (p *page) newFilters() fyne.CanvasObject {
 // refresh shows the catalogue as it is, and again once it agrees with the disk.
 func (p *page) refresh() {
 	p.reload()
-	if p.resync = p.syncing; p.syncing {
+	p.resync = p.syncing
+	if p.syncing {
 		return
 	}
 	p.syncing = true
@@ -139,12 +141,14 @@ func (p *page) reload() {
 	q := p.query
 	p.loading.Run(func(ctx context.Context) (l listing, err error) {
 		l.settings, l.filtered = p.app.Settings(), q != library.Query{Order: q.Order, Reverse: q.Reverse}
-		if l.entries, err = p.app.Library().List(ctx, q); err == nil {
+		l.entries, err = p.app.Library().List(ctx, q)
+		if err == nil {
 			l.facets, err = p.app.Library().Facets(ctx)
 		}
 		return l, err
 	}, func(l listing, err error) {
-		if p.problem.Set(theme.Bad, ""); err != nil {
+		p.problem.Set(theme.Bad, "")
+		if err != nil {
 			p.problem.Set(theme.Bad, "The library cannot be read: "+err.Error())
 		}
 		p.show(l)
@@ -156,7 +160,8 @@ func (p *page) show(l listing) {
 	p.listing = l
 	p.applications.SetOptions(append([]string{allApplications}, l.facets.Applications...))
 	p.workflow.SetOptions(append([]string{allWorkflows}, l.facets.Workflows...))
-	if p.table.Empty = "No capture matches."; !l.filtered {
+	p.table.Empty = "No capture matches."
+	if !l.filtered {
 		p.table.Empty = "Looking for captures…"
 	}
 	p.table.SetRows(len(l.entries), func(i int) grid.Row { return rowOf(l.entries[i]) })

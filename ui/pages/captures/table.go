@@ -33,7 +33,8 @@ func (p *page) newTable() fyne.CanvasObject {
 	var titles []grid.Column
 	var order grid.Order
 	for i, column := range columns {
-		if titles = append(titles, column.Column); column.order == library.ByTime {
+		titles = append(titles, column.Column)
+		if column.order == library.ByTime {
 			order = grid.Order{Column: i, Descending: true}
 		}
 	}

@@ -68,7 +68,8 @@ func (in *input) newEntry() fyne.CanvasObject {
 	entry := widgets.NewEntry(in.Example, in.typed)
 	entry.OnLeft, entry.OnSubmitted, in.load = in.commit, func(string) { in.commit() }, entry.Load
 	if fileType, ok := strings.CutPrefix(in.Name, "viewers."); ok {
-		if entry.PlaceHolder = cmp.Or(app.UsualViewer(fileType), "None"); fileType == library.TypeCapture {
+		entry.PlaceHolder = cmp.Or(app.UsualViewer(fileType), "None")
+		if fileType == library.TypeCapture {
 			entry.PlaceHolder = "None besides the built-in viewer"
 		}
 		return widgets.WithBrowse(in.page.host.Window(), entry, widgets.Chooser{Title: "Choose the viewer for " + in.Label})

@@ -136,7 +136,8 @@ func (p *page) judgeRetention() {
 		return p.app.Library().Expired(ctx, s.CapturesDir(p.app.Paths), app.RetentionOf(s))
 	}, func(expired []library.Entry, err error) {
 		defer p.object.Refresh()
-		if p.retention.Set(theme.Warning, ""); err != nil || len(expired) == 0 {
+		p.retention.Set(theme.Warning, "")
+		if err != nil || len(expired) == 0 {
 			return
 		}
 		what := library.Summary(expired)

@@ -13,7 +13,7 @@ import (
 	"tracedeck/app"
 	"tracedeck/capture/report"
 	"tracedeck/capture/sources/sensors"
-	"tracedeck/capture/sources/sensors/collector"
+	"tracedeck/capture/sources/sensors/meter"
 	"tracedeck/capture/trace/sensor"
 	"tracedeck/internal/units"
 	"tracedeck/ui/paint"
@@ -33,13 +33,13 @@ type live struct {
 	app     *app.App
 	object  fyne.CanvasObject
 	devices *fyne.Container
-	board   sensors.Board
+	board   meter.Board
 	tiles   []*tile
 	stop    func() // nil while it is not sampling
 }
 
 func newLive(a *app.App) *live {
-	l := &live{app: a, devices: widgets.Column(0, widgets.Muted("Reading the sensors…")), board: sensors.Board{Keep: liveSamples}}
+	l := &live{app: a, devices: widgets.Column(0, widgets.Muted("Reading the sensors…")), board: meter.Board{Keep: liveSamples}}
 	l.object = widgets.Card("Now", l.devices, widgets.Muted("the last minute"), widgets.CopyButton("Copy the command for these readings", func() string {
 		return "tracedeck sensors --every " + liveInterval.String()
 	}))
@@ -53,11 +53,11 @@ func (l *live) start(page fyne.CanvasObject) {
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	l.stop = cancel
-	widgets.Go(func() (*sensors.Sampler, error) {
-		sampler := collector.Watch(l.app.Machine(), 0, liveInterval)
+	widgets.Go(func() (*meter.Sampler, error) {
+		sampler := sensors.Watch(l.app.Machine(), 0, liveInterval)
 		context.AfterFunc(ctx, sampler.Stop)
 		return sampler, nil
-	}, func(sampler *sensors.Sampler, _ error) {
+	}, func(sampler *meter.Sampler, _ error) {
 		if ctx.Err() != nil {
 			return
 		}
@@ -67,7 +67,8 @@ func (l *live) start(page fyne.CanvasObject) {
 				l.halt()
 				return
 			}
-			if l.board.Update(sampler); l.show() {
+			l.board.Update(sampler)
+			if l.show() {
 				page.Refresh()
 			}
 		})
@@ -84,8 +85,8 @@ func (l *live) halt() {
 
 // show reports whether the tiles are others than before. Throttling gets one once it has happened.
 func (l *live) show() (changed bool) {
-	gauges := slices.DeleteFunc(slices.Clone(l.board.Gauges), func(g *sensors.Gauge) bool { return g.IsFlag() && !slices.Contains(g.Values, 1) })
-	if slices.EqualFunc(gauges, l.tiles, func(g *sensors.Gauge, t *tile) bool { return g == t.gauge }) {
+	gauges := slices.DeleteFunc(slices.Clone(l.board.Gauges), func(g *meter.Gauge) bool { return g.IsFlag() && !slices.Contains(g.Values, 1) })
+	if slices.EqualFunc(gauges, l.tiles, func(g *meter.Gauge, t *tile) bool { return g == t.gauge }) {
 		for _, t := range l.tiles {
 			t.Refresh()
 		}
@@ -111,11 +112,11 @@ func (l *live) show() (changed bool) {
 // tile shows a sensor's latest value over its recent past.
 type tile struct {
 	paint.Sheet
-	gauge   *sensors.Gauge
+	gauge   *meter.Gauge
 	caption string
 }
 
-func newTile(g *sensors.Gauge, caption string) *tile {
+func newTile(g *meter.Gauge, caption string) *tile {
 	t := &tile{gauge: g, caption: caption}
 	t.Draw = t.draw
 	t.ExtendBaseWidget(t)

@@ -87,7 +87,8 @@ func (p *page) check() {
 		defer m.Close()
 		return m.Doctor(ctx, progress)
 	}, func(report doctor.Report, err error) {
-		if cancel(); check != p.checks {
+		cancel()
+		if check != p.checks {
 			return
 		}
 		p.extend(report)

@@ -79,7 +79,8 @@ func (p *page) importFile(path string, replace bool) {
 	var report app.WorkflowImport
 	var differs error
 	p.act("Cannot import "+filepath.Base(path), func() (err error) {
-		if report, err = p.app.ImportWorkflows(path, replace); errors.Is(err, workflows.ErrDiffers) {
+		report, err = p.app.ImportWorkflows(path, replace)
+		if errors.Is(err, workflows.ErrDiffers) {
 			differs, err = err, nil
 		}
 		return err

@@ -80,7 +80,8 @@ func showCounterPicker(window fyne.Window, a *app.App, entry *widgets.Entry) {
 		offered, problems := a.Counters(ctx)
 		return offered, errors.Join(problems...)
 	}, func(offered []source.Counter, err error) {
-		if p.add(offered); err != nil {
+		p.add(offered)
+		if err != nil {
 			problem.Set(theme.Warning, err.Error())
 		}
 		p.show()

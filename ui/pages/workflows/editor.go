@@ -118,7 +118,8 @@ func (e *editor) edited(p *part) {
 	err := change(&next)
 	err = cmp.Or(err, app.Offer.Check(next), e.page.stored.nameIsFree(next.Name, next.ID))
 	p.flag(field.Cause(err))
-	if p.flagged = err != nil; p.flagged {
+	p.flagged = err != nil
+	if p.flagged {
 		e.page.saves.Drop(e.saveKey(next, p))
 		e.object.Refresh()
 		return

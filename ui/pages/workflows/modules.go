@@ -27,7 +27,8 @@ func (e *editor) newModules() fyne.CanvasObject {
 		read: func() func(*workflow) error {
 			var on []string
 			for i, module := range modules {
-				if widgets.SetVisible(options[i], checks[i].Checked); checks[i].Checked {
+				widgets.SetVisible(options[i], checks[i].Checked)
+				if checks[i].Checked {
 					on = append(on, module.Name)
 				}
 			}
@@ -40,7 +41,8 @@ func (e *editor) newModules() fyne.CanvasObject {
 			}
 		},
 		flag: func(err error) {
-			if problem.Set(theme.Bad, ""); err != nil {
+			problem.Set(theme.Bad, "")
+			if err != nil {
 				problem.Set(theme.Bad, "Not saved: "+err.Error())
 			}
 		},

@@ -103,7 +103,8 @@ func start(command []string, dir string) (*runner, error) {
 		if err := syscall.Mkfifo(path, 0o600); err != nil {
 			return nil, err
 		}
-		if pipes[i], err = os.OpenFile(path, os.O_RDWR, 0); err != nil {
+		pipes[i], err = os.OpenFile(path, os.O_RDWR, 0)
+		if err != nil {
 			return nil, err
 		}
 		command = append(command, path)

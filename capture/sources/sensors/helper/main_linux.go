@@ -2,7 +2,7 @@
 // back even if the recorder is killed. It is a program of its own because go-nvml leaves NVML's functions to be bound
 // at their first call, which would keep tracedeck itself from starting under LD_BIND_NOW.
 //
-// It writes a sensors.Answer on each line:
+// It writes a meter.Answer on each line:
 //
 //	read         one for each line of input
 //	hold DIR     one when the clocks are stable, and one when they are put back, at the end of input
@@ -18,8 +18,8 @@ import (
 	"os/signal"
 	"syscall"
 
-	"tracedeck/capture/sources/sensors"
 	"tracedeck/capture/sources/sensors/clocks"
+	"tracedeck/capture/sources/sensors/meter"
 )
 
 func main() {
@@ -37,7 +37,7 @@ func main() {
 	}
 }
 
-func answer(a sensors.Answer) {
+func answer(a meter.Answer) {
 	fmt.Println()                            // ends whatever a driver has printed
 	_ = json.NewEncoder(os.Stdout).Encode(a) // the reader may have died
 }
@@ -45,7 +45,7 @@ func answer(a sensors.Answer) {
 func read() {
 	gpus, problems := nvidiaGPUs()
 	for requests := bufio.NewScanner(os.Stdin); requests.Scan(); {
-		a := sensors.Answer{Problems: problems, Last: gpus == nil}
+		a := meter.Answer{Problems: problems, Last: gpus == nil}
 		for _, g := range gpus {
 			a.Readings = append(a.Readings, g.read()...)
 		}
@@ -67,7 +67,7 @@ func hold(ledger *clocks.Ledger) {
 	cause := <-end
 	restored := release(ledger)
 	if cause != nil {
-		early := sensors.Problem{Cause: "The clocks were put back before the capture ended, since their guard was told to stop."}
+		early := meter.Problem{Cause: "The clocks were put back before the capture ended, since their guard was told to stop."}
 		restored.Problems = append(restored.Problems, early)
 	}
 	answer(restored)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
 
-	"tracedeck/capture/sources/sensors"
+	"tracedeck/capture/sources/sensors/meter"
 	"tracedeck/capture/trace/sensor"
 )
 
@@ -21,7 +21,7 @@ type gpu struct {
 var library = nvml.New(nvml.WithLibraryPath(os.Getenv("TRACEDECK_NVML")))
 
 // nvidiaGPUs has no problem to tell on a machine without NVIDIA's driver.
-var nvidiaGPUs = sync.OnceValues(func() (gpus []gpu, problems []sensors.Problem) {
+var nvidiaGPUs = sync.OnceValues(func() (gpus []gpu, problems []meter.Problem) {
 	result, count := library.Init(), 0
 	if result == nvml.ERROR_LIBRARY_NOT_FOUND {
 		return nil, nil
@@ -31,7 +31,7 @@ var nvidiaGPUs = sync.OnceValues(func() (gpus []gpu, problems []sensors.Problem)
 	}
 	failed := func(what string, result nvml.Return) {
 		cause := fmt.Sprintf("%s cannot be read: NVML says %q.", what, result)
-		problems = append(problems, sensors.Problem{Cause: cause, Fix: "Check what nvidia-smi says."})
+		problems = append(problems, meter.Problem{Cause: cause, Fix: "Check what nvidia-smi says."})
 	}
 	if result != nvml.SUCCESS {
 		failed("NVIDIA's GPUs", result)
@@ -51,7 +51,7 @@ var nvidiaGPUs = sync.OnceValues(func() (gpus []gpu, problems []sensors.Problem)
 // identify gives what CUDA knows a GPU by too. Its number is no such thing: CUDA orders and hides GPUs in its own way.
 func identify(device nvml.Device) string {
 	if pci, result := device.GetPciInfo(); result == nvml.SUCCESS {
-		return sensors.PCIAddress(pci.Domain, pci.Bus, pci.Device, 0)
+		return meter.PCIAddress(pci.Domain, pci.Bus, pci.Device, 0)
 	}
 	uuid, _ := device.GetUUID() // NULL will do
 	return strings.TrimPrefix(uuid, "GPU-")
@@ -66,32 +66,32 @@ var throttles = []struct {
 	{sensor.ThrottledByHardware, nvml.ClocksThrottleReasonHwSlowdown | nvml.ClocksThrottleReasonHwPowerBrakeSlowdown},
 }
 
-func (g gpu) read() (readings []sensors.Reading) {
-	add := func(name, unit string, kind sensors.Kind, value float64, result nvml.Return) {
+func (g gpu) read() (readings []meter.Reading) {
+	add := func(name, unit string, kind meter.Kind, value float64, result nvml.Return) {
 		if result == nvml.SUCCESS {
 			named := sensor.Sensor{Device: g.name, DeviceID: g.id, Name: name, Unit: unit}
-			readings = append(readings, sensors.Reading{Sensor: named, Kind: kind, Value: value})
+			readings = append(readings, meter.Reading{Sensor: named, Kind: kind, Value: value})
 		}
 	}
 	milliwatts, result := g.power()
-	add(sensor.Power, sensor.Watts, sensors.Level, float64(milliwatts)/1e3, result)
+	add(sensor.Power, sensor.Watts, meter.Level, float64(milliwatts)/1e3, result)
 	clock, result := g.GetClockInfo(nvml.CLOCK_SM)
-	add(sensor.Clock, sensor.Megahertz, sensors.Level, float64(clock), result)
+	add(sensor.Clock, sensor.Megahertz, meter.Level, float64(clock), result)
 	clock, result = g.GetClockInfo(nvml.CLOCK_MEM)
-	add(sensor.MemoryClock, sensor.Megahertz, sensors.Level, float64(clock), result)
+	add(sensor.MemoryClock, sensor.Megahertz, meter.Level, float64(clock), result)
 	degrees, result := g.GetTemperature(nvml.TEMPERATURE_GPU)
-	add(sensor.Temperature, sensor.Celsius, sensors.Level, float64(degrees), result)
+	add(sensor.Temperature, sensor.Celsius, meter.Level, float64(degrees), result)
 	use, result := g.GetUtilizationRates()
-	add(sensor.Load, sensor.Percent, sensors.Level, float64(use.Gpu), result)
-	add("memory load", sensor.Percent, sensors.Level, float64(use.Memory), result)
+	add(sensor.Load, sensor.Percent, meter.Level, float64(use.Gpu), result)
+	add("memory load", sensor.Percent, meter.Level, float64(use.Memory), result)
 	used, result := g.memoryUsed()
-	add(sensor.MemoryUsed, sensor.Bytes, sensors.Level, float64(used), result)
+	add(sensor.MemoryUsed, sensor.Bytes, meter.Level, float64(used), result)
 	reasons, result := g.GetCurrentClocksThrottleReasons()
 	for _, t := range throttles {
-		add(t.name, "", sensors.Level, float64(min(reasons&t.reasons, 1)), result)
+		add(t.name, "", meter.Level, float64(min(reasons&t.reasons, 1)), result)
 	}
 	millijoules, result := g.GetTotalEnergyConsumption() // last, to be nearest to the time that the readings get
-	add(sensor.Energy, sensor.Joules, sensors.Sum, float64(millijoules)/1e3, result)
+	add(sensor.Energy, sensor.Joules, meter.Sum, float64(millijoules)/1e3, result)
 	return readings
 }
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
 
-	"tracedeck/capture/sources/sensors"
 	"tracedeck/capture/sources/sensors/clocks"
+	"tracedeck/capture/sources/sensors/meter"
 )
 
 // The values of an NVIDIA GPU, as a target of a change.
@@ -46,7 +46,7 @@ func wanted() (changes []clocks.Change) {
 		}
 	}
 	for _, f := range files {
-		for _, s := range settings(sensors.Sysfs(), f.pattern) {
+		for _, s := range settings(meter.Sysfs(), f.pattern) {
 			if !slices.Contains([]string{"manual", "perf_determinism", "userspace"}, s.Value) {
 				disturbed := settings(filepath.Dir(s.Target), f.disturbs...)
 				changes = append(changes, clocks.Change{What: f.what, Target: s.Target, Old: s.Value, New: f.stable, Disturbs: disturbed})
@@ -117,21 +117,21 @@ func setNVIDIA(uuid string, lock bool) error {
 	return result
 }
 
-func stabilise(ledger *clocks.Ledger) sensors.Answer {
+func stabilise(ledger *clocks.Ledger) meter.Answer {
 	held, refusals := ledger.Hold(wanted, set)
 	a := describe(held, refusals, "Stable clocks could not put %v.", "Changing clocks needs root.")
 	if held == nil && refusals == nil {
 		const cause = "Stable clocks changed nothing: this machine has no clock to set, or someone has set them already."
-		a.Problems = []sensors.Problem{{Cause: cause}}
+		a.Problems = []meter.Problem{{Cause: cause}}
 	}
 	return a
 }
 
-func release(ledger *clocks.Ledger) sensors.Answer {
+func release(ledger *clocks.Ledger) meter.Answer {
 	undone, failures := ledger.Release(set)
 	a := describe(undone, failures, "Stable clocks left %v.", "")
 	for i := range a.Problems {
-		a.Problems[i].Fix = sensors.RestoreAdvice
+		a.Problems[i].Fix = meter.RestoreAdvice
 	}
 	if slices.ContainsFunc(undone, func(c clocks.Change) bool { return c.New == locked }) {
 		a.Remark = `NVML cannot read a lock back, so NVIDIA's GPUs were left unlocked. If you had run "nvidia-smi -lgc", run it again.`
@@ -139,12 +139,12 @@ func release(ledger *clocks.Ledger) sensors.Answer {
 	return a
 }
 
-func describe(changes []clocks.Change, errs []error, format, forPermission string) (a sensors.Answer) {
+func describe(changes []clocks.Change, errs []error, format, forPermission string) (a meter.Answer) {
 	for _, c := range changes {
 		a.Changes = append(a.Changes, c.What)
 	}
 	for _, err := range errs {
-		p := sensors.Problem{Cause: fmt.Sprintf(format, err)}
+		p := meter.Problem{Cause: fmt.Sprintf(format, err)}
 		if errors.Is(err, fs.ErrPermission) {
 			p.Fix = forPermission
 		}

@@ -1,4 +1,4 @@
-package sensors
+package meter
 
 // HoldClocks changes nothing on Windows, and says so.
 func HoldClocks(func() (string, error), string) (held Answer, release func() []Problem) {

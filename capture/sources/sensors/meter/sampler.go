@@ -1,4 +1,4 @@
-package sensors
+package meter
 
 import (
 	"errors"
@@ -8,10 +8,10 @@ import (
 	"time"
 )
 
-// sourceTimeout is how long a source may take to start or to stop. One that takes longer is not waited for.
+// sourceTimeout is how long a reader may take to start or to stop. One that takes longer is not waited for.
 const sourceTimeout = 5 * time.Second
 
-// Sampler reads sources at an interval, each on a goroutine of its own, so that a driver that hangs holds up no other.
+// Sampler reads readers at an interval, each on a goroutine of its own, so that a driver that hangs holds up no other.
 type Sampler struct {
 	now      func() int64
 	interval time.Duration
@@ -25,17 +25,17 @@ type Sampler struct {
 }
 
 type worker struct {
-	source  Source
+	reader  Reader
 	tracker tracker // under the sampler's lock
 	// A value on wake asks for a read at once. Ready is closed after the first read, and done after the last.
 	wake, ready, done chan struct{}
 }
 
-// Start takes the sources over, and returns once they answer. Sampling is off until Enable. Now gives the samples' times.
-func Start(sources []Source, interval time.Duration, now func() int64) *Sampler {
+// Start takes the readers over, and returns once they answer. Sampling is off until Enable. Now gives the samples' times.
+func Start(readers []Reader, interval time.Duration, now func() int64) *Sampler {
 	s := &Sampler{now: now, interval: interval, stop: make(chan struct{})}
-	for _, source := range sources {
-		w := &worker{source: source, wake: make(chan struct{}, 1), ready: make(chan struct{}), done: make(chan struct{})}
+	for _, reader := range readers {
+		w := &worker{reader: reader, wake: make(chan struct{}, 1), ready: make(chan struct{}), done: make(chan struct{})}
 		w.tracker = tracker{longest: 2*interval + 2*time.Second, shortest: min(interval/2, 50*time.Millisecond)}
 		s.workers = append(s.workers, w)
 		go s.run(w)
@@ -56,8 +56,8 @@ func (s *Sampler) await(signal func(*worker) chan struct{}) {
 
 func (s *Sampler) run(w *worker) {
 	defer close(w.done)
-	defer w.source.Close()
-	s.read(w) // the first read only wakes the source, and finds its problems
+	defer w.reader.Close()
+	s.read(w) // the first read only wakes the reader, and finds its problems
 	close(w.ready)
 	wasOn, stopped := false, false
 	for !stopped {
@@ -75,9 +75,9 @@ func (s *Sampler) run(w *worker) {
 	}
 }
 
-// read returns a source's readings, and notes any problem that is new.
+// read returns a reader's readings, and notes any problem that is new.
 func (s *Sampler) read(w *worker) []Reading {
-	readings, err := w.source.Read()
+	readings, err := w.reader.Read()
 	if err == nil {
 		return readings
 	}
@@ -129,7 +129,7 @@ func (s *Sampler) Take() (samples []Sample, problems []Problem) {
 	return samples, problems
 }
 
-// Stop reads once more and closes the sources. Take has the rest.
+// Stop reads once more and closes the readers. Take has the rest.
 func (s *Sampler) Stop() {
 	close(s.stop)
 	s.await(func(w *worker) chan struct{} { return w.done })

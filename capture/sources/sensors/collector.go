@@ -1,5 +1,5 @@
-// Package collector stores the sensors' samples in a capture, and holds the clocks stable for as long as it records.
-package collector
+// Package sensors stores the samples of package meter in a capture, and holds the clocks stable for as long as it records.
+package sensors
 
 import (
 	"math"
@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"tracedeck/capture/engine/spool"
-	"tracedeck/capture/sources/sensors"
+	"tracedeck/capture/sources/sensors/meter"
 	"tracedeck/capture/sources/source"
 	"tracedeck/capture/trace"
 )
@@ -29,28 +29,28 @@ type Options struct {
 
 type collector struct {
 	Options
-	sampler *sensors.Sampler
+	sampler *meter.Sampler
 	now     func() int64
 	host    string
-	held    sensors.Answer // until the capture has been told
-	release func() []sensors.Problem
-	waiting []sensors.Sample
+	held    meter.Answer // until the capture has been told
+	release func() []meter.Problem
+	waiting []meter.Sample
 	window  trace.Window // what a recovery finds of those that wait for long
 	stored  bool
 }
 
 // New returns the collector for one run of a program.
 func New(options Options) source.Collector {
-	return &collector{Options: options, release: func() []sensors.Problem { return nil }}
+	return &collector{Options: options, release: func() []meter.Problem { return nil }}
 }
 
 func (c *collector) Open(target source.Target) error {
 	if c.StableClocks != "" {
-		c.held, c.release = sensors.HoldClocks(c.Helper, c.StableClocks)
+		c.held, c.release = meter.HoldClocks(c.Helper, c.StableClocks)
 	}
 	c.host, _ = os.Hostname() // NULL will do
 	c.now = func() int64 { return spool.Now() - target.OriginNS }
-	c.sampler = sensors.Start(sensors.Open(sensors.Config{PID: target.PID, Launched: target.Launched, Helper: c.Helper}), c.Interval, c.now)
+	c.sampler = meter.Start(meter.Open(meter.Config{PID: target.PID, Launched: target.Launched, Helper: c.Helper}), c.Interval, c.now)
 	return nil
 }
 
@@ -75,17 +75,18 @@ func (c *collector) take(out source.Output) {
 		out.Writer().SetMeta(MetaStableClocks, held)
 		out.Writer().Notice("Recorded with stable clocks: " + held + ".")
 	}
-	c.held = sensors.Answer{}
-	if c.waiting = append(c.waiting, samples...); c.KeepLast > 0 {
+	c.held = meter.Answer{}
+	c.waiting = append(c.waiting, samples...)
+	if c.KeepLast > 0 {
 		w, nowNS := out.Writer(), c.now()
 		firstNS := nowNS - int64(c.KeepLast)
 		c.window.Add(w, nowNS, func() { c.write(w, samples) })
 		c.window.Forget(w, firstNS)
-		c.waiting = slices.DeleteFunc(c.waiting, func(s sensors.Sample) bool { return s.TimeNS < firstNS })
+		c.waiting = slices.DeleteFunc(c.waiting, func(s meter.Sample) bool { return s.TimeNS < firstNS })
 	}
 }
 
-func (c *collector) write(w *trace.Writer, samples []sensors.Sample) {
+func (c *collector) write(w *trace.Writer, samples []meter.Sample) {
 	for _, s := range samples {
 		trace.Sensors.Add(w, &trace.Sensor{
 			Host: w.Str(c.host), Device: w.Str(s.Device), DeviceID: w.Str(s.DeviceID),
@@ -119,7 +120,7 @@ func (c *collector) ExplainEmpty() string {
 	return "It has only the sensors' readings."
 }
 
-func tell(out source.Output, problems []sensors.Problem) {
+func tell(out source.Output, problems []meter.Problem) {
 	for _, p := range problems {
 		out.Writer().Notice(p.Error())
 	}

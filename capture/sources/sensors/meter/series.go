@@ -1,4 +1,4 @@
-package sensors
+package meter
 
 import (
 	"math"
@@ -15,7 +15,7 @@ type Sample struct {
 	Value  float64
 }
 
-// tracker turns one source's reads into samples. Every stretch of values ends in a NaN, at the last time that the
+// tracker turns one reader's reads into samples. Every stretch of values ends in a NaN, at the last time that the
 // sensor is known to have had one.
 type tracker struct {
 	// longest is the longest wait between two reads that is not a gap. In a longer one a total may wrap unseen.

@@ -1,4 +1,4 @@
-package sensors
+package meter
 
 import (
 	"time"
@@ -10,23 +10,23 @@ import (
 	"tracedeck/capture/trace/sensor"
 )
 
-// targetSource sums the target and its descendants. It asks the processes themselves, since their performance counters
+// targetReader sums the target and its descendants. It asks the processes themselves, since their performance counters
 // are named after programs and change places when one ends. An open handle keeps the totals of one that has ended.
-type targetSource struct {
+type targetReader struct {
 	pid      int
 	members  map[int]windows.Handle
 	searched time.Time
 }
 
-func openTarget(config Config) Source {
+func openTarget(config Config) Reader {
 	if config.PID == 0 {
 		return nil
 	}
-	return &targetSource{pid: config.PID, members: map[int]windows.Handle{}}
+	return &targetReader{pid: config.PID, members: map[int]windows.Handle{}}
 }
 
 // search reports whether there is a new member. Listing processes is dear, so it does that once a second.
-func (t *targetSource) search() (grown bool) {
+func (t *targetReader) search() (grown bool) {
 	if time.Since(t.searched) < time.Second {
 		return false
 	}
@@ -43,7 +43,7 @@ func (t *targetSource) search() (grown bool) {
 	return grown
 }
 
-func (t *targetSource) Read() (readings []Reading, _ error) {
+func (t *targetReader) Read() (readings []Reading, _ error) {
 	// A new member brings what it has used so far, which would be a spike.
 	grown := t.search()
 	var resident, seconds, read, written float64
@@ -81,7 +81,7 @@ func ask[T any](process windows.Handle, class int32, answer *T) bool {
 	return windows.NtQueryInformationProcess(process, class, unsafe.Pointer(answer), uint32(unsafe.Sizeof(*answer)), nil) == nil
 }
 
-func (t *targetSource) Close() {
+func (t *targetReader) Close() {
 	for _, process := range t.members {
 		windows.Close(process)
 	}

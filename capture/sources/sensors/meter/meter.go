@@ -1,6 +1,6 @@
-// Package sensors samples what varies while a program runs: power, clocks, temperature, load and memory. A Source gives
+// Package meter samples what varies while a program runs: power, clocks, temperature, load and memory. A Reader gives
 // raw readings, and a Sampler turns them into series in which whatever was not measured is a gap.
-package sensors
+package meter
 
 import (
 	"cmp"
@@ -38,8 +38,8 @@ type Reading struct {
 	Value float64
 }
 
-// Source reads a group of sensors. All its methods are called from one goroutine, which no other source shares.
-type Source interface {
+// Reader reads a group of sensors. All its methods are called from one goroutine, which no other reader shares.
+type Reader interface {
 	// Read leaves out what it cannot read now, which makes a gap. An error, best a Problem, tells the user what
 	// is missing, and may come with readings. Read is called again after one.
 	Read() ([]Reading, error)
@@ -63,14 +63,14 @@ type Config struct {
 // HelperName is the embedded program that calls NVML and guards stable clocks.
 const HelperName = "tracedeck-sensors"
 
-// Open returns the sources that this machine has.
-func Open(config Config) (sources []Source) {
+// Open returns the readers that this machine has.
+func Open(config Config) (readers []Reader) {
 	for _, open := range openers {
-		if source := open(config); source != nil {
-			sources = append(sources, source)
+		if reader := open(config); reader != nil {
+			readers = append(readers, reader)
 		}
 	}
-	return sources
+	return readers
 }
 
 // Sysfs is where Linux's devices are read and set.

@@ -1,4 +1,4 @@
-package sensors
+package meter
 
 import (
 	"math"
@@ -10,7 +10,7 @@ import (
 	"tracedeck/capture/trace/sensor"
 )
 
-// readFunc is a source that holds nothing open.
+// readFunc is a reader that holds nothing open.
 type readFunc func() ([]Reading, error)
 
 func (f readFunc) Read() ([]Reading, error) { return f() }

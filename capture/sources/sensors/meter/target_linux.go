@@ -1,4 +1,4 @@
-package sensors
+package meter
 
 import (
 	"os"
@@ -13,8 +13,8 @@ import (
 	"tracedeck/capture/trace/sensor"
 )
 
-// targetSource sums the target and its descendants.
-type targetSource struct {
+// targetReader sums the target and its descendants.
+type targetReader struct {
 	pid     int
 	started uint64
 	// launcherName is the name that the process has until it becomes the program. Its memory until then is ours.
@@ -32,7 +32,7 @@ type usage struct {
 	lostMember, lacksIO, beforeLaunch bool
 }
 
-func openTarget(config Config) Source {
+func openTarget(config Config) Reader {
 	proc, err := procfs.NewProc(config.PID)
 	if err != nil {
 		return nil
@@ -41,14 +41,14 @@ func openTarget(config Config) Source {
 	if err != nil {
 		return nil
 	}
-	t := &targetSource{pid: config.PID, started: stat.Starttime}
+	t := &targetReader{pid: config.PID, started: stat.Starttime}
 	if config.Launched {
 		t.launcherName = stat.Comm
 	}
 	return t
 }
 
-func (t *targetSource) Read() (readings []Reading, _ error) {
+func (t *targetReader) Read() (readings []Reading, _ error) {
 	var u usage
 	t.add(&u, t.pid)
 	// What a process has used passes to its parent when it is waited for, or is lost, so totals do not hold across that.
@@ -74,7 +74,7 @@ func (t *targetSource) Read() (readings []Reading, _ error) {
 	return readings, nil
 }
 
-func (t *targetSource) add(u *usage, pid int) {
+func (t *targetReader) add(u *usage, pid int) {
 	const ticksPerSecond = 100
 	var stat procfs.ProcStat
 	proc, err := procfs.NewProc(pid)
@@ -106,7 +106,7 @@ func (t *targetSource) add(u *usage, pid int) {
 
 // memoryUsed counts once the pages that processes share, as forked workers do. Finding those walks the program's page
 // tables, so it is done for at most a hundredth of the time.
-func (t *targetSource) memoryUsed(u *usage) float64 {
+func (t *targetReader) memoryUsed(u *usage) float64 {
 	if len(u.members) == 1 {
 		return u.resident
 	}
@@ -157,4 +157,4 @@ func children(pid int) (pids []int) {
 	return pids
 }
 
-func (*targetSource) Close() {}
+func (*targetReader) Close() {}

@@ -1,4 +1,4 @@
-package sensors
+package meter
 
 import (
 	"fmt"
@@ -28,14 +28,14 @@ var (
 	cpuPackage  = regexp.MustCompile(`(?i)^rapl_package(\d+)_pkg$`)
 )
 
-// machineSource reads the performance counters. It opens them at its first read, since that can take a second.
-type machineSource struct {
+// machineReader reads the performance counters. It opens them at its first read, since that can take a second.
+type machineReader struct {
 	query    *query
 	answered bool
 	adapters map[string]sensor.Sensor // by LUID
 }
 
-func (m *machineSource) Read() (readings []Reading, err error) {
+func (m *machineReader) Read() (readings []Reading, err error) {
 	if m.query == nil {
 		m.query, err = openQuery(cpuLoad, cpuNominal, cpuPerformance, meterPower, zoneKelvin, gpuEngines, gpuMemory)
 		if err != nil {
@@ -73,7 +73,7 @@ func (m *machineSource) Read() (readings []Reading, err error) {
 }
 
 // gpuSensor is a sensor of the adapter with a LUID, as the counters spell it.
-func (m *machineSource) gpuSensor(luid, name, unit string) sensor.Sensor {
+func (m *machineReader) gpuSensor(luid, name, unit string) sensor.Sensor {
 	named, known := m.adapters[luid]
 	if !known {
 		var id windows.LUID
@@ -89,7 +89,7 @@ func (m *machineSource) gpuSensor(luid, name, unit string) sensor.Sensor {
 
 // gpuReadings takes an adapter's busiest engine for its load, as Task Manager does. A process's first sample is always
 // bad, and counts as nothing.
-func (m *machineSource) gpuReadings() (readings []Reading) {
+func (m *machineReader) gpuReadings() (readings []Reading) {
 	q := m.query
 	type engine struct{ adapter, number string }
 	engines, loads := map[engine]float64{}, map[string]float64{}
@@ -111,10 +111,10 @@ func (m *machineSource) gpuReadings() (readings []Reading) {
 	return readings
 }
 
-func (m *machineSource) Close() {
+func (m *machineReader) Close() {
 	if m.query != nil {
 		m.query.Close()
 	}
 }
 
-func openMachine(Config) Source { return &machineSource{adapters: map[string]sensor.Sensor{}} }
+func openMachine(Config) Reader { return &machineReader{adapters: map[string]sensor.Sensor{}} }

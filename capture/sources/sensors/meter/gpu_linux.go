@@ -1,4 +1,4 @@
-package sensors
+package meter
 
 import (
 	"cmp"
@@ -19,7 +19,7 @@ type sysfsGPU struct {
 	consumer      sensor.Sensor
 }
 
-func openGPUs(Config) Source {
+func openGPUs(Config) Reader {
 	var gpus []sysfsGPU
 	for _, chip := range find("class/hwmon/hwmon*") {
 		if kind := gpuChips[text(chip, "name")]; kind != "" {

@@ -1,11 +1,11 @@
-package collector
+package sensors
 
 import (
 	"time"
 
 	"go.uber.org/zap"
 
-	"tracedeck/capture/sources/sensors"
+	"tracedeck/capture/sources/sensors/meter"
 	"tracedeck/capture/sources/source"
 	"tracedeck/internal/option"
 )
@@ -53,22 +53,22 @@ func plan(request *source.Request) (func() source.Collector, error) {
 }
 
 func helperOn(machine source.Machine) func() (string, error) {
-	return func() (string, error) { return machine.Unpack(sensors.HelperName) }
+	return func() (string, error) { return machine.Unpack(meter.HelperName) }
 }
 
 // Watch samples the machine, and a process unless pid is 0, until the sampler is stopped. Times count from the call,
 // which returns once the drivers answer.
-func Watch(machine source.Machine, pid int, interval time.Duration) *sensors.Sampler {
+func Watch(machine source.Machine, pid int, interval time.Duration) *meter.Sampler {
 	start := time.Now()
-	readers := sensors.Open(sensors.Config{PID: pid, Helper: helperOn(machine)})
-	sampler := sensors.Start(readers, interval, func() int64 { return int64(time.Since(start)) })
+	readers := meter.Open(meter.Config{PID: pid, Helper: helperOn(machine)})
+	sampler := meter.Start(readers, interval, func() int64 { return int64(time.Since(start)) })
 	sampler.Enable(true)
 	return sampler
 }
 
 // RestoreClocks puts back the clocks that a capture left stable, which takes its guard's being killed too.
-func RestoreClocks(machine source.Machine) sensors.Answer {
-	restored := sensors.RestoreClocks(helperOn(machine), machine.StateDir)
+func RestoreClocks(machine source.Machine) meter.Answer {
+	restored := meter.RestoreClocks(helperOn(machine), machine.StateDir)
 	if restored.Changes != nil {
 		machine.Log.Info("clocks put back", zap.Strings("from", restored.Changes))
 	}

@@ -1,4 +1,4 @@
-package sensors
+package meter
 
 import (
 	"errors"
@@ -13,14 +13,14 @@ import (
 	"tracedeck/capture/trace/sensor"
 )
 
-// cpuSource reads all the processors as one device.
-type cpuSource struct {
+// cpuReader reads all the processors as one device.
+type cpuReader struct {
 	clocks, temperatures, throttles []string
 	busy, all, throttled            float64 // at the read before
 }
 
-func openCPU(Config) Source {
-	c := &cpuSource{clocks: find("devices/system/cpu/cpufreq/policy*/scaling_cur_freq")}
+func openCPU(Config) Reader {
+	c := &cpuReader{clocks: find("devices/system/cpu/cpufreq/policy*/scaling_cur_freq")}
 	for _, chip := range find("class/hwmon/hwmon*") {
 		switch text(chip, "name") {
 		case "coretemp", "k10temp", "zenpower", "cpu_thermal": // the first sensor of each is the whole package's
@@ -51,7 +51,7 @@ func gather(paths []string) (sum, highest float64) {
 	return sum, highest
 }
 
-func (c *cpuSource) Read() ([]Reading, error) {
+func (c *cpuReader) Read() ([]Reading, error) {
 	var clocks, highest, online float64
 	for _, path := range c.clocks {
 		if kHz := number(path); kHz > 0 { // a processor that is offline has none
@@ -77,7 +77,7 @@ func (c *cpuSource) Read() ([]Reading, error) {
 
 // load is the busy share of the time that the kernel has accounted for since the read before. That is
 // counted in ticks of 10 ms, and is NaN if none has passed.
-func (c *cpuSource) load() float64 {
+func (c *cpuReader) load() float64 {
 	proc, err := procfs.NewDefaultFS()
 	if err != nil {
 		return math.NaN()
@@ -97,7 +97,7 @@ func (c *cpuSource) load() float64 {
 	return 100 * min(share, 1)
 }
 
-func (*cpuSource) Close() {}
+func (*cpuReader) Close() {}
 
 var raplClosed = Problem{
 	Cause: "The CPU's power and energy are unavailable: the kernel keeps RAPL for root.",
@@ -105,7 +105,7 @@ var raplClosed = Problem{
 }
 
 // openRAPL reads each package and its memory. The zones within a package are left out, since it includes them.
-func openRAPL(Config) Source {
+func openRAPL(Config) Reader {
 	var devices, paths []string
 	for _, zone := range find("class/powercap/intel-rapl:*") {
 		name, device := text(zone, "name"), ""

@@ -1,17 +1,17 @@
-package sensors
+package meter
 
 import "fmt"
 
-func openNVIDIA(config Config) Source { return &nvidiaSource{helper: config.Helper} }
+func openNVIDIA(config Config) Reader { return &nvidiaReader{helper: config.Helper} }
 
-// nvidiaSource has the helper call NVML, so that a fault in the driver costs only these readings.
-type nvidiaSource struct {
+// nvidiaReader has the helper call NVML, so that a fault in the driver costs only these readings.
+type nvidiaReader struct {
 	helper func() (string, error)
 	child  *child
 	over   bool
 }
 
-func (n *nvidiaSource) Read() ([]Reading, error) {
+func (n *nvidiaReader) Read() ([]Reading, error) {
 	if n.over {
 		return nil, nil
 	}
@@ -26,7 +26,7 @@ func (n *nvidiaSource) Read() ([]Reading, error) {
 	return answer.Readings, nil
 }
 
-func (n *nvidiaSource) ask() (_ Answer, err error) {
+func (n *nvidiaReader) ask() (_ Answer, err error) {
 	if n.child == nil {
 		n.child, err = startChild(n.helper, "read")
 		if err != nil {
@@ -37,7 +37,7 @@ func (n *nvidiaSource) ask() (_ Answer, err error) {
 	return n.child.next()
 }
 
-func (n *nvidiaSource) Close() {
+func (n *nvidiaReader) Close() {
 	if n.child != nil {
 		n.child.in.Close()
 	}
