@@ -94,7 +94,7 @@ func TestReportNamesTheSignalAndWhatWasInFlight(t *testing.T) {
 	t.Parallel()
 	u := testkit.NewUser(t)
 	capture := recordAlike(t, u, "", puppet(t, "launch finish blocked segfault")...)
-	expectText(t, u.Run("report", capture.Path()).Stdout, "SIGSEGV", "dispatch add_ten")
+	expectText(t, u.Run("report", capture.Path()).Stdout, "SIGSEGV", "dispatch 2 (add_ten)")
 }
 
 func TestInterrupt(t *testing.T) {
