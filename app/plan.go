@@ -122,8 +122,12 @@ func agentPlan(request Request) (plan spool.Plan, err error) {
 }
 
 func hasAgent(runtimeDir string, pid int) bool {
-	agents, _ := engine.Agents(runtimeDir) // the attach reports these errors
-	return agents[pid] != engine.NoAgent
+	beacon, err := spool.OpenBeacon(runtimeDir, pid)
+	if err != nil {
+		return false // the attach reports it
+	}
+	beacon.Close()
+	return true
 }
 
 func withAbsoluteFolders(values option.Values) option.Values {

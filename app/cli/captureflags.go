@@ -71,7 +71,6 @@ func applyCaptureFlags(a *app.App, cmd *cobra.Command, request *app.Request) (er
 	return applyTriggerFlags(cmd, &w.Trigger)
 }
 
-// applyModuleFlags also turns the module on, unless the flags only turn things off.
 func applyModuleFlags(flags *pflag.FlagSet, module option.Module, w *workflows.Workflow) error {
 	given := slices.DeleteFunc(slices.Clone(module.Options), func(o option.Option) bool { return !flags.Changed(o.FlagName()) })
 	for _, o := range given {
@@ -87,7 +86,7 @@ func applyModuleFlags(flags *pflag.FlagSet, module option.Module, w *workflows.W
 		if err != nil {
 			return fmt.Errorf("--%s: %w", o.FlagName(), err)
 		}
-		if text != "false" && text != "off" {
+		if asksFor(module, text) {
 			app.Offer.Turn(w, module.Name, true)
 		}
 	}
@@ -96,6 +95,16 @@ func applyModuleFlags(flags *pflag.FlagSet, module option.Module, w *workflows.W
 		app.Offer.Turn(w, module.Name, on)
 	}
 	return nil
+}
+
+// asksFor reports whether giving one of a module's options this value turns the module on. Profiling's options hold
+// under every workflow, so they need not.
+func asksFor(module option.Module, value string) bool {
+	if module.Name == workflows.ModuleProfiling {
+		return false
+	}
+	hasOwnSwitch := module.Flag != ""
+	return !hasOwnSwitch || value != "false"
 }
 
 // flagText returns the value that an option's flag gives it.
