@@ -50,7 +50,8 @@ func (c *collector) Open(target source.Target) error {
 	}
 	c.host, _ = os.Hostname() // NULL will do
 	c.now = func() int64 { return spool.Now() - target.OriginNS }
-	c.sampler = meter.Start(meter.Open(meter.Config{PID: target.PID, Launched: target.Launched, Helper: c.Helper}), c.Interval, c.now)
+	readers := meter.Open(meter.Config{PID: target.PID, Launched: target.Launched, Helper: c.Helper})
+	c.sampler = meter.Start(readers, c.Interval, c.now)
 	return nil
 }
 
@@ -60,14 +61,17 @@ func (c *collector) Enable(on bool) error {
 }
 
 func (c *collector) Drain(out source.Output) error {
-	c.take(out)
+	samples := c.gather(out)
 	if c.KeepLast == 0 {
 		c.store(out)
+	} else {
+		c.slideWindow(out.Writer(), samples)
 	}
 	return nil
 }
 
-func (c *collector) take(out source.Output) {
+// gather adds the new samples to those that wait, and returns them.
+func (c *collector) gather(out source.Output) []meter.Sample {
 	samples, problems := c.sampler.Take()
 	tell(out, append(c.held.Problems, problems...))
 	if c.held.Changes != nil {
@@ -77,13 +81,16 @@ func (c *collector) take(out source.Output) {
 	}
 	c.held = meter.Answer{}
 	c.waiting = append(c.waiting, samples...)
-	if c.KeepLast > 0 {
-		w, nowNS := out.Writer(), c.now()
-		firstNS := nowNS - int64(c.KeepLast)
-		c.window.Add(w, nowNS, func() { c.write(w, samples) })
-		c.window.Forget(w, firstNS)
-		c.waiting = slices.DeleteFunc(c.waiting, func(s meter.Sample) bool { return s.TimeNS < firstNS })
-	}
+	return samples
+}
+
+// slideWindow forgets what is older than KeepLast. Close must not, since it can come long after the recording's end.
+func (c *collector) slideWindow(w *trace.Writer, added []meter.Sample) {
+	nowNS := c.now()
+	firstNS := nowNS - int64(c.KeepLast)
+	c.window.Add(w, nowNS, func() { c.write(w, added) })
+	c.window.Forget(w, firstNS)
+	c.waiting = slices.DeleteFunc(c.waiting, func(s meter.Sample) bool { return s.TimeNS < firstNS })
 }
 
 func (c *collector) write(w *trace.Writer, samples []meter.Sample) {
@@ -106,7 +113,7 @@ func (c *collector) store(out source.Output) {
 
 func (c *collector) Close(out source.Output, _ source.Progress) error {
 	c.sampler.Stop()
-	c.take(out)
+	c.gather(out)
 	c.store(out)
 	tell(out, c.release())
 	return nil
