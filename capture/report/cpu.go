@@ -8,40 +8,62 @@ import (
 	"tracedeck/internal/tabular"
 )
 
+// What a function's two costs mean.
+const (
+	SelfTip  = "Samples taken in its own code"
+	TotalTip = "Samples taken in it or in anything that it called"
+)
+
+// CostFields lists the columns of a function's or a module's costs: each as a weight, and as a share of a whole.
+func CostFields(whole func() profile.Cost) []Field[trace.Function] {
+	type function = trace.Function
+	share := func(weight int64) float64 { return profile.Cost{Weight: weight}.Share(whole()) }
+	return []Field[function]{
+		intField("self_weight", "Self", tabular.Count, func(f *function) int64 { return f.SelfWeight }).
+			explained(SelfTip),
+		floatField("self_share", "Self %", tabular.Percent, func(f *function) float64 { return share(f.SelfWeight) }).
+			explained(SelfTip),
+		intField("total_weight", "Total", tabular.Count, func(f *function) int64 { return f.TotalWeight }).
+			explained(TotalTip),
+		floatField("total_share", "Total %", tabular.Percent, func(f *function) float64 { return share(f.TotalWeight) }).
+			explained(TotalTip),
+	}
+}
+
 // weightColumn shows weights as what they are: times, sizes or counts.
-func weightColumn(key, title string, event trace.CPUEvent) tabular.Column {
+func weightColumn(column tabular.Column, event trace.CPUEvent) tabular.Column {
 	switch event.Unit {
 	case trace.UnitNanoseconds:
-		return tabular.Column{Key: key, Title: title, Kind: tabular.Duration}
+		column.Kind = tabular.Duration
 	case "bytes":
-		return tabular.Column{Key: key, Title: title, Kind: tabular.Bytes}
+		column.Kind = tabular.Bytes
+	default:
+		column.Title += " " + event.Name
 	}
-	return tabular.Column{Key: key, Title: title + " " + event.Name, Kind: tabular.Count}
+	return column
 }
 
 // costTable lays out functions, or modules when they have no name.
 func costTable(rows []trace.Function, event trace.CPUEvent) *tabular.Table {
-	table := &tabular.Table{Columns: []tabular.Column{
-		{Key: "name", Title: "Function", Kind: tabular.Name},
-		{Key: "module", Title: "Module"},
-		{Key: "self_samples", Title: "Samples", Kind: tabular.Count},
-		{Key: "total_samples", Hidden: true},
-		weightColumn("self_weight", "Self", event),
-		{Key: "self_share", Title: "Self %", Kind: tabular.Percent},
-		weightColumn("total_weight", "Total", event),
-		{Key: "total_share", Title: "Total %", Kind: tabular.Percent},
-		{Key: "unit", Hidden: true},
-	}}
+	type function = trace.Function
 	var whole profile.Cost
 	for _, f := range rows {
 		whole.Weight += f.SelfWeight
 	}
-	share := func(weight int64) tabular.Cell { return tabular.Float(profile.Cost{Weight: weight}.Share(whole)) }
-	for _, f := range rows {
-		table.Add(tabular.String(f.Name), tabular.String(f.Module), tabular.Int(f.SelfSamples), tabular.Int(f.TotalSamples),
-			tabular.Int(f.SelfWeight), share(f.SelfWeight), tabular.Int(f.TotalWeight), share(f.TotalWeight), tabular.String(event.Unit))
+	fields := []Field[function]{
+		textField("name", "Function", tabular.Name, func(f *function) string { return f.Name }),
+		textField("module", "Module", tabular.Plain, func(f *function) string { return f.Module }),
+		intField("self_samples", "Samples", tabular.Count, func(f *function) int64 { return f.SelfSamples }),
+		intField("total_samples", "", tabular.Plain, func(f *function) int64 { return f.TotalSamples }).shownIf(false),
 	}
-	return table
+	for _, cost := range CostFields(func() profile.Cost { return whole }) {
+		if cost.Kind == tabular.Count {
+			cost.Column = weightColumn(cost.Column, event)
+		}
+		fields = append(fields, cost)
+	}
+	unit := textField("unit", "", tabular.Plain, func(*function) string { return event.Unit })
+	return tabulate(append(fields, unit.shownIf(false)), rows)
 }
 
 func functionsTable(t *trace.Trace) (*tabular.Table, error) {

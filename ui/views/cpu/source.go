@@ -13,6 +13,7 @@ import (
 
 	"tracedeck/capture/analysis/profile"
 	"tracedeck/capture/analysis/profile/listing"
+	"tracedeck/capture/report"
 	"tracedeck/capture/trace"
 	"tracedeck/internal/units"
 	"tracedeck/ui/grid"
@@ -87,8 +88,8 @@ func newSource(v *view) pane {
 
 func listingCosts[T any](v *view, costs func(*T) *listing.Costs) []column[T] {
 	columns := []column[T]{
-		shareColumn(v, "Self", selfTip, func(row *T) profile.Cost { return costs(row).Self }),
-		shareColumn(v, "Total", totalTip, func(row *T) profile.Cost { return costs(row).Total }),
+		shareColumn(v, "Self", report.SelfTip, func(row *T) profile.Cost { return costs(row).Self }),
+		shareColumn(v, "Total", report.TotalTip, func(row *T) profile.Cost { return costs(row).Total }),
 	}
 	for i := range columns {
 		columns[i].Width, columns[i].compare = 58, nil

@@ -6,7 +6,9 @@ import (
 	"strconv"
 
 	"tracedeck/capture/analysis/profile"
+	"tracedeck/capture/report"
 	"tracedeck/capture/trace"
+	"tracedeck/internal/tabular"
 	"tracedeck/internal/units"
 	"tracedeck/ui/grid"
 	"tracedeck/ui/theme"
@@ -95,23 +97,20 @@ func numberColumn[T any](title, tip string, spell func(int64) string, value func
 	}
 }
 
-// shareColumn shows a cost as its share of the selected samples, and nothing where there is no cost.
+// shareColumn shows a cost as its share of the selected samples.
 func shareColumn[T any](v *view, title, tip string, cost func(*T) profile.Cost) column[T] {
 	c := numberColumn(title, tip, nil, func(row *T) int64 { return cost(row).Weight })
-	c.cell = func(row *T) grid.Cell {
-		if cost(row).Samples == 0 {
-			return grid.Cell{}
-		}
-		share := cost(row).Share(v.result.Total)
-		return grid.Cell{Text: units.Percent(share), Bar: share}
-	}
+	c.cell = func(row *T) grid.Cell { return shareCell(cost(row).Share(v.result.Total)) }
 	return c
 }
 
-const (
-	selfTip  = "Samples taken in its own code"
-	totalTip = "Samples taken in it or in anything that it called"
-)
+// shareCell shows nothing where there is no cost.
+func shareCell(share float64) grid.Cell {
+	if share == 0 {
+		return grid.Cell{}
+	}
+	return grid.Cell{Text: units.Percent(share), Bar: share}
+}
 
 func (v *view) amount(weight int64) string {
 	if weight == 0 {
@@ -120,13 +119,20 @@ func (v *view) amount(weight int64) string {
 	return profile.Amount(weight, v.result.unit)
 }
 
-func costColumns[T any](v *view, sum func(*T) *profile.Sum) []column[T] {
-	return []column[T]{
-		numberColumn("Self", selfTip, v.amount, func(row *T) int64 { return sum(row).Self.Weight }),
-		shareColumn(v, "Self %", selfTip, func(row *T) profile.Cost { return sum(row).Self }),
-		numberColumn("Total", totalTip, v.amount, func(row *T) int64 { return sum(row).Total.Weight }),
-		shareColumn(v, "Total %", totalTip, func(row *T) profile.Cost { return sum(row).Total }),
+func costColumns[T any](v *view, sum func(*T) *profile.Sum) (columns []column[T]) {
+	for _, f := range report.CostFields(func() profile.Cost { return v.result.Total }) {
+		value := func(row *T) tabular.Cell {
+			function := v.result.Row(*sum(row))
+			return f.Cell(&function)
+		}
+		c := numberColumn(f.Title, f.Tip, v.amount, func(row *T) int64 { return value(row).Int })
+		if f.Kind == tabular.Percent {
+			c.cell = func(row *T) grid.Cell { return shareCell(value(row).Float) }
+			c.compare = func(a, b *T) int { return cmp.Compare(value(a).Float, value(b).Float) }
+		}
+		columns = append(columns, c)
 	}
+	return columns
 }
 
 func functionColumn[T any](v *view, title string, sum func(*T) *profile.Sum) column[T] {
