@@ -12,7 +12,9 @@ import (
 
 // Analyze compiles what a request names. If saved is not nil, it is called from another goroutine, until following
 // ends, whenever a source or one of its headers has changed since it was read, even while it was being compiled.
-func (a *App) Analyze(ctx, following context.Context, m *compile.Machine, r analyze.Request, saved func()) ([]*analyze.Build, error) {
+func (a *App) Analyze(
+	ctx, following context.Context, m *compile.Machine, r analyze.Request, saved func(),
+) ([]*analyze.Build, error) {
 	return analyze.Run(ctx, m, r, func(paths []string) {
 		if saved != nil && paths != nil {
 			a.onSave(following, paths, saved)
@@ -29,9 +31,11 @@ func (a *App) onSave(ctx context.Context, paths []string, changed func()) {
 		if info, _ := os.Stat(dir); err != nil || info == nil || !info.IsDir() {
 			continue
 		}
-		matters[filepath.Join(dir, filepath.Base(path))], dirs = true, append(dirs, dir)
+		matters[filepath.Join(dir, filepath.Base(path))] = true
+		dirs = append(dirs, dir)
 		if target, err := filepath.EvalSymlinks(path); err == nil {
-			matters[target], dirs = true, append(dirs, filepath.Dir(target))
+			matters[target] = true
+			dirs = append(dirs, filepath.Dir(target))
 		}
 	}
 	slices.Sort(dirs)

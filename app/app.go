@@ -56,7 +56,8 @@ func (a *App) Close() {
 func (a *App) OnNotice(notify func(text string)) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.notify, a.settingsFault = notify, ""
+	a.notify = notify
+	a.settingsFault = ""
 }
 
 func (a *App) notice(text string) {

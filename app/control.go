@@ -9,7 +9,6 @@ import (
 
 	"tracedeck/capture/engine"
 	"tracedeck/capture/engine/control"
-	"tracedeck/capture/engine/program"
 	"tracedeck/workflows"
 )
 
@@ -81,7 +80,8 @@ func obey(run *Run, trigger workflows.Trigger, request control.Request) (string,
 // records it. A start that finds no capture goes to a watcher, for the process or for the only dormant one. If there
 // is no watcher either, the error is ErrNoCapture, and idle is the process that a start would be for.
 func (a *App) Control(request control.Request) (replies []control.Reply, idle int, err error) {
-	verb, pid := request.Verb, request.PID
+	verb := request.Verb
+	pid := request.PID
 	dir, err := a.Paths.RuntimeDir()
 	if err != nil {
 		return nil, 0, err
@@ -106,38 +106,16 @@ func (a *App) onlyDormant() (pid int, err error) {
 	var names []string
 	for _, p := range processes {
 		if p.Agent == engine.Dormant {
-			pid, names = p.PID, append(names, fmt.Sprintf("%s (pid %d)", p.Name, p.PID))
+			pid = p.PID
+			names = append(names, fmt.Sprintf("%s (pid %d)", p.Name, p.PID))
 		}
 	}
 	switch {
 	case err != nil || len(names) == 1:
 		return pid, err
 	case len(names) == 0:
-		return 0, errors.New("no capture is waiting, and no process has a dormant agent: start one from a shell that has run " + engine.ShellSetup)
+		return 0, errors.New("no capture is waiting, and no process has a dormant agent: " +
+			"start one from a shell that has run " + engine.ShellSetup)
 	}
 	return 0, fmt.Errorf("choose one with --pid: %s", strings.Join(names, ", "))
-}
-
-// Process is a process of this user's, with what can be captured from it.
-type Process struct {
-	program.Running
-	Agent engine.AgentState
-}
-
-// Processes lists this user's processes: those with an agent first, and the newest first within each group.
-func (a *App) Processes() ([]Process, error) {
-	dir, err := a.Paths.RuntimeDir()
-	if err != nil {
-		return nil, err
-	}
-	agents, err := engine.Agents(dir)
-	var with, without []Process
-	for _, running := range program.All() {
-		if state := agents[running.PID]; state != engine.NoAgent {
-			with = append(with, Process{running, state})
-		} else if running.Ours {
-			without = append(without, Process{Running: running})
-		}
-	}
-	return append(with, without...), err
 }

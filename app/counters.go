@@ -34,7 +34,8 @@ func (a *App) Counters(ctx context.Context) (offered []source.Counter, problems 
 		devices = slices.Compact(devices)
 		for _, c := range s.Counters.Portable {
 			for _, device := range devices {
-				c.API, c.Device = s.API, device
+				c.API = s.API
+				c.Device = device
 				offered = append(offered, c)
 			}
 		}

@@ -123,7 +123,8 @@ func (a *App) pruneImports(cache string) {
 		age := time.Since(info.ModTime())
 		keptBytes += info.Size()
 		if age > importLife || keptBytes > importCacheBytes && age > 24*time.Hour {
-			a.Log.Debug("removing a cached import", zap.String("file", info.Name()), zap.Error(os.Remove(filepath.Join(cache, info.Name()))))
+			err := os.Remove(filepath.Join(cache, info.Name()))
+			a.Log.Debug("removing a cached import", zap.String("file", info.Name()), zap.Error(err))
 		}
 	}
 }

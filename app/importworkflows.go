@@ -75,7 +75,8 @@ func (r *WorkflowImport) addWorkflow(w workflows.Workflow) {
 	if w.Output != "" {
 		line += " Saves to " + w.Output
 	}
-	r.Workflows, r.Imported = append(r.Workflows, w), append(r.Imported, line)
+	r.Workflows = append(r.Workflows, w)
+	r.Imported = append(r.Imported, line)
 }
 
 func (a *App) importRDP(source tomlfile.Source, replace bool) (report WorkflowImport, err error) {
@@ -104,7 +105,8 @@ func (a *App) importRDP(source tomlfile.Source, replace bool) (report WorkflowIm
 	for _, entry := range contents.Applications {
 		w, ok := stored[strings.ToLower(entry.Workflow)]
 		if !ok && entry.Workflow != "" {
-			report.Unmatched = append(report.Unmatched, fmt.Sprintf("the binding of %s to %q, a workflow that was not imported", entry.Name, entry.Workflow))
+			report.Unmatched = append(report.Unmatched,
+				fmt.Sprintf("the binding of %s to %q, a workflow that was not imported", entry.Name, entry.Workflow))
 		}
 		if err := a.importApplication(&report, entry.Name, w, replace); err != nil {
 			return report, err

@@ -23,7 +23,9 @@ import (
 )
 
 // FetchAgain is Fetch for a dispatch of a capture, whose program it runs again on the same kind of device.
-func (a *App) FetchAgain(ctx context.Context, request Request, t *trace.Trace, id trace.ID) (d *saved.Dispatch, release func(), err error) {
+func (a *App) FetchAgain(
+	ctx context.Context, request Request, t *trace.Trace, id trace.ID,
+) (d *saved.Dispatch, release func(), err error) {
 	row, err := trace.Dispatches.Get(t, id)
 	if err == nil {
 		request.Application, err = a.launched(t)
@@ -32,7 +34,8 @@ func (a *App) FetchAgain(ctx context.Context, request Request, t *trace.Trace, i
 		return nil, nil, err
 	}
 	trigger := workflows.Trigger{}
-	trigger.Dispatches.Start, trigger.Dispatches.End = uint64(row.Index), uint64(row.Index)+1
+	trigger.Dispatches.Start = uint64(row.Index)
+	trigger.Dispatches.End = uint64(row.Index) + 1
 	return a.fetch(ctx, request, t.Text(row.Name), trigger, row.Timing == trace.TimingSimulated)
 }
 
@@ -47,7 +50,8 @@ func (a *App) launched(t *trace.Trace) (workflows.Application, error) {
 		return a.Sample()
 	}
 	if strings.Contains(t.Meta(trace.MetaCommand), trace.Redacted) {
-		return workflows.Application{}, errors.New("the program's arguments held a secret, which the capture does not keep; record it again with --save-buffers")
+		return workflows.Application{}, errors.New("the program's arguments held a secret, " +
+			"which the capture does not keep; record it again with --save-buffers")
 	}
 	env, err := withoutRedacted(env)
 	return workflows.Application{Program: command[0], Args: command[1:], Dir: t.Meta(trace.MetaDirectory), Env: env}, err
@@ -60,7 +64,8 @@ func withoutRedacted(env []string) (kept []string, err error) {
 		if value != trace.Redacted {
 			kept = append(kept, variable)
 		} else if os.Getenv(name) == "" {
-			return nil, fmt.Errorf("the capture does not keep the value of %q, which may be a secret; set it in Tracedeck's own environment", name)
+			return nil, fmt.Errorf("the capture does not keep the value of %q, which may be a secret; "+
+				"set it in Tracedeck's own environment", name)
 		}
 	}
 	return kept, nil
@@ -68,11 +73,15 @@ func withoutRedacted(env []string) (kept []string, err error) {
 
 // Fetch runs a program on Oclgrind only as far as a launch of a kernel, counted from 0, and saves that launch's
 // arguments. Release removes them again.
-func (a *App) Fetch(ctx context.Context, request Request, kernel string, launch uint64) (d *saved.Dispatch, release func(), err error) {
+func (a *App) Fetch(
+	ctx context.Context, request Request, kernel string, launch uint64,
+) (d *saved.Dispatch, release func(), err error) {
 	return a.fetch(ctx, request, kernel, workflows.Trigger{Skip: launch, Count: 1}, true)
 }
 
-func (a *App) fetch(ctx context.Context, request Request, kernel string, trigger workflows.Trigger, simulated bool) (d *saved.Dispatch, release func(), err error) {
+func (a *App) fetch(
+	ctx context.Context, request Request, kernel string, trigger workflows.Trigger, simulated bool,
+) (d *saved.Dispatch, release func(), err error) {
 	dir, err := os.MkdirTemp("", "tracedeck-fetch-")
 	if err != nil {
 		return nil, nil, err
@@ -84,7 +93,9 @@ func (a *App) fetch(ctx context.Context, request Request, kernel string, trigger
 		}
 		os.RemoveAll(dir)
 	}
-	request.Workflow, request.Output, request.Unlisted = workflows.Default(), filepath.Join(dir, "launch.tdk"), true
+	request.Workflow = workflows.Default()
+	request.Output = filepath.Join(dir, "launch.tdk")
+	request.Unlisted = true
 	request.Workflow.Options = option.Values{opencl.SaveBuffers.Name: "true", opencl.SaveCap.Name: "2GB"}
 	request.Application.APIs = []string{opencl.Source.API}
 	trigger.Kernel = "^" + regexp.QuoteMeta(kernel) + "$"

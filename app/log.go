@@ -25,7 +25,8 @@ func (a *App) LogFile() string { return filepath.Join(a.Paths.State, "tracedeck.
 
 // startLog sends the log to its file and to Logs. Setting TRACEDECK_LOG to a level also sends it to stderr.
 func (a *App) startLog() {
-	a.Logs, a.logFile = &LogBuffer{}, &logFile{path: a.LogFile()}
+	a.Logs = &LogBuffer{}
+	a.logFile = &logFile{path: a.LogFile()}
 	config := zap.NewDevelopmentEncoderConfig()
 	cores := []zapcore.Core{
 		zapcore.NewCore(zapcore.NewConsoleEncoder(config), zapcore.AddSync(redacting{a.logFile}), a.level),
@@ -35,7 +36,8 @@ func (a *App) startLog() {
 	}
 	if name := os.Getenv("TRACEDECK_LOG"); name != "" {
 		level, _ := zapcore.ParseLevel(name) // info for any other word
-		cores = append(cores, zapcore.NewCore(zapcore.NewConsoleEncoder(config), zapcore.Lock(zapcore.AddSync(redacting{os.Stderr})), level))
+		stderr := zapcore.Lock(zapcore.AddSync(redacting{os.Stderr}))
+		cores = append(cores, zapcore.NewCore(zapcore.NewConsoleEncoder(config), stderr, level))
 	}
 	a.Log = zap.New(zapcore.NewTee(cores...))
 }
@@ -159,5 +161,6 @@ func (l *logFile) close() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.file.Close()
-	l.file, l.closed = nil, true
+	l.file = nil
+	l.closed = true
 }

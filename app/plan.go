@@ -95,7 +95,8 @@ func checkAvailable(request Request) error {
 
 // agentPlan holds the trigger, and the bits that modules and options declare.
 func agentPlan(request Request) (plan spool.Plan, err error) {
-	w, t := request.Workflow, request.Workflow.Trigger
+	w := request.Workflow
+	t := request.Workflow.Trigger
 	plan = spool.Plan{
 		FirstDispatch: t.Dispatches.Start, EndDispatch: t.Dispatches.End,
 		FirstFrame: t.Frames.Start, EndFrame: t.Frames.End, NextFrames: t.NextFrames,

@@ -22,5 +22,6 @@ func launcherRank(getenv func(string) string) int64 {
 	if rank := first("RANK"); isWorker && rank != trace.Null && first("WORLD_SIZE") >= first("OMPI_COMM_WORLD_SIZE", "PMI_SIZE") {
 		return rank
 	}
-	return first("OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "MV2_COMM_WORLD_RANK", "PALS_RANKID", "RANK", "FLUX_TASK_RANK", "SLURM_PROCID")
+	return first("OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "MV2_COMM_WORLD_RANK",
+		"PALS_RANKID", "RANK", "FLUX_TASK_RANK", "SLURM_PROCID")
 }

@@ -110,8 +110,11 @@ func (a *App) configure(request Request, programName string, command []string) (
 	}
 	config.Name = applicationName(programName, command)
 	t := request.Workflow.Trigger
-	config.KeepLast, config.MaxBytes = t.KeepLast, t.MaxSize
-	config.APIs, config.Repeat, config.Rank = request.Application.APIs, request.Repeat, launcherRank(os.Getenv)
+	config.KeepLast = t.KeepLast
+	config.MaxBytes = t.MaxSize
+	config.APIs = request.Application.APIs
+	config.Repeat = request.Repeat
+	config.Rank = launcherRank(os.Getenv)
 	env := append(os.Environ(), request.Application.Env...)
 	config.Secrets = trace.SecretsOf(command, env)
 	config.Meta = map[string]string{
@@ -130,7 +133,8 @@ func (a *App) configure(request Request, programName string, command []string) (
 		if err := trace.CheckReplace(output); err != nil {
 			return config, err
 		}
-		config.Replace, config.Saved = true, a.Replacing(output)
+		config.Replace = true
+		config.Saved = a.Replacing(output)
 	}
 	config.Saved = a.marking(config.Saved)
 	if request.Unlisted {

@@ -26,7 +26,8 @@ func (a *App) Leftovers() ([]engine.Leftover, error) {
 func (a *App) Recover(left engine.Leftover, output string) engine.Result {
 	config, err := a.engine()
 	if err == nil && output != "" {
-		config.Saved, err = a.Replacing(output), trace.CheckReplace(output)
+		config.Saved = a.Replacing(output)
+		err = trace.CheckReplace(output)
 	}
 	if err != nil {
 		return engine.Result{Err: err}

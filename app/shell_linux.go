@@ -20,7 +20,8 @@ func (a *App) ShellEnvironment(env []string) ([]string, error) {
 		return nil, err
 	}
 	if strings.Contains(a.Paths.Data, ":") {
-		return nil, fmt.Errorf("the path %s has a colon, which the drivers' lists cannot hold: set XDG_DATA_HOME to another folder", a.Paths.Data)
+		return nil, fmt.Errorf("the path %s has a colon, which the drivers' lists cannot hold: "+
+			"set XDG_DATA_HOME to another folder", a.Paths.Data)
 	}
 	library, err := agent.UnpackCurrent(a.Paths.Data)
 	if err != nil {

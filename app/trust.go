@@ -26,7 +26,10 @@ func (a *App) markOf(t *trace.Trace) (string, error) {
 	codes, codeErr := trace.Codes.All(t)
 	includes, includeErr := trace.CodeIncludes.All(t)
 	var facts []string
-	for _, key := range []string{trace.MetaHost, trace.MetaStartUnixNS, trace.MetaCommand, trace.MetaEnvironment, trace.MetaDirectory} {
+	keys := []string{
+		trace.MetaHost, trace.MetaStartUnixNS, trace.MetaCommand, trace.MetaEnvironment, trace.MetaDirectory,
+	}
+	for _, key := range keys {
 		facts = append(facts, t.Meta(key))
 	}
 	sum := sha256.New()
@@ -63,7 +66,8 @@ func (a *App) Caution(t *trace.Trace) string {
 	}
 	host := units.Shorten(cmp.Or(t.Meta(trace.MetaHost), "an unnamed machine"), 60)
 	return units.Printable(fmt.Sprintf("%s is not known to be one of your own captures: it says that it was recorded on %s. "+
-		"Code in it that is compiled or run can do whatever you can, so go on only if you trust its author.", filepath.Base(t.Path()), host))
+		"Code in it that is compiled or run can do whatever you can, so go on only if you trust its author.",
+		filepath.Base(t.Path()), host))
 }
 
 // CautionFiles is Caution for the captures among some files.

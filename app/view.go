@@ -25,7 +25,12 @@ const earlyFailure = 500 * time.Millisecond
 
 // UsualViewer returns the program that opens a file type when the settings name none, or "".
 func UsualViewer(fileType string) string {
-	return map[string]string{"rgp": "RadeonGPUProfiler", "rmv": "RadeonMemoryVisualizer", "rra": "RadeonRaytracingAnalyzer"}[fileType]
+	viewers := map[string]string{
+		"rgp": "RadeonGPUProfiler",
+		"rmv": "RadeonMemoryVisualizer",
+		"rra": "RadeonRaytracingAnalyzer",
+	}
+	return viewers[fileType]
 }
 
 // View opens a file in the external viewer that its type has, or else in the panel. It does not wait for either.

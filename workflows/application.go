@@ -119,7 +119,8 @@ func plainName(program string) string {
 
 // entriesOf returns the entries for this very program, and then those that have only its name.
 func entriesOf(entries []Application, host, program string) (found []Application) {
-	for _, wanted := range slices.Compact([]string{identity(host, Application{Host: host, Program: program}.normalized().Program), plainName(program)}) {
+	path := Application{Host: host, Program: program}.normalized().Program
+	for _, wanted := range slices.Compact([]string{identity(host, path), plainName(program)}) {
 		for _, a := range entries {
 			if identity(host, a.Program) == wanted {
 				found = append(found, a)

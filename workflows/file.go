@@ -50,7 +50,8 @@ func (w Workflow) Export(path string) error {
 	err := atomicfile.CheckReplace(path, "a workflow", func([]byte) bool {
 		source, err := tomlfile.Read(path)
 		var file workflowFile
-		return err == nil && source.Decode(&file) == nil && (file.ID != "" || file.Name != "" || file.Modules != nil || file.Trigger != nil)
+		return err == nil && source.Decode(&file) == nil &&
+			(file.ID != "" || file.Name != "" || file.Modules != nil || file.Trigger != nil)
 	})
 	if err != nil {
 		return err
@@ -76,7 +77,9 @@ func (o Offer) Parse(source tomlfile.Source) (Workflow, error) {
 		return Workflow{}, source.Blame(fmt.Errorf("the file is empty"))
 	}
 	name := TidyName(cmp.Or(file.Name, strings.TrimSuffix(filepath.Base(source.Path), filepath.Ext(source.Path))))
-	w := Workflow{ID: idOf(name), Name: name, Description: file.Description, Output: file.Output, File: source.Path, source: source.Text}
+	w := Workflow{
+		ID: idOf(name), Name: name, Description: file.Description, Output: file.Output, File: source.Path, source: source.Text,
+	}
 	if err := o.fill(&w, file); err != nil {
 		return Workflow{}, source.Blame(err)
 	}
@@ -130,7 +133,8 @@ func (o Offer) parseApplication(source tomlfile.Source) (a Application, err erro
 	}
 	a = Application{Host: file.Host, Program: file.Program, Args: file.Args, Dir: file.Dir, Env: file.Env, File: source.Path}
 	if a.Host == "" {
-		a.Program, a.Dir = settings.ExpandHome(a.Program), settings.ExpandHome(a.Dir)
+		a.Program = settings.ExpandHome(a.Program)
+		a.Dir = settings.ExpandHome(a.Dir)
 	}
 	for _, api := range file.APIs {
 		a.APIs = append(a.APIs, strings.ToLower(api))
@@ -142,7 +146,8 @@ func (o Offer) parseApplication(source tomlfile.Source) (a Application, err erro
 	if file.Workflow != "" {
 		a.Workflow, err = uuid.Parse(file.Workflow)
 		if err != nil {
-			return a, source.Blame(field.Errorf("workflow", "%q is not the id of a workflow; \"tracedeck workflow show\" prints it", file.Workflow))
+			return a, source.Blame(field.Errorf("workflow",
+				"%q is not the id of a workflow; \"tracedeck workflow show\" prints it", file.Workflow))
 		}
 	}
 	if err := o.CheckApplication(a); err != nil {

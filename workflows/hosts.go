@@ -35,7 +35,8 @@ func (h Host) Validate() error {
 	case strings.ContainsFunc(h.Name, odd) || h.Name[0] == '-':
 		return field.Errorf("name", "%q cannot name a host: it must be one word that does not begin with a dash", h.Name)
 	case strings.ContainsFunc(h.Destination, odd) || strings.HasPrefix(h.Destination, "-"):
-		return field.Errorf("destination", "%q is not of the form [USER@]HOST or ssh://[USER@]HOST:PORT; options go in ssh's config", h.Destination)
+		return field.Errorf("destination",
+			"%q is not of the form [USER@]HOST or ssh://[USER@]HOST:PORT; options go in ssh's config", h.Destination)
 	case strings.ContainsFunc(h.Prefix, unicode.IsControl):
 		return field.Errorf("prefix", "it must be one line; join commands with &&")
 	}
@@ -92,11 +93,13 @@ func (s *Store) EditHost(name string, change func(*Host)) error {
 	return s.editHosts(func(hosts []Host) ([]Host, error) {
 		at := indexOfHost(hosts, name)
 		if at < 0 {
-			at, hosts = len(hosts), append(hosts, Host{Name: name})
+			at = len(hosts)
+			hosts = append(hosts, Host{Name: name})
 		}
 		h := hosts[at]
 		change(&h)
-		hosts[at].Destination, hosts[at].Prefix = strings.TrimSpace(h.Destination), strings.TrimSpace(h.Prefix)
+		hosts[at].Destination = strings.TrimSpace(h.Destination)
+		hosts[at].Prefix = strings.TrimSpace(h.Prefix)
 		return hosts, hosts[at].Validate()
 	})
 }

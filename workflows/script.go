@@ -8,8 +8,9 @@ import (
 )
 
 var (
-	interpreter = regexp.MustCompile(`^(i?python|pypy|py|node|ruby|perl|lua|julia|[Rr]script|(ba|da|z)?sh|pwsh|dotnet|mono|wine)[\d.]*[wt]?$`)
-	scriptName  = regexp.MustCompile(`(?i)\.(py[wz]?|sh|[mc]?js|rb|pl|lua|jl|r|jar|ps1)$`)
+	interpreter = regexp.MustCompile(`^(i?python|pypy|py|node|ruby|perl|lua|julia|[Rr]script|` +
+		`(ba|da|z)?sh|pwsh|dotnet|mono|wine)[\d.]*[wt]?$`)
+	scriptName = regexp.MustCompile(`(?i)\.(py[wz]?|sh|[mc]?js|rb|pl|lua|jl|r|jar|ps1)$`)
 )
 
 func (a Application) interprets() bool { return interpreter.MatchString(plainName(a.Program)) }
@@ -67,7 +68,8 @@ func (a Application) atHome(home string) Application {
 		}
 		return path
 	}
-	a.Program, a.Dir = expand(a.Program), expand(a.Dir)
+	a.Program = expand(a.Program)
+	a.Dir = expand(a.Dir)
 	if at := a.scriptAt(); at >= 0 {
 		return a.withScript(expand(a.Args[at]))
 	}

@@ -39,7 +39,8 @@ func (s *Store) loadEveryApplication() (entries []Application, problems []error)
 		return nil
 	})
 	slices.SortFunc(entries, func(a, b Application) int {
-		return cmp.Or(strings.Compare(strings.ToLower(a.Name()), strings.ToLower(b.Name())), strings.Compare(a.Program, b.Program))
+		return cmp.Or(strings.Compare(strings.ToLower(a.Name()), strings.ToLower(b.Name())),
+			strings.Compare(a.Program, b.Program))
 	})
 	return entries, problems
 }
@@ -83,7 +84,8 @@ func (s *Store) findApplication(entries []Application, problems []error, name st
 	case 1:
 		return named[0], nil
 	}
-	return Application{}, fmt.Errorf("%d applications are named %q; give a path, such as %s", len(named), name, cmp.Or(named[0].Script(), named[0].Program))
+	return Application{}, fmt.Errorf("%d applications are named %q; give a path, such as %s",
+		len(named), name, cmp.Or(named[0].Script(), named[0].Program))
 }
 
 // Binding is how a program is captured when nothing else is asked for.
@@ -145,7 +147,8 @@ func (s *Store) BoundWorkflow(a Application) (Workflow, error) {
 	}
 	w, err := s.Workflow(a.Workflow.String())
 	if err != nil {
-		return Default(), fmt.Errorf("using %s, because the workflow bound to %s is unavailable: %w", Default().Name, a.Name(), err)
+		return Default(), fmt.Errorf("using %s, because the workflow bound to %s is unavailable: %w",
+			Default().Name, a.Name(), err)
 	}
 	return w, nil
 }

@@ -106,7 +106,8 @@ func (s *Store) FreeName(wanted string) string {
 
 // save validates w and writes it, to a new file if it has none.
 func (s *Store) save(w *Workflow, all []Workflow) error {
-	w.Name, w.BuiltIn = TidyName(w.Name), false
+	w.Name = TidyName(w.Name)
+	w.BuiltIn = false
 	if err := s.offer.Check(*w); err != nil {
 		return err
 	}
@@ -121,7 +122,8 @@ func (s *Store) save(w *Workflow, all []Workflow) error {
 
 // AddWorkflow stores w under a new id. To duplicate a workflow, built in or not, add it with another name.
 func (s *Store) AddWorkflow(w Workflow) (Workflow, error) {
-	w.ID, w.File = uuid.New(), ""
+	w.ID = uuid.New()
+	w.File = ""
 	err := tomlfile.Edit(s.dir, func() error {
 		all, _ := s.loadWorkflows()
 		return s.save(&w, all)
@@ -141,7 +143,8 @@ func (s *Store) EditWorkflow(nameOrID string, change func(*Workflow) error) (w W
 		if err := change(&w); err != nil {
 			return err
 		}
-		w.ID, w.File = old.ID, old.File
+		w.ID = old.ID
+		w.File = old.File
 		if err := s.save(&w, all); err != nil || w.Name == old.Name {
 			return err
 		}
@@ -208,7 +211,8 @@ func (s *Store) Import(w Workflow, replace bool) (Workflow, error) {
 			stored = others[i]
 			others = slices.Delete(others, i, i+1)
 		}
-		w.Name, w.File = freeName(others, w.Name), stored.File
+		w.Name = freeName(others, w.Name)
+		w.File = stored.File
 		if stored.File != "" && !replace && !w.Equal(stored) {
 			w = stored
 			return fmt.Errorf("workflow %q %w", stored.Name, ErrDiffers)

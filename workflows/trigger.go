@@ -33,40 +33,6 @@ type Trigger struct {
 	MaxSize  int64         // stop at this many bytes
 }
 
-// Range holds the indices from Start up to but not including End. An End of 0 means to the end of the run.
-type Range struct{ Start, End uint64 }
-
-// ParseRange reads "A:B", "A:" or ":B". Empty text is the whole run.
-func ParseRange(text string) (Range, error) {
-	if strings.TrimSpace(text) == "" {
-		return Range{}, nil
-	}
-	first, last, ok := strings.Cut(text, ":")
-	if !ok {
-		return Range{}, fmt.Errorf("%q is not a range: write A:B for A up to but not including B, or A: for A to the end", text)
-	}
-	start, err := field.ParseCount(first)
-	if err != nil {
-		return Range{}, err
-	}
-	end, err := field.ParseCount(last)
-	if err != nil {
-		return Range{}, err
-	}
-	if strings.TrimSpace(last) != "" && end <= start {
-		return Range{}, fmt.Errorf("%d:%d is empty: the end is excluded, so it must be above %d", start, end, start)
-	}
-	return Range{start, end}, nil
-}
-
-// String is the inverse of ParseRange.
-func (r Range) String() string {
-	if r == (Range{}) {
-		return ""
-	}
-	return fmt.Sprintf("%d:%s", r.Start, field.FormatCount(r.End))
-}
-
 // TriggerField is one part of a trigger as text, for flags, forms and files.
 type TriggerField = field.Field[Trigger]
 
@@ -82,30 +48,54 @@ func part[V any](f TriggerField, at func(*Trigger) *V, parse func(string) (V, er
 
 // TriggerFields lists the parts of a trigger, in the order of a form.
 var TriggerFields = []TriggerField{
-	part(TriggerField{Name: "dispatches", Label: "Dispatches", Example: "10:100", Help: "record dispatches `A:B`, counted from 0 in each process; B is excluded, and A: runs to the end"},
-		func(t *Trigger) *Range { return &t.Dispatches }, ParseRange, Range.String),
-	part(TriggerField{Name: "frames", Label: "Frames", Example: "100:110", Help: "record frames `A:B`, counted from 0 in each process; B is excluded"},
-		func(t *Trigger) *Range { return &t.Frames }, ParseRange, Range.String),
-	part(TriggerField{Name: "next-frames", Label: "Next frames", Example: "3", Help: "record the next `N` whole frames after the start, the delay or the attach"},
-		func(t *Trigger) *uint64 { return &t.NextFrames }, aboveZero(field.ParseCount), field.FormatCount),
-	part(TriggerField{Name: "kernel", Label: "Kernel filter", Example: "^reduce|gemm", Help: "record only kernels whose name matches this POSIX extended `REGEX`"},
-		func(t *Trigger) *string { return &t.Kernel }, parseKernel, strings.Clone),
-	part(TriggerField{Name: "marker", Label: "Marker range", Example: "training step", Help: "record only inside the marker ranges of this `NAME`"},
-		func(t *Trigger) *string { return &t.Marker }, parseMarker, strings.Clone),
-	part(TriggerField{Name: "skip", Label: "Skip", Example: "5", Help: "leave out the first `N` dispatches that pass the other filters"},
-		func(t *Trigger) *uint64 { return &t.Skip }, field.ParseCount, field.FormatCount),
-	part(TriggerField{Name: "count", Label: "Count", Example: "10", Help: "stop after `N` recorded dispatches in each process"},
-		func(t *Trigger) *uint64 { return &t.Count }, aboveZero(field.ParseCount), field.FormatCount),
-	part(TriggerField{Name: "delay", Label: "Delay", Example: "2s", Help: "wait this `TIME` before recording"},
-		func(t *Trigger) *time.Duration { return &t.Delay }, field.ParseDuration, field.FormatDuration),
-	part(TriggerField{Name: "duration", Label: "Duration", Example: "10s", Help: "stop after recording for this `TIME`"},
-		func(t *Trigger) *time.Duration { return &t.Duration }, aboveZero(field.ParseDuration), field.FormatDuration),
-	part(TriggerField{Name: "paused", Label: "Start by hand", Switch: true, Help: "record nothing until started by the hotkey, \"tracedeck ctl\" or the program"},
-		func(t *Trigger) *bool { return &t.Paused }, field.ParseSwitch, strconv.FormatBool),
-	part(TriggerField{Name: "keep-last", Label: "Keep the last", Example: "10s", Help: "keep only this `TIME` before a snapshot or the end"},
-		func(t *Trigger) *time.Duration { return &t.KeepLast }, aboveZero(field.ParseDuration), field.FormatDuration),
-	part(TriggerField{Name: "max-size", Label: "Size limit", Example: "2GB", Help: "stop when the capture reaches this `SIZE`"},
-		func(t *Trigger) *int64 { return &t.MaxSize }, aboveZero(field.ParseSize), field.FormatSize),
+	part(TriggerField{
+		Name: "dispatches", Label: "Dispatches", Example: "10:100",
+		Help: "record dispatches `A:B`, counted from 0 in each process; B is excluded, and A: runs to the end",
+	}, func(t *Trigger) *Range { return &t.Dispatches }, ParseRange, Range.String),
+	part(TriggerField{
+		Name: "frames", Label: "Frames", Example: "100:110",
+		Help: "record frames `A:B`, counted from 0 in each process; B is excluded",
+	}, func(t *Trigger) *Range { return &t.Frames }, ParseRange, Range.String),
+	part(TriggerField{
+		Name: "next-frames", Label: "Next frames", Example: "3",
+		Help: "record the next `N` whole frames after the start, the delay or the attach",
+	}, func(t *Trigger) *uint64 { return &t.NextFrames }, aboveZero(field.ParseCount), field.FormatCount),
+	part(TriggerField{
+		Name: "kernel", Label: "Kernel filter", Example: "^reduce|gemm",
+		Help: "record only kernels whose name matches this POSIX extended `REGEX`",
+	}, func(t *Trigger) *string { return &t.Kernel }, parseKernel, strings.Clone),
+	part(TriggerField{
+		Name: "marker", Label: "Marker range", Example: "training step",
+		Help: "record only inside the marker ranges of this `NAME`",
+	}, func(t *Trigger) *string { return &t.Marker }, parseMarker, strings.Clone),
+	part(TriggerField{
+		Name: "skip", Label: "Skip", Example: "5",
+		Help: "leave out the first `N` dispatches that pass the other filters",
+	}, func(t *Trigger) *uint64 { return &t.Skip }, field.ParseCount, field.FormatCount),
+	part(TriggerField{
+		Name: "count", Label: "Count", Example: "10",
+		Help: "stop after `N` recorded dispatches in each process",
+	}, func(t *Trigger) *uint64 { return &t.Count }, aboveZero(field.ParseCount), field.FormatCount),
+	part(TriggerField{
+		Name: "delay", Label: "Delay", Example: "2s",
+		Help: "wait this `TIME` before recording",
+	}, func(t *Trigger) *time.Duration { return &t.Delay }, field.ParseDuration, field.FormatDuration),
+	part(TriggerField{
+		Name: "duration", Label: "Duration", Example: "10s",
+		Help: "stop after recording for this `TIME`",
+	}, func(t *Trigger) *time.Duration { return &t.Duration }, aboveZero(field.ParseDuration), field.FormatDuration),
+	part(TriggerField{
+		Name: "paused", Label: "Start by hand", Switch: true,
+		Help: "record nothing until started by the hotkey, \"tracedeck ctl\" or the program",
+	}, func(t *Trigger) *bool { return &t.Paused }, field.ParseSwitch, strconv.FormatBool),
+	part(TriggerField{
+		Name: "keep-last", Label: "Keep the last", Example: "10s",
+		Help: "keep only this `TIME` before a snapshot or the end",
+	}, func(t *Trigger) *time.Duration { return &t.KeepLast }, aboveZero(field.ParseDuration), field.FormatDuration),
+	part(TriggerField{
+		Name: "max-size", Label: "Size limit", Example: "2GB",
+		Help: "stop when the capture reaches this `SIZE`",
+	}, func(t *Trigger) *int64 { return &t.MaxSize }, aboveZero(field.ParseSize), field.FormatSize),
 }
 
 // aboveZero refuses a limit of 0, which would read as "nothing" and act as "no limit".

@@ -52,16 +52,20 @@ Views:`
 	}
 	s := &analyzeCommand{cmd: cmd, format: addFormatFlag(cmd)}
 	flags := cmd.Flags()
-	flags.StringArrayVarP(&s.targets, "target", "t", nil, "the `CHIP`s to compile for, parted by commas (default gfx1030, or sm_86 for CUDA)")
+	flags.StringArrayVarP(&s.targets, "target", "t", nil,
+		"the `CHIP`s to compile for, parted by commas (default gfx1030, or sm_86 for CUDA)")
 	flags.BoolVar(&s.list, "list-targets", false, "list the chips and languages that this machine can compile for")
 	flags.StringVar(&s.viewName, "view", analyze.Views[0].Name, "the `VIEW` to print")
 	flags.StringArrayVarP(&s.includes, "include", "I", nil, "seek headers in `DIR` too")
 	flags.StringArrayVarP(&s.defines, "define", "D", nil, "define the macro `NAME[=VALUE]`")
-	flags.StringVar(&s.language, "language", "", "the `LANGUAGE`, where the file's name does not tell: opencl, glsl, spirv, hip or cuda")
+	flags.StringVar(&s.language, "language", "",
+		"the `LANGUAGE`, where the file's name does not tell: opencl, glsl, spirv, hip or cuda")
 	flags.StringVar(&s.kernel, "kernel", "", "show only the kernels whose name matches `REGEX`")
 	flags.StringVar(&s.request.Program, "program", "", "of a capture, take the program whose hash starts with `HASH`")
-	flags.Int64Var(&s.launch.GroupSize, "group-size", 0, "give the occupancy for groups of `N` work-items (default the kernel's own, or the capture's, or 256)")
-	flags.Int64Var(&s.launch.LocalBytes, "local-bytes", 0, "add `N` bytes of local (shared) memory that the launch gives each group")
+	flags.Int64Var(&s.launch.GroupSize, "group-size", 0,
+		"give the occupancy for groups of `N` work-items (default the kernel's own, or the capture's, or 256)")
+	flags.Int64Var(&s.launch.LocalBytes, "local-bytes", 0,
+		"add `N` bytes of local (shared) memory that the launch gives each group")
 	flags.DurationVar(&s.request.Timeout, "timeout", compile.DefaultTimeout, "stop a compiler after this long")
 	flags.BoolVar(&s.watch, "watch", false, "analyze again whenever a source or a header is saved, until interrupted")
 	addYesFlag(cmd)
@@ -95,7 +99,8 @@ func (s *analyzeCommand) parse(args []string) (err error) {
 	}
 	r.Paths = args
 	if s.cmd.ArgsLenAtDash() >= 0 {
-		r.Paths, r.Options = args[:s.cmd.ArgsLenAtDash()], append(r.Options, args[s.cmd.ArgsLenAtDash():]...)
+		r.Paths = args[:s.cmd.ArgsLenAtDash()]
+		r.Options = append(r.Options, args[s.cmd.ArgsLenAtDash():]...)
 	}
 	switch {
 	case s.list && len(r.Paths) > 0:

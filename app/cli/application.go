@@ -35,9 +35,14 @@ func newApplicationList() *cobra.Command {
 		entries, problems := storeOf(a, cmd).Applications()
 		warnSkipped(cmd, problems...)
 		table := tabular.Table{Columns: []tabular.Column{
-			{Key: "name", Title: "Application"}, {Key: "workflow", Title: "Workflow"}, {Key: "program", Title: "Program"},
-			{Key: "args", Title: "Arguments", Sparse: true}, {Key: "cwd", Title: "Folder", Sparse: true}, {Key: "env", Title: "Environment", Sparse: true},
-			{Key: "cpus", Title: "CPUs", Sparse: true}, {Key: "apis", Title: "APIs", Sparse: true},
+			{Key: "name", Title: "Application"},
+			{Key: "workflow", Title: "Workflow"},
+			{Key: "program", Title: "Program"},
+			{Key: "args", Title: "Arguments", Sparse: true},
+			{Key: "cwd", Title: "Folder", Sparse: true},
+			{Key: "env", Title: "Environment", Sparse: true},
+			{Key: "cpus", Title: "CPUs", Sparse: true},
+			{Key: "apis", Title: "APIs", Sparse: true},
 		}}
 		for _, entry := range entries {
 			w, err := a.Store.BoundWorkflow(entry)
@@ -120,7 +125,9 @@ func addApplication(a *app.App, cmd *cobra.Command, entry workflows.Application)
 
 func newApplicationAdd() *cobra.Command {
 	return addApplicationFlags(&cobra.Command{
-		Use: "add PROGRAM [-- ARG...]", Short: "List a program", Args: leadingArgs("PROGRAM"),
+		Use:     "add PROGRAM [-- ARG...]",
+		Short:   "List a program",
+		Args:    leadingArgs("PROGRAM"),
 		Example: "  tracedeck app add ./saxpy -w \"Warm kernels\" --cpus 0-3 -- --size 1024",
 		RunE: withApp(func(a *app.App, cmd *cobra.Command, args []string) error {
 			entry := workflows.Application{Program: args[0]}
@@ -138,8 +145,11 @@ func newApplicationAdd() *cobra.Command {
 
 func newApplicationEdit() *cobra.Command {
 	return addApplicationFlags(&cobra.Command{
-		Use: "edit PROGRAM [-- ARG...]", Short: "Change a program's entry", Args: leadingArgs("PROGRAM"),
-		Long: "Change a program's entry. Each flag replaces its part, an empty value clears it, and \"--\" alone clears the arguments.",
+		Use:   "edit PROGRAM [-- ARG...]",
+		Short: "Change a program's entry",
+		Args:  leadingArgs("PROGRAM"),
+		Long: "Change a program's entry. Each flag replaces its part, " +
+			"an empty value clears it, and \"--\" alone clears the arguments.",
 		RunE: withApp(func(a *app.App, cmd *cobra.Command, args []string) error {
 			change, err := applicationChange(a, cmd, args)
 			if err != nil {
@@ -156,7 +166,9 @@ func newApplicationEdit() *cobra.Command {
 
 func newApplicationBind() *cobra.Command {
 	return &cobra.Command{
-		Use: "bind PROGRAM WORKFLOW", Short: "Choose the workflow for a program, listing the program if need be", Args: namedArgs("PROGRAM", "WORKFLOW"),
+		Use:   "bind PROGRAM WORKFLOW",
+		Short: "Choose the workflow for a program, listing the program if need be",
+		Args:  namedArgs("PROGRAM", "WORKFLOW"),
 		RunE: withApp(func(a *app.App, cmd *cobra.Command, args []string) error {
 			w, err := a.Store.Workflow(args[1])
 			if err != nil {
@@ -176,7 +188,9 @@ func newApplicationBind() *cobra.Command {
 
 func newApplicationRemove() *cobra.Command {
 	return &cobra.Command{
-		Use: "remove PROGRAM", Short: "Remove a program's entry; its captures stay", Args: namedArgs("PROGRAM"),
+		Use:   "remove PROGRAM",
+		Short: "Remove a program's entry; its captures stay",
+		Args:  namedArgs("PROGRAM"),
 		RunE: withApp(func(a *app.App, cmd *cobra.Command, args []string) error {
 			return storeOf(a, cmd).RemoveApplication(args[0])
 		}),

@@ -80,7 +80,8 @@ func chooseSaved(cmd *cobra.Command, t *trace.Trace, id int64) (*saved.Dispatch,
 		return nil, err
 	}
 	if len(entries) > 1 {
-		return nil, fmt.Errorf(`choose one of the %d saved dispatches, as with --dispatch %d; "tracedeck buffers FILE" lists them`, len(entries), entries[0].ID)
+		return nil, fmt.Errorf(`choose one of the %d saved dispatches, as with --dispatch %d; `+
+			`"tracedeck buffers FILE" lists them`, len(entries), entries[0].ID)
 	}
 	return saved.Load(t, entries[0].ID)
 }
@@ -146,12 +147,16 @@ func (f *buffersFlags) list(out io.Writer, c saved.Contents) error {
 		return fmt.Errorf("--only: %w", err)
 	}
 	w := tabular.NewWriter(out, *f.format, []tabular.Column{
-		{Key: "idx", Title: "Index"}, {Key: "lane", Title: "Lane", Hidden: c.Before.Lanes == 1}, {Key: "before", Title: "Before"}, {Key: "after", Title: "After"},
+		{Key: "idx", Title: "Index"},
+		{Key: "lane", Title: "Lane", Hidden: c.Before.Lanes == 1},
+		{Key: "before", Title: "Before"},
+		{Key: "after", Title: "After"},
 	})
 	for i := range c.Before.Elements() {
 		for lane := 0; lane < c.Before.Lanes && c.Keeps(saved.Filter(filter), i); lane++ {
 			at := i*c.Before.Lanes + lane
-			if err := w.Row([]tabular.Cell{tabular.Int(i), tabular.Int(lane), scalarCell(c.Before, at), scalarCell(c.After, at)}); err != nil {
+			row := []tabular.Cell{tabular.Int(i), tabular.Int(lane), scalarCell(c.Before, at), scalarCell(c.After, at)}
+			if err := w.Row(row); err != nil {
 				return err
 			}
 		}

@@ -51,7 +51,8 @@ func addOptionFlag(flags *pflag.FlagSet, o option.Option) {
 }
 
 func applyCaptureFlags(a *app.App, cmd *cobra.Command, request *app.Request) (err error) {
-	flags, w := cmd.Flags(), &request.Workflow
+	flags := cmd.Flags()
+	w := &request.Workflow
 	if name := flags.Lookup("workflow"); name.Changed {
 		*w, err = a.Store.Workflow(name.Value.String())
 		if err != nil {

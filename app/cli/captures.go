@@ -23,17 +23,22 @@ import (
 func newCaptures() *cobra.Command {
 	cmd := listingGroup("captures", "List, search and look after saved captures", newCapturesList,
 		newCapturesAdd(), newCapturesRename(), newCapturesDelete(), newCapturesReveal(), newCapturesPrune(),
-		newCapturesMark("tag FILE TAG...", "Add tags to a capture", leadingArgs("FILE", "TAG"), func(m *library.Marks, tags []string) {
-			m.Tags = append(m.Tags, tags...)
-		}),
-		newCapturesMark("untag FILE TAG...", "Take tags off a capture", leadingArgs("FILE", "TAG"), func(m *library.Marks, tags []string) {
-			for _, tag := range library.ParseTags(strings.Join(tags, ",")) {
-				m.Tags = slices.DeleteFunc(m.Tags, func(other string) bool { return strings.EqualFold(tag, other) })
-			}
-		}),
-		newCapturesMark("note FILE TEXT", "Replace a capture's notes", namedArgs("FILE", "TEXT"), func(m *library.Marks, text []string) { m.Notes = text[0] }),
-		newCapturesMark("pin FILE", "Keep retention from ever deleting a capture", namedArgs("FILE"), func(m *library.Marks, _ []string) { m.Pinned = true }),
-		newCapturesMark("unpin FILE", "Let retention delete a capture again", namedArgs("FILE"), func(m *library.Marks, _ []string) { m.Pinned = false }))
+		newCapturesMark("tag FILE TAG...", "Add tags to a capture", leadingArgs("FILE", "TAG"),
+			func(m *library.Marks, tags []string) {
+				m.Tags = append(m.Tags, tags...)
+			}),
+		newCapturesMark("untag FILE TAG...", "Take tags off a capture", leadingArgs("FILE", "TAG"),
+			func(m *library.Marks, tags []string) {
+				for _, tag := range library.ParseTags(strings.Join(tags, ",")) {
+					m.Tags = slices.DeleteFunc(m.Tags, func(other string) bool { return strings.EqualFold(tag, other) })
+				}
+			}),
+		newCapturesMark("note FILE TEXT", "Replace a capture's notes", namedArgs("FILE", "TEXT"),
+			func(m *library.Marks, text []string) { m.Notes = text[0] }),
+		newCapturesMark("pin FILE", "Keep retention from ever deleting a capture", namedArgs("FILE"),
+			func(m *library.Marks, _ []string) { m.Pinned = true }),
+		newCapturesMark("unpin FILE", "Let retention delete a capture again", namedArgs("FILE"),
+			func(m *library.Marks, _ []string) { m.Pinned = false }))
 	cmd.Long = cmd.Short + ".\n\nFILE is a path, or the file name of a capture in the library."
 	return cmd
 }
@@ -42,18 +47,21 @@ func newCapturesList() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the captures, the newest first", Args: namedArgs()}
 	var q library.Query
 	flags := cmd.Flags()
-	flags.StringVarP(&q.Search, "search", "s", "", "only captures with all these `WORDS` in their name, application, workflow, command, tags or notes")
+	flags.StringVarP(&q.Search, "search", "s", "",
+		"only captures with all these `WORDS` in their name, application, workflow, command, tags or notes")
 	flags.StringVar(&q.Application, "app", "", "only captures of the application with this `NAME`")
 	flags.StringVarP(&q.Workflow, "workflow", "w", "", "only captures made with this `WORKFLOW`")
 	flags.StringVar(&q.Tag, "tag", "", "only captures with this `TAG`")
 	flags.BoolVar(&q.Pinned, "pinned", false, "only pinned captures")
-	flags.StringVar((*string)(&q.Order), "sort", string(library.ByTime), "sort by `COLUMN`: "+strings.Join(library.Orders(), ", "))
+	flags.StringVar((*string)(&q.Order), "sort", string(library.ByTime),
+		"sort by `COLUMN`: "+strings.Join(library.Orders(), ", "))
 	flags.BoolVar(&q.Reverse, "reverse", false, "reverse the order")
 	limit := flags.UintP("limit", "n", 0, "list at most `N` captures")
 	format := addFormatFlag(cmd)
 	cmd.RunE = withApp(func(a *app.App, cmd *cobra.Command, _ []string) error {
 		_, syncErr := a.SyncLibrary(cmd.Context())
-		q.Order, q.Limit = library.Order(strings.ToLower(string(q.Order))), int(*limit)
+		q.Order = library.Order(strings.ToLower(string(q.Order)))
+		q.Limit = int(*limit)
 		entries, err := a.Library().List(cmd.Context(), q)
 		if err != nil {
 			return err
@@ -72,21 +80,33 @@ func newCapturesList() *cobra.Command {
 
 func capturesTable(entries []library.Entry, format tabular.Format) *tabular.Table {
 	table := &tabular.Table{Columns: []tabular.Column{
-		{Key: "time", Title: "Taken"}, {Key: "application", Title: "Application"}, {Key: "workflow", Title: "Workflow"},
-		{Key: "duration_ns", Title: "Duration", Kind: tabular.Duration}, {Key: "dispatches", Title: "Dispatches", Kind: tabular.Count},
-		{Key: "bytes", Title: "Size", Kind: tabular.Bytes}, {Key: "pinned", Title: "Pinned", Sparse: true}, {Key: "tags", Title: "Tags", Sparse: true},
-		{Key: "path", Title: "File"}, {Key: "notes", Title: "Notes", Kind: tabular.Name, Sparse: true},
+		{Key: "time", Title: "Taken"},
+		{Key: "application", Title: "Application"},
+		{Key: "workflow", Title: "Workflow"},
+		{Key: "duration_ns", Title: "Duration", Kind: tabular.Duration},
+		{Key: "dispatches", Title: "Dispatches", Kind: tabular.Count},
+		{Key: "bytes", Title: "Size", Kind: tabular.Bytes},
+		{Key: "pinned", Title: "Pinned", Sparse: true},
+		{Key: "tags", Title: "Tags", Sparse: true},
+		{Key: "path", Title: "File"},
+		{Key: "notes", Title: "Notes", Kind: tabular.Name, Sparse: true},
 		{Key: "problem", Title: "Problem", Kind: tabular.Name, Sparse: true},
-		{Key: "name", Hidden: true}, {Key: "type", Hidden: true}, {Key: "command", Hidden: true},
+		{Key: "name", Hidden: true},
+		{Key: "type", Hidden: true},
+		{Key: "command", Hidden: true},
 	}}
 	for _, e := range entries {
-		taken, path := e.Taken.Format(time.RFC3339), e.Path
+		taken := e.Taken.Format(time.RFC3339)
+		path := e.Path
 		if format == tabular.Text {
-			taken, path = e.Taken.Format(time.DateTime), settings.Abbreviate(path)
+			taken = e.Taken.Format(time.DateTime)
+			path = settings.Abbreviate(path)
 		}
-		table.Add(tabular.String(taken), tabular.String(e.Application), tabular.String(e.Workflow), tabular.Int(e.DurationNS),
-			tabular.Int(e.Dispatches), tabular.Int(e.Bytes), switchCell(e.Pinned, format), tabular.String(strings.Join(e.Tags, ",")),
-			tabular.String(path), tabular.String(e.Notes), tabular.String(e.Problem), tabular.String(e.Name()), tabular.String(e.Type), tabular.String(e.Command))
+		table.Add(tabular.String(taken), tabular.String(e.Application), tabular.String(e.Workflow),
+			tabular.Int(e.DurationNS), tabular.Int(e.Dispatches), tabular.Int(e.Bytes),
+			switchCell(e.Pinned, format), tabular.String(strings.Join(e.Tags, ",")),
+			tabular.String(path), tabular.String(e.Notes), tabular.String(e.Problem),
+			tabular.String(e.Name()), tabular.String(e.Type), tabular.String(e.Command))
 	}
 	return table
 }
@@ -113,7 +133,9 @@ func findCapture(a *app.App, cmd *cobra.Command, name string) (string, error) {
 }
 
 // withCapture makes the body of a command whose first argument is a capture.
-func withCapture(run func(a *app.App, cmd *cobra.Command, path string, rest []string) error) func(*cobra.Command, []string) error {
+func withCapture(
+	run func(a *app.App, cmd *cobra.Command, path string, rest []string) error,
+) func(*cobra.Command, []string) error {
 	return withApp(func(a *app.App, cmd *cobra.Command, args []string) error {
 		path, err := findCapture(a, cmd, args[0])
 		if err != nil {
@@ -135,7 +157,9 @@ func newCapturesMark(use, short string, args cobra.PositionalArgs, change func(*
 
 func newCapturesAdd() *cobra.Command {
 	return &cobra.Command{
-		Use: "add FILE...", Short: "List captures or AMD traces that lie outside the captures folder", Args: leadingArgs("FILE"),
+		Use:   "add FILE...",
+		Short: "List captures or AMD traces that lie outside the captures folder",
+		Args:  leadingArgs("FILE"),
 		RunE: withApp(func(a *app.App, cmd *cobra.Command, args []string) (failures error) {
 			for _, path := range args {
 				_, err := a.Library().Add(cmd.Context(), path)
@@ -148,7 +172,9 @@ func newCapturesAdd() *cobra.Command {
 
 func newCapturesRename() *cobra.Command {
 	return &cobra.Command{
-		Use: "rename FILE NEW_NAME", Short: "Rename a capture's file within its folder", Args: namedArgs("FILE", "NEW_NAME"),
+		Use:   "rename FILE NEW_NAME",
+		Short: "Rename a capture's file within its folder",
+		Args:  namedArgs("FILE", "NEW_NAME"),
 		RunE: withCapture(func(a *app.App, cmd *cobra.Command, path string, rest []string) error {
 			e, err := a.Library().Rename(cmd.Context(), path, rest[0])
 			if err == nil {
@@ -161,7 +187,9 @@ func newCapturesRename() *cobra.Command {
 
 func newCapturesDelete() *cobra.Command {
 	return addYesFlag(&cobra.Command{
-		Use: "delete FILE...", Short: "Delete captures from the disk, after asking", Args: leadingArgs("FILE"),
+		Use:   "delete FILE...",
+		Short: "Delete captures from the disk, after asking",
+		Args:  leadingArgs("FILE"),
 		RunE: withApp(func(a *app.App, cmd *cobra.Command, args []string) (err error) {
 			paths := make([]string, len(args))
 			for i, name := range args {
@@ -183,7 +211,9 @@ func newCapturesDelete() *cobra.Command {
 
 func newCapturesReveal() *cobra.Command {
 	return &cobra.Command{
-		Use: "reveal FILE", Short: "Show a capture's folder in the file manager", Args: namedArgs("FILE"),
+		Use:   "reveal FILE",
+		Short: "Show a capture's folder in the file manager",
+		Args:  namedArgs("FILE"),
 		RunE: withCapture(func(a *app.App, _ *cobra.Command, path string, _ []string) error {
 			return a.ShowFolder(filepath.Dir(path))
 		}),
@@ -191,7 +221,11 @@ func newCapturesReveal() *cobra.Command {
 }
 
 func newCapturesPrune() *cobra.Command {
-	cmd := &cobra.Command{Use: "prune", Short: "Apply the retention settings now, as happens after each capture", Args: namedArgs()}
+	cmd := &cobra.Command{
+		Use:   "prune",
+		Short: "Apply the retention settings now, as happens after each capture",
+		Args:  namedArgs(),
+	}
 	dryRun := cmd.Flags().Bool("dry-run", false, "only list what would be deleted")
 	cmd.RunE = withApp(func(a *app.App, cmd *cobra.Command, _ []string) (err error) {
 		limits := app.RetentionOf(a.Settings())

@@ -24,7 +24,8 @@ func newCompare() *cobra.Command {
 		Long: "Match the kernels of two captures by name, and show the change in each one's median time with its uncertainty.\n" +
 			"Functions with CPU samples are compared too. With one capture, compare the kernels that --pair names.\n\n" +
 			"With --fail-over the exit status is 1 on a regression, and 2 when the captures cannot show whether there is one.",
-		Example: "  tracedeck compare before.tdk after.tdk --fail-over 5%\n  tracedeck compare lab.tdk --pair reduce_naive=reduce_tuned",
+		Example: "  tracedeck compare before.tdk after.tdk --fail-over 5%\n" +
+			"  tracedeck compare lab.tdk --pair reduce_naive=reduce_tuned",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 1 && cmd.Flags().Changed("pair") {
 				return nil
@@ -34,7 +35,8 @@ func newCompare() *cobra.Command {
 	}
 	var layout report.Comparison
 	var limit percentage
-	pairs := cmd.Flags().StringArray("pair", nil, "compare the base's kernel OLD with the new capture's NEW, as `OLD=NEW`; may be repeated")
+	pairs := cmd.Flags().StringArray("pair", nil,
+		"compare the base's kernel OLD with the new capture's NEW, as `OLD=NEW`; may be repeated")
 	cmd.Flags().BoolVar(&layout.BySize, "by-size", false, "give each launch size a row of its own")
 	cmd.Flags().BoolVar(&layout.NoDiff, "no-diff", false, "leave out the source diffs")
 	cmd.Flags().Var(&limit, "fail-over", "exit 1 if a kernel or the total device time is slower by more than this, such as 5%")
@@ -111,7 +113,8 @@ func (p *percentage) Set(text string) error {
 	case !marked && value > 0 && value < 1:
 		return fmt.Errorf("it could be a fraction or a percentage: write %.6g%% or %s%%", value*100, number)
 	}
-	p.text, p.fraction = number+"%", value/100
+	p.text = number + "%"
+	p.fraction = value / 100
 	return nil
 }
 

@@ -20,7 +20,8 @@ var counterList = regexp.MustCompile(`\A(([A-Za-z][\w.:\[\]]*|#.*)?[ \r]*(\n|\z)
 
 func newCounters() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "counters [WORD...]", Short: "List the counters that this machine's devices offer",
+		Use:   "counters [WORD...]",
+		Short: "List the counters that this machine's devices offer",
 		Long: `List the counters that "record --counters" can read from CUDA and Vulkan programs: first
 those with portable names, then each GPU's own. With words, list only those whose name,
 meaning, API or presets have them all. For HIP programs, use "rocprofv3 --list-avail".`,
@@ -36,14 +37,19 @@ meaning, API or presets have them all. For HIP programs, use "rocprofv3 --list-a
 		}
 		offered, problems := a.Counters(cmd.Context())
 		if offered == nil {
-			return errors.Join(append(problems, errors.New(`no CUDA or Vulkan device offers counters; for HIP programs, use "rocprofv3 --list-avail"`))...)
+			none := errors.New(`no CUDA or Vulkan device offers counters; for HIP programs, use "rocprofv3 --list-avail"`)
+			return errors.Join(append(problems, none)...)
 		}
 		for _, problem := range problems {
 			note(cmd, "%v", problem)
 		}
 		table := &tabular.Table{Columns: []tabular.Column{
-			{Key: "name", Title: "Counter"}, {Key: "unit", Title: "Unit"}, {Key: "device", Title: "Device"}, {Key: "meaning", Title: "Meaning"},
-			{Key: "api", Title: "API"}, {Key: "presets", Title: "Presets", Sparse: true},
+			{Key: "name", Title: "Counter"},
+			{Key: "unit", Title: "Unit"},
+			{Key: "device", Title: "Device"},
+			{Key: "meaning", Title: "Meaning"},
+			{Key: "api", Title: "API"},
+			{Key: "presets", Title: "Presets", Sparse: true},
 		}}
 		var list strings.Builder
 		listed := map[string]bool{}
@@ -53,7 +59,8 @@ meaning, API or presets have them all. For HIP programs, use "rocprofv3 --list-a
 			if slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, strings.ToLower(word)) }) {
 				continue
 			}
-			table.Add(tabular.String(c.Name), tabular.String(c.Unit), tabular.String(c.Device), tabular.String(c.Meaning), tabular.String(c.API), tabular.String(presets))
+			table.Add(tabular.String(c.Name), tabular.String(c.Unit), tabular.String(c.Device),
+				tabular.String(c.Meaning), tabular.String(c.API), tabular.String(presets))
 			if !listed[c.Name] {
 				listed[c.Name] = true
 				fmt.Fprintln(&list, c.Name)

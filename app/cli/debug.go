@@ -106,7 +106,8 @@ func (f *debugFlags) find(ctx context.Context, a *app.App, cmd *cobra.Command, a
 	if !f.rerun {
 		return nil, nil, fmt.Errorf("%w With --rerun, this is run again to get them: %s", err, command)
 	}
-	if err := accept(cmd, a.Caution(t), fmt.Sprintf("Run %s in %s?", command, units.Printable(t.Meta(trace.MetaDirectory)))); err != nil {
+	question := fmt.Sprintf("Run %s in %s?", command, units.Printable(t.Meta(trace.MetaDirectory)))
+	if err := accept(cmd, a.Caution(t), question); err != nil {
 		return nil, nil, err
 	}
 	return a.FetchAgain(ctx, request, t, trace.ID(f.dispatch))
@@ -131,7 +132,8 @@ func (f *debugFlags) converse(ctx context.Context, cmd *cobra.Command, s *debug.
 		}
 	}()
 	for shown := (debug.State{}); !s.Ended; {
-		command, more := "", true
+		command := ""
+		more := true
 		if len(queued) > 0 {
 			command, queued = queued[0], queued[1:]
 		} else {

@@ -12,7 +12,11 @@ import (
 )
 
 func newDoctor() *cobra.Command {
-	cmd := &cobra.Command{Use: "doctor", Short: "Check drivers, devices, permissions and disks, and take a test capture", Args: namedArgs()}
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check drivers, devices, permissions and disks, and take a test capture",
+		Args:  namedArgs(),
+	}
 	format := addFormatFlag(cmd)
 	bugReport := cmd.Flags().Bool("bug-report", false, "print Markdown to paste into a bug report, with the end of the log")
 	strict := cmd.Flags().Bool("strict", false, "exit with status 2 if a check fails")

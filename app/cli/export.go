@@ -27,7 +27,8 @@ func newExport() *cobra.Command {
 	var export formats.Export
 	format := cmd.Flags().String("format", "", "the `FORMAT` to write (default: the one that OUT's extension stands for)")
 	output := cmd.Flags().StringP("output", "o", "", "write to `FILE`, or to standard output for -")
-	separator := cmd.Flags().String("separator", "", "the `CHARACTER` between the cells of csv and codexl: , ; | or tab (default ,)")
+	separator := cmd.Flags().String("separator", "",
+		"the `CHARACTER` between the cells of csv and codexl: , ; | or tab (default ,)")
 	cmd.Flags().StringVar(&export.Table, "table", "", "the `TABLE` that csv holds (default dispatches)")
 	cmd.RunE = withApp(func(a *app.App, cmd *cobra.Command, args []string) (err error) {
 		if *output == "" {

@@ -89,12 +89,17 @@ func chooseWaiting(remote *machine.Remote, jobs []string) ([]machine.Waiting, er
 
 func waitingTable(waiting []machine.Waiting) *tabular.Table {
 	table := &tabular.Table{Columns: []tabular.Column{
-		{Key: "job", Title: "Job"}, {Key: "state", Title: "State"}, {Key: "name", Title: "Capture"}, {Key: "bytes", Title: "Size", Kind: tabular.Bytes},
+		{Key: "job", Title: "Job"},
+		{Key: "state", Title: "State"},
+		{Key: "name", Title: "Capture"},
+		{Key: "bytes", Title: "Size", Kind: tabular.Bytes},
 	}}
 	for _, w := range waiting {
-		state, size := "in progress", tabular.Cell{}
+		state := "in progress"
+		size := tabular.Cell{}
 		if w.Ready {
-			state, size = "ready", tabular.Int(w.Bytes)
+			state = "ready"
+			size = tabular.Int(w.Bytes)
 		}
 		table.Add(tabular.String(w.Job), tabular.String(state), tabular.String(w.Name), size)
 	}

@@ -72,7 +72,9 @@ func connect(a *app.App, cmd *cobra.Command, name string) (remote *machine.Remot
 }
 
 // withMachine makes the body of a command that has the flag --host.
-func withMachine(run func(a *app.App, m machine.Machine, cmd *cobra.Command, args []string) error) func(*cobra.Command, []string) error {
+func withMachine(
+	run func(a *app.App, m machine.Machine, cmd *cobra.Command, args []string) error,
+) func(*cobra.Command, []string) error {
 	return withApp(func(a *app.App, cmd *cobra.Command, args []string) error {
 		m, err := openMachine(a, cmd)
 		if err != nil {
@@ -84,7 +86,8 @@ func withMachine(run func(a *app.App, m machine.Machine, cmd *cobra.Command, arg
 }
 
 func newHost() *cobra.Command {
-	return listingGroup("host", "List and save other machines to capture on", newHostList, newHostSet(), newHostRemove(), newHostBrowse())
+	return listingGroup("host", "List and save other machines to capture on",
+		newHostList, newHostSet(), newHostRemove(), newHostBrowse())
 }
 
 func newHostList() *cobra.Command {
@@ -96,7 +99,9 @@ func newHostList() *cobra.Command {
 			return err
 		}
 		table := tabular.Table{Columns: []tabular.Column{
-			{Key: "name", Title: "Host"}, {Key: "destination", Title: "Destination"}, {Key: "prefix", Title: "Prefix", Sparse: true},
+			{Key: "name", Title: "Host"},
+			{Key: "destination", Title: "Destination"},
+			{Key: "prefix", Title: "Prefix", Sparse: true},
 		}}
 		for _, h := range hosts {
 			table.Add(tabular.String(h.Name), tabular.String(h.Address()), tabular.String(h.Prefix))
@@ -129,13 +134,19 @@ func newHostSet() *cobra.Command {
 
 func newHostRemove() *cobra.Command {
 	return &cobra.Command{
-		Use: "remove NAME", Short: "Forget a host", Args: namedArgs("NAME"), ValidArgsFunction: completeHosts,
+		Use:   "remove NAME",
+		Short: "Forget a host",
+		Args:  namedArgs("NAME"), ValidArgsFunction: completeHosts,
 		RunE: withApp(func(a *app.App, _ *cobra.Command, args []string) error { return a.Store.RemoveHost(args[0]) }),
 	}
 }
 
 func newHostBrowse() *cobra.Command {
-	cmd := &cobra.Command{Use: "browse HOST [FOLDER]", Short: "List a folder of a host, to find a program", Args: cobra.RangeArgs(1, 2)}
+	cmd := &cobra.Command{
+		Use:   "browse HOST [FOLDER]",
+		Short: "List a folder of a host, to find a program",
+		Args:  cobra.RangeArgs(1, 2),
+	}
 	format := addFormatFlag(cmd)
 	cmd.RunE = withApp(func(a *app.App, cmd *cobra.Command, args []string) error {
 		remote, err := connect(a, cmd, args[0])
@@ -161,7 +172,11 @@ func newHostBrowse() *cobra.Command {
 }
 
 func newProcesses() *cobra.Command {
-	cmd := addHostFlag(&cobra.Command{Use: "processes", Short: "List your processes, and which have an agent to attach to", Args: namedArgs()})
+	cmd := addHostFlag(&cobra.Command{
+		Use:   "processes",
+		Short: "List your processes, and which have an agent to attach to",
+		Args:  namedArgs(),
+	})
 	format := addFormatFlag(cmd)
 	cmd.RunE = withMachine(func(_ *app.App, m machine.Machine, cmd *cobra.Command, _ []string) error {
 		processes, err := m.Processes()
@@ -169,10 +184,14 @@ func newProcesses() *cobra.Command {
 			return err
 		}
 		table := tabular.Table{Columns: []tabular.Column{
-			{Key: "pid", Title: "PID"}, {Key: "name", Title: "Process"}, {Key: "agent", Title: "Agent"}, {Key: "command", Title: "Command"},
+			{Key: "pid", Title: "PID"},
+			{Key: "name", Title: "Process"},
+			{Key: "agent", Title: "Agent"},
+			{Key: "command", Title: "Command"},
 		}}
 		for _, p := range processes {
-			table.Add(tabular.Int(int64(p.PID)), tabular.String(p.Name), tabular.String(p.Agent.String()), tabular.String(shellquote.Join(p.Args...)))
+			table.Add(tabular.Int(int64(p.PID)), tabular.String(p.Name),
+				tabular.String(p.Agent.String()), tabular.String(shellquote.Join(p.Args...)))
 		}
 		return table.Write(cmd.OutOrStdout(), *format)
 	})
@@ -181,7 +200,8 @@ func newProcesses() *cobra.Command {
 
 func newServe() *cobra.Command {
 	return &cobra.Command{
-		Use: "serve", Short: "Be the far end of --host, on standard input and output", Hidden: true, Args: namedArgs(),
+		Use:   "serve",
+		Short: "Be the far end of --host, on standard input and output", Hidden: true, Args: namedArgs(),
 		RunE: withApp(func(a *app.App, cmd *cobra.Command, _ []string) error {
 			// The end of the session must not end the captures.
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE)

@@ -21,7 +21,8 @@ func runLong(cmd *cobra.Command, title string, work func(ctx context.Context, pr
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
 	var bar *progressbar.ProgressBar
-	visible, started := isTerminal(os.Stderr), time.Now()
+	visible := isTerminal(os.Stderr)
+	started := time.Now()
 	err := work(ctx, func(share float64) {
 		if bar == nil && visible && time.Since(started) > patience {
 			bar = progressbar.NewOptions(steps, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(title),

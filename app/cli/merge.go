@@ -34,7 +34,9 @@ machine line up exactly. Others are lined up by the time of day, and merge says 
 			return fmt.Errorf("--align: %w", err)
 		}
 		err = runLong(cmd, "Merging", func(ctx context.Context, progress func(float64)) error {
-			job.Inputs, job.FromStart, job.Progress = inputs, by == "start", progress
+			job.Inputs = inputs
+			job.FromStart = by == "start"
+			job.Progress = progress
 			return a.Merge(ctx, job)
 		})
 		if err == nil {

@@ -11,7 +11,8 @@ func newOpen() *cobra.Command {
 		Use:   "open FILE",
 		Short: "Open a capture in the panel, or in the external viewer for its type",
 		Long: "Open a capture in the panel, or in the external viewer that the settings give its type.\n" +
-			"AMD's .rgp, .rmv, .rra and .rgd files go to their viewers. FILE is a path, or the file name of a capture in the library.",
+			"AMD's .rgp, .rmv, .rra and .rgd files go to their viewers. " +
+			"FILE is a path, or the file name of a capture in the library.",
 		Args: namedArgs("FILE"),
 	}
 	inPanel := cmd.Flags().Bool("panel", false, "use the panel even if an external viewer is set")

@@ -125,7 +125,8 @@ func bindProcess(a *app.App, m machine.Machine, cmd *cobra.Command, request *app
 		return err
 	}
 	binding := m.BindingOf(target)
-	request.Application, request.Workflow = binding.Application, binding.Workflow
+	request.Application = binding.Application
+	request.Workflow = binding.Workflow
 	return applyCaptureFlags(a, cmd, request)
 }
 

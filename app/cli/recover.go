@@ -35,7 +35,8 @@ was meant to be. Without arguments, all are. A program that still runs is disarm
 		case len(leftovers) == 0:
 			note(cmd, "there is nothing to recover")
 		case output != "" && len(leftovers) > 1:
-			return fmt.Errorf("-o names one file, and there are %d spools: choose one from \"tracedeck recover --list\"", len(leftovers))
+			return fmt.Errorf("-o names one file, and there are %d spools: choose one from \"tracedeck recover --list\"",
+				len(leftovers))
 		case output != "":
 			output = settings.Absolute(output)
 		}

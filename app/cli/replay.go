@@ -89,10 +89,12 @@ The status is 1 if the output differs.`,
 		if err := accept(cmd, a.Caution(t), "Replay its kernel?"); err != nil {
 			return err
 		}
-		request.Kernel, request.Cache = cmp.Or(*kernel, request.Kernel), a.Paths.Cache
+		request.Kernel = cmp.Or(*kernel, request.Kernel)
+		request.Cache = a.Paths.Cache
 		ctx, stop := interruptible(cmd)
 		defer stop()
-		ctx, cancel := context.WithTimeoutCause(ctx, *timeout, errors.New("the replay had not ended after "+timeout.String()+"; --timeout allows more"))
+		ctx, cancel := context.WithTimeoutCause(ctx, *timeout,
+			errors.New("the replay had not ended after "+timeout.String()+"; --timeout allows more"))
 		defer cancel()
 		result, err := replay.Run(ctx, d, request)
 		if err == nil {
@@ -108,22 +110,37 @@ The status is 1 if the output differs.`,
 
 func writeReplay(cmd *cobra.Command, d *saved.Dispatch, r *replay.Result, format tabular.Format) error {
 	table := &tabular.Table{Columns: []tabular.Column{
-		{Key: "version", Title: "Version"}, {Key: "kernel", Title: "Kernel", Kind: tabular.Name}, {Key: "local_size", Title: "Group"},
-		{Key: "median_ns", Title: "Median", Kind: tabular.Duration}, {Key: "fastest_ns", Title: "Fastest", Kind: tabular.Duration},
-		{Key: "runs", Title: "Runs", Kind: tabular.Count}, {Key: "timing", Title: "Timing"}, {Key: "output", Title: "Output"},
-		{Key: "device", Hidden: true}, {Key: "change", Hidden: true}, {Key: "verdict", Hidden: true}, {Key: "differences", Hidden: true},
+		{Key: "version", Title: "Version"},
+		{Key: "kernel", Title: "Kernel", Kind: tabular.Name},
+		{Key: "local_size", Title: "Group"},
+		{Key: "median_ns", Title: "Median", Kind: tabular.Duration},
+		{Key: "fastest_ns", Title: "Fastest", Kind: tabular.Duration},
+		{Key: "runs", Title: "Runs", Kind: tabular.Count},
+		{Key: "timing", Title: "Timing"},
+		{Key: "output", Title: "Output"},
+		{Key: "device", Hidden: true},
+		{Key: "change", Hidden: true},
+		{Key: "verdict", Hidden: true},
+		{Key: "differences", Hidden: true},
 	}}
-	text, none := tabular.String, tabular.Cell{}
-	table.Add(text("recorded"), text(d.Kernel), text(replay.Recorded(d).Group()), tabular.Int(trace.Duration(d.StartNS, d.EndNS)), none,
+	text := tabular.String
+	none := tabular.Cell{}
+	table.Add(text("recorded"), text(d.Kernel), text(replay.Recorded(d).Group()),
+		tabular.Int(trace.Duration(d.StartNS, d.EndNS)), none,
 		tabular.Int(1), text(d.Trace.Text(d.Timing)), none, text(d.Device), none, none, none)
+	versions := []string{"original", "edited"}
 	for i, o := range []*replay.Outcome{r.Original, r.Edited} {
-		change, verdict := none, none
+		change := none
+		verdict := none
 		if i == 1 && r.Gain != nil {
-			change, verdict = tabular.Float(r.Gain.Change), text(string(r.Gain.Verdict))
+			change = tabular.Float(r.Gain.Change)
+			verdict = text(string(r.Gain.Verdict))
 		}
 		if o != nil {
-			table.Add(text([]string{"original", "edited"}[i]), text(o.Kernel), text(o.Group()), tabular.Int(o.MedianNS), tabular.Int(o.FastestNS),
-				tabular.Int(o.Runs), text(r.Timing), text(string(o.Match)), text(r.Device), change, verdict, text(strings.Join(o.Differences, " ")))
+			table.Add(text(versions[i]), text(o.Kernel),
+				text(o.Group()), tabular.Int(o.MedianNS), tabular.Int(o.FastestNS),
+				tabular.Int(o.Runs), text(r.Timing), text(string(o.Match)), text(r.Device),
+				change, verdict, text(strings.Join(o.Differences, " ")))
 		}
 	}
 	if err := table.Write(cmd.OutOrStdout(), format); err != nil || format != tabular.Text {

@@ -33,9 +33,10 @@ func (e exitError) Unwrap() error { return e.err }
 // Root returns the tree of all commands.
 func Root() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "tracedeck",
-		Short:         "Profile GPU and CPU programs",
-		Long:          "Tracedeck profiles GPU and CPU programs. Start with \"tracedeck sample\" or \"tracedeck record -- PROGRAM\".",
+		Use:   "tracedeck",
+		Short: "Profile GPU and CPU programs",
+		Long: "Tracedeck profiles GPU and CPU programs. " +
+			"Start with \"tracedeck sample\" or \"tracedeck record -- PROGRAM\".",
 		Version:       app.Version,
 		SilenceUsage:  true,
 		SilenceErrors: true,

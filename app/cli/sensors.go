@@ -27,8 +27,10 @@ type sensorsFlags struct {
 
 func newSensors() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "sensors [FILE]", Short: "Show power, clocks, temperature and load, now or in a capture", Args: cobra.MaximumNArgs(1),
-		Long: "Show this machine's sensors. With a capture, sum up its sensors and its energy, in all or within a range.",
+		Use:   "sensors [FILE]",
+		Short: "Show power, clocks, temperature and load, now or in a capture",
+		Args:  cobra.MaximumNArgs(1),
+		Long:  "Show this machine's sensors. With a capture, sum up its sensors and its energy, in all or within a range.",
 		Example: `  tracedeck sensors
   tracedeck sensors --every 1s --pid 4242 --format csv
   tracedeck sensors train.tdk --from 2s --to 3.5s`,
@@ -118,7 +120,8 @@ func (f sensorsFlags) watch(a *app.App, cmd *cobra.Command) error {
 	if f.every == 0 {
 		return f.print(cmd, meter.Glance(sensors.Watch(a.Machine(), f.pid, time.Hour)), true)
 	}
-	sampler, board := sensors.Watch(a.Machine(), f.pid, f.every), &meter.Board{Keep: 1}
+	sampler := sensors.Watch(a.Machine(), f.pid, f.every)
+	board := &meter.Board{Keep: 1}
 	defer sampler.Stop()
 	time.Sleep(f.every / 2) // so as to look midway between two readings
 	ticks := time.Tick(f.every)

@@ -15,7 +15,8 @@ import (
 )
 
 func newSettings() *cobra.Command {
-	return listingGroup("settings", "Show and change folders, viewers, the hotkey, retention and the watch rules", newSettingsList,
+	return listingGroup("settings", "Show and change folders, viewers, the hotkey, retention and the watch rules",
+		newSettingsList,
 		newSettingsGet(), newSettingsSet(), newSettingsReset(), newSettingsFolders(), newSettingsWatchMode(), newBlocklist())
 }
 
@@ -25,7 +26,9 @@ func newSettingsList() *cobra.Command {
 	cmd.RunE = withApp(func(a *app.App, cmd *cobra.Command, _ []string) error {
 		warnSkipped(cmd, a.Store.Problems()...)
 		current := a.Settings()
-		table := tabular.Table{Columns: []tabular.Column{{Key: "key", Title: "Key"}, {Key: "value", Title: "Value"}, {Key: "meaning", Title: "Meaning"}}}
+		table := tabular.Table{Columns: []tabular.Column{
+			{Key: "key", Title: "Key"}, {Key: "value", Title: "Value"}, {Key: "meaning", Title: "Meaning"},
+		}}
 		for _, f := range settings.Fields() {
 			if len(f.Choices) > 0 {
 				f.Help += ": " + strings.Join(f.Choices, ", ")
@@ -39,7 +42,9 @@ func newSettingsList() *cobra.Command {
 
 func newSettingsGet() *cobra.Command {
 	return &cobra.Command{
-		Use: "get KEY", Short: "Print a setting's value", Args: namedArgs("KEY"),
+		Use:   "get KEY",
+		Short: "Print a setting's value",
+		Args:  namedArgs("KEY"),
 		RunE: withApp(func(a *app.App, cmd *cobra.Command, args []string) error {
 			warnSkipped(cmd, a.Store.Problems()...)
 			f, err := field.Find(settings.Fields(), args[0])
@@ -53,8 +58,11 @@ func newSettingsGet() *cobra.Command {
 
 func newSettingsSet() *cobra.Command {
 	return &cobra.Command{
-		Use: "set KEY VALUE", Short: "Change a setting", Args: namedArgs("KEY", "VALUE"),
-		Example: "  tracedeck settings set viewers.rgp /opt/amd/RadeonGPUProfiler\n  tracedeck settings set hotkeys.capture Ctrl+Shift+F9",
+		Use:   "set KEY VALUE",
+		Short: "Change a setting",
+		Args:  namedArgs("KEY", "VALUE"),
+		Example: "  tracedeck settings set viewers.rgp /opt/amd/RadeonGPUProfiler\n" +
+			"  tracedeck settings set hotkeys.capture Ctrl+Shift+F9",
 		RunE: withApp(func(a *app.App, _ *cobra.Command, args []string) error {
 			_, err := a.EditSettings(func(s *settings.Settings) error { return s.Set(args[0], args[1]) })
 			return err
@@ -64,7 +72,9 @@ func newSettingsSet() *cobra.Command {
 
 func newSettingsReset() *cobra.Command {
 	return &cobra.Command{
-		Use: "reset KEY", Short: "Return a setting to its default", Args: namedArgs("KEY"),
+		Use:   "reset KEY",
+		Short: "Return a setting to its default",
+		Args:  namedArgs("KEY"),
 		RunE: withApp(func(a *app.App, _ *cobra.Command, args []string) error {
 			f, err := field.Find(settings.Fields(), args[0])
 			if err == nil {
@@ -79,7 +89,9 @@ func newSettingsFolders() *cobra.Command {
 	cmd := &cobra.Command{Use: "folders", Short: "Print where Tracedeck keeps its files", Args: namedArgs()}
 	format := addFormatFlag(cmd)
 	cmd.RunE = withApp(func(a *app.App, cmd *cobra.Command, _ []string) error {
-		table := tabular.Table{Columns: []tabular.Column{{Key: "name", Title: "Folder"}, {Key: "path", Title: "Path"}, {Key: "holds", Title: "Holds"}}}
+		table := tabular.Table{Columns: []tabular.Column{
+			{Key: "name", Title: "Folder"}, {Key: "path", Title: "Path"}, {Key: "holds", Title: "Holds"},
+		}}
 		for _, folder := range a.Folders() {
 			warnSkipped(cmd, folder.Err)
 			table.Add(tabular.String(folder.Name), tabular.String(folder.Path), tabular.String(folder.Holds))
@@ -91,7 +103,9 @@ func newSettingsFolders() *cobra.Command {
 
 func newSettingsWatchMode() *cobra.Command {
 	return &cobra.Command{
-		Use: "watch-mode [any|listed]", Short: "Print or set whether watching captures any program, or only listed applications", Args: cobra.MaximumNArgs(1),
+		Use:   "watch-mode [any|listed]",
+		Short: "Print or set whether watching captures any program, or only listed applications",
+		Args:  cobra.MaximumNArgs(1),
 		RunE: withApp(func(a *app.App, cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				rules, problem := a.Store.Watch()
@@ -109,14 +123,18 @@ func newSettingsWatchMode() *cobra.Command {
 }
 
 func newBlocklist() *cobra.Command {
-	edit := func(use, short string, args cobra.PositionalArgs, change func(w *workflows.Watch, patterns []string) error) *cobra.Command {
-		return &cobra.Command{Use: use, Short: short, Args: args, RunE: withApp(func(a *app.App, _ *cobra.Command, patterns []string) error {
-			_, err := a.Store.EditWatch(func(w *workflows.Watch) error { return change(w, patterns) })
+	type change func(w *workflows.Watch, patterns []string) error
+	edit := func(use, short string, args cobra.PositionalArgs, apply change) *cobra.Command {
+		cmd := &cobra.Command{Use: use, Short: short, Args: args}
+		cmd.RunE = withApp(func(a *app.App, _ *cobra.Command, patterns []string) error {
+			_, err := a.Store.EditWatch(func(w *workflows.Watch) error { return apply(w, patterns) })
 			return err
-		})}
+		})
+		return cmd
 	}
 	return listingGroup("blocklist", "List the programs that watching leaves alone", newBlocklistList,
-		edit("add PATTERN...", "Block programs by name, or by path if the pattern has a slash; * and ? are wildcards", leadingArgs("PATTERN"),
+		edit("add PATTERN...", "Block programs by name, or by path if the pattern has a slash; * and ? are wildcards",
+			leadingArgs("PATTERN"),
 			func(w *workflows.Watch, patterns []string) error {
 				w.Blocklist = append(w.Blocklist, patterns...)
 				return nil
@@ -141,7 +159,9 @@ func removePatterns(w *workflows.Watch, patterns []string) error {
 
 func newBlocklistList() *cobra.Command {
 	return &cobra.Command{
-		Use: "list", Short: "Print the patterns", Args: namedArgs(),
+		Use:   "list",
+		Short: "Print the patterns",
+		Args:  namedArgs(),
 		RunE: withApp(func(a *app.App, cmd *cobra.Command, _ []string) error {
 			rules, problem := a.Store.Watch()
 			warnSkipped(cmd, problem)

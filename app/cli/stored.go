@@ -24,7 +24,8 @@ func withApp(run func(a *app.App, cmd *cobra.Command, args []string) error) func
 // listingGroup returns a command that holds others and, on its own, does what its "list" does.
 func listingGroup(use, short string, newList func() *cobra.Command, others ...*cobra.Command) *cobra.Command {
 	group := newList()
-	group.Use, group.Short = use, short
+	group.Use = use
+	group.Short = short
 	group.Args = func(cmd *cobra.Command, args []string) error {
 		if len(args) > 0 {
 			return fmt.Errorf("%q is not a command; \"%s --help\" lists them", args[0], cmd.CommandPath())

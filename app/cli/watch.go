@@ -46,7 +46,8 @@ from its first call, with the workflow that it is bound to. Flags override that 
 		}),
 	}
 	cmd.Flags().SortFlags = false
-	cmd.Flags().StringVar(&mode, "mode", "", "capture `any` program, or only listed ones (default: as set in \"settings watch-mode\")")
+	cmd.Flags().StringVar(&mode, "mode", "",
+		"capture `any` program, or only listed ones (default: as set in \"settings watch-mode\")")
 	cmd.Flags().StringVarP(&output, "output", "o", "", "save as `FILE`; put {pid} or {date} in it to keep more than the last")
 	addCaptureFlags(addHostFlag(cmd))
 	return cmd
@@ -82,7 +83,8 @@ func watch(a *app.App, cmd *cobra.Command, options app.WatchOptions) error {
 		case s := <-signals:
 			ended = s != syscall.SIGPIPE
 		case <-m.Lost():
-			ended, err = true, m.Err()
+			ended = true
+			err = m.Err()
 		}
 	}
 	watcher.Close()

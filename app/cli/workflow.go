@@ -27,11 +27,18 @@ func newWorkflowList() *cobra.Command {
 		list, problems := a.Store.Workflows()
 		warnSkipped(cmd, problems...)
 		table := tabular.Table{Columns: []tabular.Column{
-			{Key: "name", Title: "Workflow"}, {Key: "id", Hidden: true}, {Key: "built_in", Title: "Built in"}, {Key: "modules", Title: "Modules"},
-			{Key: "output", Title: "Output", Sparse: true}, {Key: "flags", Hidden: true}, {Key: "trigger", Title: "Trigger"}, {Key: "file", Hidden: true},
+			{Key: "name", Title: "Workflow"},
+			{Key: "id", Hidden: true},
+			{Key: "built_in", Title: "Built in"},
+			{Key: "modules", Title: "Modules"},
+			{Key: "output", Title: "Output", Sparse: true},
+			{Key: "flags", Hidden: true},
+			{Key: "trigger", Title: "Trigger"},
+			{Key: "file", Hidden: true},
 		}}
 		for _, w := range list {
-			table.Add(tabular.String(w.Name), tabular.String(w.ID.String()), switchCell(w.BuiltIn, *format), tabular.String(strings.Join(w.Modules, ",")),
+			table.Add(tabular.String(w.Name), tabular.String(w.ID.String()),
+				switchCell(w.BuiltIn, *format), tabular.String(strings.Join(w.Modules, ",")),
 				tabular.String(w.Output), tabular.String(words.Join(w.Trigger.Flags(workflows.Trigger{})...)),
 				tabular.String(w.Trigger.Sentence()), tabular.String(w.File))
 		}
@@ -55,7 +62,9 @@ func switchCell(on bool, format tabular.Format) tabular.Cell {
 
 func newWorkflowShow() *cobra.Command {
 	return &cobra.Command{
-		Use: "show NAME", Short: "Print a workflow as TOML, under what it captures and its command line", Args: namedArgs("NAME"),
+		Use:   "show NAME",
+		Short: "Print a workflow as TOML, under what it captures and its command line",
+		Args:  namedArgs("NAME"),
 		RunE: withApp(func(a *app.App, cmd *cobra.Command, args []string) error {
 			w, err := a.Store.Workflow(args[0])
 			if err != nil {
@@ -72,7 +81,9 @@ func newWorkflowShow() *cobra.Command {
 
 func newWorkflowRename() *cobra.Command {
 	return &cobra.Command{
-		Use: "rename NAME NEW_NAME", Short: "Rename a workflow; its bindings stay", Args: namedArgs("NAME", "NEW_NAME"),
+		Use:   "rename NAME NEW_NAME",
+		Short: "Rename a workflow; its bindings stay",
+		Args:  namedArgs("NAME", "NEW_NAME"),
 		RunE: withApp(func(a *app.App, _ *cobra.Command, args []string) error {
 			_, err := a.Store.EditWorkflow(args[0], func(w *workflows.Workflow) error {
 				w.Name = args[1]
@@ -85,7 +96,9 @@ func newWorkflowRename() *cobra.Command {
 
 func newWorkflowDuplicate() *cobra.Command {
 	return &cobra.Command{
-		Use: "duplicate NAME NEW_NAME", Short: "Copy a workflow, built in or not", Args: namedArgs("NAME", "NEW_NAME"),
+		Use:   "duplicate NAME NEW_NAME",
+		Short: "Copy a workflow, built in or not",
+		Args:  namedArgs("NAME", "NEW_NAME"),
 		RunE: withApp(func(a *app.App, _ *cobra.Command, args []string) error {
 			w, err := a.Store.Workflow(args[0])
 			if err == nil {
@@ -99,13 +112,16 @@ func newWorkflowDuplicate() *cobra.Command {
 
 func newWorkflowDelete() *cobra.Command {
 	return addYesFlag(&cobra.Command{
-		Use: "delete NAME", Short: "Delete a workflow, asking first if it is bound", Args: namedArgs("NAME"),
+		Use:   "delete NAME",
+		Short: "Delete a workflow, asking first if it is bound",
+		Args:  namedArgs("NAME"),
 		RunE: withApp(func(a *app.App, cmd *cobra.Command, args []string) error {
 			err := a.Store.DeleteWorkflow(args[0], false)
 			if _, bound := errors.AsType[*workflows.BoundError](err); !bound {
 				return err
 			}
-			if err := confirm(cmd, fmt.Sprintf("%v, which would go back to %s. Delete it?", err, workflows.Default().Name)); err != nil {
+			question := fmt.Sprintf("%v, which would go back to %s. Delete it?", err, workflows.Default().Name)
+			if err := confirm(cmd, question); err != nil {
 				return err
 			}
 			return a.Store.DeleteWorkflow(args[0], true)
@@ -115,7 +131,9 @@ func newWorkflowDelete() *cobra.Command {
 
 func newWorkflowImport() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "import FILE...", Short: "Import workflows from TOML files, or from Radeon Developer Panel's settings.ini", Args: leadingArgs("FILE"),
+		Use:   "import FILE...",
+		Short: "Import workflows from TOML files, or from Radeon Developer Panel's settings.ini",
+		Args:  leadingArgs("FILE"),
 	}
 	replace := cmd.Flags().Bool("replace", false, "overwrite your own version of a workflow, binding or setting")
 	cmd.RunE = withApp(func(a *app.App, cmd *cobra.Command, args []string) (failures error) {

@@ -57,7 +57,9 @@ func applyWorkflowFlags(cmd *cobra.Command, w *workflows.Workflow) error {
 
 func newWorkflowNew() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "new NAME", Short: "Make a workflow", Args: namedArgs("NAME"),
+		Use:     "new NAME",
+		Short:   "Make a workflow",
+		Args:    namedArgs("NAME"),
 		Example: "  tracedeck workflow new \"Warm kernels\" --dispatches 10:100 -o '~/lab/{app}'",
 	}
 	from := cmd.Flags().String("from", "", "start from a copy of this `WORKFLOW`")
@@ -85,7 +87,9 @@ func newWorkflowNew() *cobra.Command {
 
 func newWorkflowEdit() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "edit NAME", Short: "Change a workflow by flags or, without any, in your text editor", Args: namedArgs("NAME"),
+		Use:     "edit NAME",
+		Short:   "Change a workflow by flags or, without any, in your text editor",
+		Args:    namedArgs("NAME"),
 		Example: "  tracedeck workflow edit lab --kernel '^gemm' --dispatches=    # an empty value clears a part",
 	}
 	cmd.Flags().String("name", "", "rename the workflow to `NEW_NAME`")

@@ -22,7 +22,8 @@ func checkCompilers(e *exam) {
 		case t.Chips == nil:
 			e.OK(name, fmt.Sprintf("%s, version %s: %s", t.Path, t.Version, t.Use))
 		default:
-			e.OK(name, fmt.Sprintf("%s, version %s: %s, %s", t.Path, t.Version, t.Use, units.Counted(int64(len(t.Chips)), "chip", "chips")))
+			e.OK(name, fmt.Sprintf("%s, version %s: %s, %s", t.Path, t.Version,
+				t.Use, units.Counted(int64(len(t.Chips)), "chip", "chips")))
 		}
 	}
 }

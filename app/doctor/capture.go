@@ -87,7 +87,8 @@ func inspectCapture(path string) (string, error) {
 	err = trace.Dispatches.Each(t, func(d *trace.Dispatch) {
 		dispatches++
 		if ns := trace.Duration(d.StartNS, d.EndNS); ns != trace.Null {
-			timed, busyNS = timed+1, busyNS+ns
+			timed++
+			busyNS += ns
 		}
 	})
 	calls, callsErr := trace.Calls.Count(t)

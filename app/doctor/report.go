@@ -27,10 +27,12 @@ func (r Report) Count(status source.Status) int {
 
 // Verdict sums the report up in a sentence.
 func (r Report) Verdict() string {
-	failures, warnings := int64(r.Count(source.Failed)), int64(r.Count(source.Warning))
+	failures := int64(r.Count(source.Failed))
+	warnings := int64(r.Count(source.Warning))
 	switch {
 	case failures > 0 && warnings > 0:
-		return fmt.Sprintf("%s failed, and %s.", units.Counted(failures, "check", "checks"), units.Counted(warnings, "has a warning", "have warnings"))
+		return fmt.Sprintf("%s failed, and %s.", units.Counted(failures, "check", "checks"),
+			units.Counted(warnings, "has a warning", "have warnings"))
 	case failures > 0:
 		return units.Counted(failures, "check", "checks") + " failed."
 	case warnings > 0:
@@ -45,9 +47,12 @@ func (r Report) Write(out io.Writer, format tabular.Format) error {
 		_, err := io.WriteString(out, r.String())
 		return err
 	}
-	table := tabular.Table{Columns: []tabular.Column{{Key: "section"}, {Key: "name"}, {Key: "status"}, {Key: "detail"}, {Key: "fix"}}}
+	table := tabular.Table{
+		Columns: []tabular.Column{{Key: "section"}, {Key: "name"}, {Key: "status"}, {Key: "detail"}, {Key: "fix"}},
+	}
 	for _, c := range r {
-		table.Add(tabular.String(c.Section), tabular.String(c.Name), tabular.String(string(c.Status)), tabular.String(c.Detail), tabular.String(c.Fix))
+		table.Add(tabular.String(c.Section), tabular.String(c.Name),
+			tabular.String(string(c.Status)), tabular.String(c.Detail), tabular.String(c.Fix))
 	}
 	return table.Write(out, format)
 }
@@ -80,7 +85,8 @@ func (r Report) String() string {
 func (r Report) BugReport(a *app.App) string {
 	log, _ := os.ReadFile(a.LogFile()) // there is none before the first message
 	lines := strings.Split(strings.TrimSpace(string(log)), "\n")
-	text := fmt.Sprintf("### What I did\n\n### What I expected, and what happened\n\n### System\n````\n%s````\n\n### Log\n````\n%s\n````\n",
+	text := fmt.Sprintf("### What I did\n\n### What I expected, and what happened\n\n"+
+		"### System\n````\n%s````\n\n### Log\n````\n%s\n````\n",
 		r, strings.Join(lines[max(0, len(lines)-bugReportLogLines):], "\n"))
 	return strings.ReplaceAll(trace.RedactText(text), settings.ExpandHome("~/"), "~/")
 }

@@ -40,7 +40,8 @@ func checkStorage(e *exam) {
 	}
 	problems := e.app.Problems()
 	for _, problem := range problems {
-		e.Warn("Stored files", problem.Error(), "Mend that line or remove the file. It is left as it is, and everything else loads.")
+		e.Warn("Stored files", problem.Error(),
+			"Mend that line or remove the file. It is left as it is, and everything else loads.")
 	}
 	if len(problems) == 0 {
 		e.OK("Stored files", "every workflow, application and setting loads")

@@ -31,7 +31,9 @@ func checkSystem(e *exam) {
 			e.Info("CPU", fmt.Sprintf("%s; %d of %d threads available", cpus[0].ModelName, runtime.NumCPU(), len(cpus)))
 		}
 		if memory, _ := proc.Meminfo(); memory.MemTotalBytes != nil && memory.MemAvailableBytes != nil {
-			e.Info("Memory", fmt.Sprintf("%s, of which %s is available", units.Bytes(int64(*memory.MemTotalBytes)), units.Bytes(int64(*memory.MemAvailableBytes))))
+			total := units.Bytes(int64(*memory.MemTotalBytes))
+			available := units.Bytes(int64(*memory.MemAvailableBytes))
+			e.Info("Memory", fmt.Sprintf("%s, of which %s is available", total, available))
 		}
 	}
 	checkGPUs(e, "/sys/bus/pci/devices")
@@ -44,16 +46,20 @@ func checkGPUs(e *exam, pciDevices string) {
 	found := false
 	for _, device := range devices {
 		const displayClass, acceleratorClass = "0x03", "0x12"
-		if class := readLine(device + "/class"); !strings.HasPrefix(class, displayClass) && !strings.HasPrefix(class, acceleratorClass) {
+		class := readLine(device + "/class")
+		if !strings.HasPrefix(class, displayClass) && !strings.HasPrefix(class, acceleratorClass) {
 			continue
 		}
 		found = true
 		vendor := readLine(device + "/vendor")
-		what := fmt.Sprintf("%s device %s at %s", cmp.Or(vendors[vendor], "Vendor "+vendor), readLine(device+"/device"), filepath.Base(device))
+		what := fmt.Sprintf("%s device %s at %s", cmp.Or(vendors[vendor], "Vendor "+vendor),
+			readLine(device+"/device"), filepath.Base(device))
 		if driver, err := os.Readlink(device + "/driver"); err == nil {
-			e.Info("GPU", strings.TrimSpace(fmt.Sprintf("%s, driver %s %s", what, filepath.Base(driver), readLine(device+"/driver/module/version"))))
+			version := readLine(device + "/driver/module/version")
+			e.Info("GPU", strings.TrimSpace(fmt.Sprintf("%s, driver %s %s", what, filepath.Base(driver), version)))
 		} else if vendors[vendor] != "" {
-			e.Warn("GPU", what+" has no kernel driver", "Install the vendor's driver and restart; \"dmesg\" says why one did not load.")
+			e.Warn("GPU", what+" has no kernel driver",
+				"Install the vendor's driver and restart; \"dmesg\" says why one did not load.")
 		} else {
 			e.Info("GPU", fmt.Sprintf("%s, without a driver", what))
 		}
@@ -66,7 +72,8 @@ func checkGPUs(e *exam, pciDevices string) {
 func checkDesktop(e *exam) {
 	switch {
 	case os.Getenv("WAYLAND_DISPLAY") != "":
-		e.Info("Desktop", `Wayland, which has no global hotkeys: bind keys to "tracedeck ctl start" and "tracedeck ctl stop" in its settings`)
+		e.Info("Desktop", `Wayland, which has no global hotkeys: `+
+			`bind keys to "tracedeck ctl start" and "tracedeck ctl stop" in its settings`)
 	case app.HasDisplay():
 		e.Info("Desktop", fmt.Sprintf("X11 on %s", os.Getenv("DISPLAY")))
 	default:
@@ -82,7 +89,8 @@ func checkPermissions(e *exam) {
 	}
 	checkDeviceFiles(e, nodes)
 	if dir, err := e.app.Paths.RuntimeDir(); err != nil {
-		e.Fail("Control socket", err.Error(), "Watch, attach and ctl need a private folder: set TRACEDECK_RUNTIME_DIR in every shell.")
+		e.Fail("Control socket", err.Error(),
+			"Watch, attach and ctl need a private folder: set TRACEDECK_RUNTIME_DIR in every shell.")
 	} else {
 		e.OK("Control socket", fmt.Sprintf("in %s, which is yours alone", dir))
 	}
@@ -122,6 +130,7 @@ func inspectDisk(dir string) (d disk, err error) {
 	case unix.NFS_SUPER_MAGIC, unix.CIFS_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC, unix.CEPH_SUPER_MAGIC, lustreMagic, gpfsMagic:
 		d.remote = true
 	}
-	d.freeBytes, d.noExec = int64(stat.Bavail)*stat.Bsize, stat.Flags&unix.ST_NOEXEC != 0
+	d.freeBytes = int64(stat.Bavail) * stat.Bsize
+	d.noExec = stat.Flags&unix.ST_NOEXEC != 0
 	return d, unix.Access(dir, unix.W_OK|unix.X_OK)
 }

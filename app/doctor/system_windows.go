@@ -26,8 +26,10 @@ func machineValue(path, name string) string {
 func checkSystem(e *exam) {
 	e.Info("Tracedeck", fmt.Sprintf("%s, built with %s", app.Version, runtime.Version()))
 	version := windows.RtlGetVersion()
-	e.Info("OS", fmt.Sprintf("Windows %d.%d, build %d, %s", version.MajorVersion, version.MinorVersion, version.BuildNumber, runtime.GOARCH))
-	e.Info("CPU", fmt.Sprintf("%s; %d threads available", machineValue(`HARDWARE\DESCRIPTION\System\CentralProcessor\0`, "ProcessorNameString"), runtime.NumCPU()))
+	e.Info("OS", fmt.Sprintf("Windows %d.%d, build %d, %s", version.MajorVersion,
+		version.MinorVersion, version.BuildNumber, runtime.GOARCH))
+	model := machineValue(`HARDWARE\DESCRIPTION\System\CentralProcessor\0`, "ProcessorNameString")
+	e.Info("CPU", fmt.Sprintf("%s; %d threads available", model, runtime.NumCPU()))
 	if path := e.app.RDPSettings(); path != "" {
 		e.Info("Import", fmt.Sprintf(`"tracedeck workflow import" can take over Radeon Developer Panel's %s`, path))
 	}
@@ -35,7 +37,8 @@ func checkSystem(e *exam) {
 
 func checkPermissions(e *exam) {
 	if dir, err := e.app.Paths.RuntimeDir(); err != nil {
-		e.Fail("Control pipe", err.Error(), "Watch, attach and ctl need a private folder: set TRACEDECK_RUNTIME_DIR in every shell.")
+		e.Fail("Control pipe", err.Error(),
+			"Watch, attach and ctl need a private folder: set TRACEDECK_RUNTIME_DIR in every shell.")
 	} else {
 		e.OK("Control pipe", fmt.Sprintf("admits you alone, and is named in %s", dir))
 	}
@@ -53,7 +56,8 @@ func inspectDisk(dir string) (d disk, err error) {
 	}
 	root := make([]uint16, windows.MAX_LONG_PATH)
 	d.freeBytes = int64(free)
-	d.remote = windows.GetVolumePathName(name, &root[0], uint32(len(root))) == nil && windows.GetDriveType(&root[0]) == windows.DRIVE_REMOTE
+	d.remote = windows.GetVolumePathName(name, &root[0], uint32(len(root))) == nil &&
+		windows.GetDriveType(&root[0]) == windows.DRIVE_REMOTE
 	trial, err := os.CreateTemp(dir, ".tracedeck-")
 	if err != nil {
 		return d, err

@@ -29,7 +29,8 @@ func (r *Remote) Waiting() (all []Waiting, err error) {
 // replaces no file. Progress may be nil.
 func (r *Remote) Fetch(ctx context.Context, w Waiting, folder string, progress func(share float64)) (string, error) {
 	folder = cmp.Or(folder, r.app.CapturesDir())
-	placed, err := r.fetch(ctx, w.Job, func(name string) string { return filepath.Join(folder, name) }, false, func(done, total int64) {
+	place := func(name string) string { return filepath.Join(folder, name) }
+	placed, err := r.fetch(ctx, w.Job, place, false, func(done, total int64) {
 		if progress != nil {
 			progress(float64(done) / float64(total))
 		}
@@ -51,7 +52,9 @@ func (r *Remote) Discard(w Waiting) error { return r.call("Remove", w.Job, &Noth
 
 // fetch deletes the host's copy only once this one is checked and on the disk. The output that a program wrote while
 // nobody followed it arrives beside its capture, as NAME.stdout and NAME.stderr.
-func (r *Remote) fetch(ctx context.Context, job string, place func(name string) string, replace bool, progress func(done, total int64)) (placed trace.Placed, err error) {
+func (r *Remote) fetch(
+	ctx context.Context, job string, place func(name string) string, replace bool, progress func(done, total int64),
+) (placed trace.Placed, err error) {
 	var files []File
 	if err := r.call("Files", job, &files); err != nil {
 		return trace.Placed{}, err
@@ -94,7 +97,8 @@ func (r *Remote) download(ctx context.Context, job string, f File, to io.Writer,
 		if err != nil {
 			return err
 		}
-		calls, done = calls[1:], done+int64(n)
+		calls = calls[1:]
+		done += int64(n)
 		progress(done, f.Bytes)
 	}
 	if [sha256.Size]byte(sum.Sum(nil)) != f.SHA256 {

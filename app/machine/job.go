@@ -63,9 +63,13 @@ func (s *service) prepare(order Order, request *app.Request) (*job, error) {
 	if err != nil {
 		return nil, fmt.Errorf("there is no place for the capture: %w", err)
 	}
-	request.Application, request.PID, request.Workflow, request.Repeat = order.Application, order.PID, order.Workflow, order.Repeat
+	request.Application = order.Application
+	request.PID = order.PID
+	request.Workflow = order.Workflow
+	request.Repeat = order.Repeat
 	request.Output = filepath.Join(workflows.LiteralOutput(slot.dir), workflows.DefaultOutput)
-	request.Detached, request.Unlisted = true, true
+	request.Detached = true
+	request.Unlisted = true
 	request.Application.Program = settings.ExpandHome(order.Application.Program) // as a shell here would have
 	return &job{
 		slot: slot, endless: order.PID != 0 || order.Workflow.Trigger.Paused || order.Workflow.Trigger.KeepLast > 0,
@@ -107,7 +111,9 @@ func (j *job) connect(order Order, request *app.Request, spoolDir string, pumps 
 		if err != nil {
 			return errors.Join(err, file.Close())
 		}
-		j.outputs[i], j.programs, *target = &spill{file: file, wrote: j.wrote}, append(j.programs, sink), sink
+		j.outputs[i] = &spill{file: file, wrote: j.wrote}
+		j.programs = append(j.programs, sink)
+		*target = sink
 		pumps.Go(func() {
 			_, _ = io.Copy(j.outputs[i], source) // a spill takes anything
 			source.Close()
@@ -219,7 +225,8 @@ func (s *service) Follow(from Position, u *Update) error {
 	over := isClosed(j.drained)
 	for i, output := range j.outputs {
 		if n := unsent(i); n > 0 {
-			u.Output[i], over = make([]byte, min(n, mostBytes)), over && n <= mostBytes
+			u.Output[i] = make([]byte, min(n, mostBytes))
+			over = over && n <= mostBytes
 			if _, err := output.file.ReadAt(u.Output[i], from.Offsets[i]); err != nil {
 				return err
 			}
@@ -227,11 +234,14 @@ func (s *service) Follow(from Position, u *Update) error {
 	}
 	u.Status = j.run.Status()
 	if u.Status.Phase >= engine.Saved {
-		u.Result, u.Status.Phase = j.run.Result(), engine.Saved
-		u.Failure, u.Result.Err = failureOf(u.Result.Err), nil
+		u.Result = j.run.Result()
+		u.Status.Phase = engine.Saved
+		u.Failure = failureOf(u.Result.Err)
+		u.Result.Err = nil
 	}
 	if over {
-		u.Status.Phase, u.Exit = engine.Ended, j.run.Wait().Exit
+		u.Status.Phase = engine.Ended
+		u.Exit = j.run.Wait().Exit
 	}
 	return nil
 }

@@ -121,7 +121,8 @@ func (s *service) Waiting(_ Nothing, all *[]Waiting) error {
 		slot := box.slot(entry.Name())
 		w := Waiting{Job: slot.id, Ready: slot.isFree()}
 		if files := slot.files(); files != nil {
-			w.Name, w.Bytes = files[0].Name, files[0].Bytes
+			w.Name = files[0].Name
+			w.Bytes = files[0].Bytes
 		}
 		if w.Name != "" || !w.Ready {
 			*all = append(*all, w)

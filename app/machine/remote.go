@@ -64,7 +64,9 @@ func Connect(ctx context.Context, a *app.App, name string, options Options) (*Re
 	if err != nil {
 		return nil, err
 	}
-	l, err := link.Dial(ctx, host, link.Options{Version: app.Version, Binary: commandLine, Terminal: options.Terminal, Progress: options.Progress})
+	l, err := link.Dial(ctx, host, link.Options{
+		Version: app.Version, Binary: commandLine, Terminal: options.Terminal, Progress: options.Progress,
+	})
 	if err != nil {
 		a.Log.Warn("cannot connect", zap.String("host", name), zap.Error(err))
 		return nil, err
@@ -206,7 +208,9 @@ func (r *Remote) Doctor(ctx context.Context, progress func(doctor.Report)) (repo
 		if len(findings.Report) > len(report) && progress != nil {
 			progress(findings.Report)
 		}
-		report, done, err = findings.Report, findings.Done, ctx.Err()
+		report = findings.Report
+		done = findings.Done
+		err = ctx.Err()
 	}
 	return report, err
 }

@@ -45,7 +45,9 @@ func (r *Remote) Start(request app.Request) (Run, error) {
 
 // destination returns where a request's capture is saved on this machine.
 func (r *Remote) destination(request app.Request, status engine.Status, began time.Time) (path string, err error) {
-	macros := workflows.Macros{App: status.Name, Workflow: request.Workflow.Name, Date: began, PID: status.PID, Host: r.id.Hostname}
+	macros := workflows.Macros{
+		App: status.Name, Workflow: request.Workflow.Name, Date: began, PID: status.PID, Host: r.id.Hostname,
+	}
 	if request.Output == "" {
 		path, err = request.Workflow.OutputPath(r.app.CapturesDir(), macros)
 	} else {
@@ -132,7 +134,8 @@ func (r *remoteRun) track() {
 	}
 	<-r.saved
 	r.update(func() {
-		r.status.Phase, r.outcome.Exit = engine.Ended, u.Exit
+		r.status.Phase = engine.Ended
+		r.outcome.Exit = u.Exit
 		if err != nil && r.outcome.Err == nil {
 			r.outcome.Err = fmt.Errorf("%w, so how the program ended is unknown", err)
 		}
@@ -141,7 +144,8 @@ func (r *remoteRun) track() {
 }
 
 func (r *remoteRun) stranded(cause error) error {
-	return fmt.Errorf(`%w. The capture is finished on the host, and "tracedeck fetch --host %s" brings it here`, cause, r.host.Name)
+	return fmt.Errorf(`%w. The capture is finished on the host, and "tracedeck fetch --host %s" brings it here`,
+		cause, r.host.Name)
 }
 
 func (r *remoteRun) bring(result engine.Result, failure error) {
@@ -153,7 +157,10 @@ func (r *remoteRun) bring(result engine.Result, failure error) {
 	progress := func(done, total int64) {
 		r.update(func() {
 			r.status = result.Status
-			r.status.Phase, r.status.Task, r.status.Done, r.status.Total = engine.Saving, "Fetching from "+r.host.Name, int(done), int(total)
+			r.status.Phase = engine.Saving
+			r.status.Task = "Fetching from " + r.host.Name
+			r.status.Done = int(done)
+			r.status.Total = int(total)
 		})
 	}
 	progress(0, 0)
@@ -173,11 +180,16 @@ func (r *remoteRun) bring(result engine.Result, failure error) {
 }
 
 func (r *remoteRun) finish(result engine.Result) {
-	result.Status.Phase, result.Status.Task = engine.Saved, ""
+	result.Status.Phase = engine.Saved
+	result.Status.Task = ""
 	if result.Failed {
 		result.LastOutput = engine.LastOutput(r.request.Stderr)
 	}
-	r.update(func() { r.status, r.result, r.outcome.Result = result.Status, result, result })
+	r.update(func() {
+		r.status = result.Status
+		r.result = result
+		r.outcome.Result = result
+	})
 	close(r.saved)
 }
 

@@ -37,7 +37,8 @@ func Serve(ctx context.Context, a *app.App, in io.Reader, out io.Writer) error {
 	linked, unlink := context.WithCancel(ctx)
 	defer unlink()
 	s := &service{app: a, linked: linked, alive: ctx, jobs: map[string]*job{}}
-	server, lines := rpc.NewServer(), link.NewLines(in, out)
+	server := rpc.NewServer()
+	lines := link.NewLines(in, out)
 	if err := server.RegisterName(serviceName, s); err != nil {
 		return err
 	}

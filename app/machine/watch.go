@@ -32,9 +32,14 @@ func (s *service) Watch(on bool, _ *Nothing) (err error) {
 		return nil
 	}
 	w := &hostWatch{knocks: make(chan Knock, 256), stopped: make(chan struct{})}
-	options := app.WatchOptions{Mode: workflows.WatchAny, Adjust: func(request *app.Request) error { return s.consult(w, request) }}
+	options := app.WatchOptions{
+		Mode: workflows.WatchAny, Adjust: func(request *app.Request) error { return s.consult(w, request) },
+	}
 	w.watcher, err = s.app.Watch(options, func(a app.Arrival) {
-		knock := Knock{Process: Process{Process: app.Process{Running: a.Process}}, Ignored: a.Ignored, Started: Started{Failure: failureOf(a.Err)}}
+		knock := Knock{
+			Process: Process{Process: app.Process{Running: a.Process}},
+			Ignored: a.Ignored, Started: Started{Failure: failureOf(a.Err)},
+		}
 		if j, admitted := w.jobs.LoadAndDelete(a.Process.PID); admitted {
 			j.(*job).run = a.Run
 			knock.Started = s.begin(j.(*job), &sync.WaitGroup{}, a.Err)
@@ -145,7 +150,10 @@ func (r *Remote) Watch(options app.WatchOptions, arrived func(Arrival)) (Watcher
 	if err := r.call("Watch", true, &Nothing{}); err != nil {
 		return nil, err
 	}
-	w := &remoteWatch{Remote: r, options: options, arrived: arrived, decided: map[int]Arrival{}, closed: make(chan struct{}), ended: make(chan struct{})}
+	w := &remoteWatch{
+		Remote: r, options: options, arrived: arrived, decided: map[int]Arrival{},
+		closed: make(chan struct{}), ended: make(chan struct{}),
+	}
 	go w.listen()
 	return w, nil
 }
@@ -192,7 +200,8 @@ func (w *remoteWatch) decide(p program.Running) (a Arrival) {
 func (w *remoteWatch) conclude(knock Knock) {
 	a := w.decided[knock.Process.PID]
 	delete(w.decided, knock.Process.PID)
-	a.Process, a.Ignored = knock.Process.Running, cmp.Or(a.Ignored, knock.Ignored)
+	a.Process = knock.Process.Running
+	a.Ignored = cmp.Or(a.Ignored, knock.Ignored)
 	if a.Ignored == "" && a.Err == nil {
 		a.Run, a.Err = w.follow(a.Request, knock.Started)
 		if a.Err == nil {

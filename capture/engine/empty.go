@@ -17,7 +17,9 @@ func (r *round) explainEmpty() string {
 	var most int64
 	var opened bool
 	for _, a := range r.recorder.Agents() {
-		used, most, opened = used|a.APIs, max(most, a.Dispatches), opened || a.Opened
+		used |= a.APIs
+		most = max(most, a.Dispatches)
+		opened = opened || a.Opened
 	}
 	stored := r.recorder.Stored()
 	used &^= spool.Markers
@@ -31,7 +33,8 @@ func (r *round) explainEmpty() string {
 	case used == 0:
 		return r.explainNoAPI()
 	case used&r.run.config.apis() == 0:
-		return fmt.Sprintf("The program used only APIs that its application entry leaves out; that allows %s.", strings.Join(r.run.config.APIs, ", "))
+		return fmt.Sprintf("The program used only APIs that its application entry leaves out; that allows %s.",
+			strings.Join(r.run.config.APIs, ", "))
 	}
 	for _, src := range r.run.config.Sources.Agents() {
 		if used&src.Agent.Bit != 0 && most == 0 && r.survey != nil {
@@ -76,7 +79,8 @@ func (r *round) explainTrigger(made int64, opened bool) string {
 	case plan.FirstDispatch > 0 && uint64(made) <= plan.FirstDispatch, plan.EndDispatch > 0 && made == 0:
 		return fmt.Sprintf("%s, and the range begins at index %d. Indices count from 0.", only, plan.FirstDispatch)
 	case plan.EndDispatch > 0 && r.process == nil && !opened:
-		return fmt.Sprintf("%s, so it was past the range already. Indices count from its start; --count takes the next ones.", only)
+		return fmt.Sprintf("%s, so it was past the range already. Indices count from its start; --count takes the next ones.",
+			only)
 	case plan.FirstFrame > 0 && !opened:
 		return fmt.Sprintf("the program did not reach frame %d.", plan.FirstFrame)
 	case plan.NextFrames > 0 && !opened:

@@ -2,16 +2,13 @@ package engine
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"tracedeck/capture/engine/program"
 	"tracedeck/capture/engine/recorder"
 	"tracedeck/capture/engine/spool"
 	"tracedeck/capture/trace"
-	"tracedeck/internal/units"
 )
 
 // finish stops the agents, stores the rest of the round and says how it ended. After a failure it leaves the rest in
@@ -74,7 +71,8 @@ func (r *round) storeRest() error {
 }
 
 func (r *round) conclude(endNS int64) Result {
-	w, status := r.run.w, r.run.Status()
+	w := r.run.w
+	status := r.run.Status()
 	if r.recovered {
 		endNS = storedDuration(w)
 	} else if r.recorder.IsFull() {
@@ -113,51 +111,11 @@ func (r *round) hasFailed() bool {
 
 func (r *round) isWholeRun() bool {
 	plan := r.run.config.Plan
-	plan.CapBytes, plan.Modules, plan.Yields = 0, plan.Modules&spool.KernelsOnly, false
+	plan.CapBytes = 0
+	plan.Modules &= spool.KernelsOnly
+	plan.Yields = false
 	plan.SaveBytes = 0
 	return r.process != nil && r.cause == programEnded && plan == spool.Plan{} && r.run.config.KeepLast == 0 &&
 		!r.recorder.IsFull() && !r.recovered &&
 		!slices.ContainsFunc(r.recorder.Agents(), func(a recorder.Agent) bool { return a.Gap || r.outlives(a) })
-}
-
-var endings = map[cause]string{
-	rangeEnded:    "The capture reached the end of its range.",
-	timeEnded:     "The capture reached the end of its duration.",
-	stoppedByHand: "The capture was stopped by hand.",
-	takenOver:     "Another capture took the program over.",
-	recorderLost:  "The recorder was interrupted, and the capture was recovered from its spool.",
-}
-
-func (r *round) ending() string {
-	var sentences []string
-	if r.recorder.IsFull() {
-		sentences = append(sentences, fmt.Sprintf("The capture stopped at its size limit of %s.", units.Bytes(r.run.folder.MaxBytes)))
-	} else if text := endings[r.cause]; text != "" {
-		sentences = append(sentences, text)
-	}
-	switch {
-	case !isClosed(r.exited()) && r.cause == programEnded:
-		sentences = append(sentences, r.attachedEnding())
-	case !isClosed(r.exited()) && r.cause != recorderLost:
-		sentences = append(sentences, "The program ran on.")
-	case !isClosed(r.exited()):
-	case r.process.Exit.Signal != 0:
-		r.recorder.SetEnd(r.pid, trace.Null, int64(r.process.Exit.Signal))
-		sentences = append(sentences, fmt.Sprintf("The program was ended by %s.", program.SignalName(r.process.Exit.Signal)))
-	default:
-		r.recorder.SetEnd(r.pid, int64(r.process.Exit.Code), trace.Null)
-		sentences = append(sentences, program.DescribeStatus(r.process.Exit.Code))
-	}
-	return strings.Join(sentences, " ")
-}
-
-// attachedEnding has only the agent's word to go by, since a process's status is told to its parent alone.
-func (r *round) attachedEnding() string {
-	switch agents := r.recorder.Agents(); {
-	case len(agents) == 0:
-		return "The program ended."
-	case agents[0].Exited:
-		return program.DescribeStatus(agents[0].ExitCode)
-	}
-	return "The program ended without calling exit: " + program.WaysAroundExit + "."
 }

@@ -100,8 +100,9 @@ func claimFolder(dir string) (*folder, error) {
 func (f *folder) guessManifest() {
 	f.manifest = manifest{Name: "unknown", Partial: filepath.Join(f.dir, rescuedName), Rank: trace.Null}
 	name := filepath.Base(f.dir)
-	f.Started, _ = time.ParseInLocation(folderTime, name[:min(len(name), len(folderTime))], time.Local) // it is only a label
-	entries, _ := os.ReadDir(f.dir)                                                                     // the recovery then says what is missing
+	stamp := name[:min(len(name), len(folderTime))]
+	f.Started, _ = time.ParseInLocation(folderTime, stamp, time.Local) // it is only a label
+	entries, _ := os.ReadDir(f.dir)                                    // the recovery then says what is missing
 	for _, entry := range entries {
 		run, _ := strconv.Atoi(entry.Name())
 		f.Run = max(f.Run, run)

@@ -39,7 +39,8 @@ func Launch(config Config, p program.Program) (*Run, error) {
 		current.survey = newSurvey(&r.config, p.Path, launch)
 		env := launch.Env
 		env.Set(spool.RecordingVariable, current.recording.Dir)
-		p.Env, p.Agent = env, library
+		p.Env = env
+		p.Agent = library
 		return current, current.abandonOn(current.launch(p))
 	}
 	return r.start()

@@ -14,7 +14,8 @@ import (
 // mostNamed is how many processes get a notice of their own for one cause.
 const mostNamed = 10
 
-const otherRelease = "loaded the agent of another release of Tracedeck. Run " + ShellSetup + " again, or start it from a new shell."
+const otherRelease = "loaded the agent of another release of Tracedeck. Run " +
+	ShellSetup + " again, or start it from a new shell."
 
 // addNotices tells of what the round lacks, but for what its reason for being empty has said.
 func (r *round) addNotices(emptyReason string) {
@@ -122,10 +123,16 @@ func (r *round) explainDrops() string {
 		bit  spool.Lack
 		text string
 	}{
-		{spool.LackDisk, "The disk of " + dir + " was nearly full: free some space, or point TRACEDECK_SPOOL_DIR at another disk."},
+		{
+			spool.LackDisk,
+			"The disk of " + dir + " was nearly full: free some space, or point TRACEDECK_SPOOL_DIR at another disk.",
+		},
 		{spool.LackCap, "More records waited in " + dir + " than TRACEDECK_SPOOL_CAP allows: raise that, or narrow the trigger."},
 		{spool.LackFileSize, "The program's limit on file size (ulimit -f) kept the agent from making its files: raise it."},
-		{spool.LackDescriptors, "The program had no file descriptor to spare (ulimit -n), and the agent needs one for a moment: raise the limit."},
+		{
+			spool.LackDescriptors,
+			"The program had no file descriptor to spare (ulimit -n), and the agent needs one for a moment: raise the limit.",
+		},
 		{spool.LackMemory, "The program had no memory to spare for the agent (ulimit -v, or vm.max_map_count)."},
 		{spool.LackAccess, "The program could not write in " + dir + ", as after a change of user or root folder."},
 	} {

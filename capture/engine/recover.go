@@ -104,7 +104,9 @@ func (l Leftover) Recover(config Config, output string) Result {
 		return Result{Err: fmt.Errorf("%w; give another place with \"tracedeck recover -o FILE\"", err)}
 	}
 	w.Secrets = f.Secrets
-	r := &Run{config: config, folder: f, w: w, status: Status{Name: f.Name}, saved: make(chan struct{}), stop: make(chan struct{})}
+	r := &Run{
+		config: config, folder: f, w: w, status: Status{Name: f.Name}, saved: make(chan struct{}), stop: make(chan struct{}),
+	}
 	if f.Finished != nil {
 		r.status = f.Finished.Status
 		r.save(*f.Finished)
@@ -120,7 +122,8 @@ func (r *Run) finishLeftover(checkpoint []byte) Result {
 		return Result{Err: err}
 	}
 	r.Stop()
-	r.earlier.Dispatches, r.earlier.Dropped = r.folder.EarlierDispatches, r.folder.EarlierDropped
+	r.earlier.Dispatches = r.folder.EarlierDispatches
+	r.earlier.Dropped = r.folder.EarlierDropped
 	current := &round{run: r, recording: recording, cause: recorderLost, recovered: true}
 	current.recorder = recorder.New(recording, r.w, r.recorderOptions())
 	current.takeOverEnding()
@@ -182,14 +185,17 @@ func (r *round) takeOverEnding() {
 	f := r.run.folder
 	switch {
 	case f.BootID == "" && f.Meta == nil:
-		r.run.w.Notice("The spool's manifest was damaged, as by a power cut, so the command is unknown and the last records may be missing.")
+		r.run.w.Notice("The spool's manifest was damaged, as by a power cut, " +
+			"so the command is unknown and the last records may be missing.")
 	case f.BootID != program.BootID():
-		r.run.w.Notice("The machine has restarted since the recording. Records that had not reached the disk by then are missing.")
+		r.run.w.Notice("The machine has restarted since the recording. " +
+			"Records that had not reached the disk by then are missing.")
 	}
 	if f.Unstored == nil {
 		return
 	}
-	r.cause, r.pid = f.Unstored.Cause, f.Unstored.PID
+	r.cause = f.Unstored.Cause
+	r.pid = f.Unstored.PID
 	if f.Unstored.Exit != nil {
 		r.process = &program.Process{PID: r.pid, Done: make(chan struct{}), Exit: *f.Unstored.Exit}
 		close(r.process.Done)
@@ -222,7 +228,8 @@ func (f *folder) reopen(move bool) (*trace.Writer, []byte, error) {
 		f.Finished = nil
 		f.writeMeta(fresh)
 		if lost != nil {
-			fresh.Notice("The part of the capture that had been stored before the recorder was interrupted was not found, so early events may be missing.")
+			fresh.Notice("The part of the capture that had been stored before the recorder was interrupted was not found, " +
+				"so early events may be missing.")
 		}
 		f.adoptPartial(fresh.Path())
 		return fresh, nil, nil

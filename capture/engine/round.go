@@ -21,8 +21,9 @@ const (
 	// exitGrace lets a program that ends right after its range have its exit status in the capture.
 	exitGrace = 300 * time.Millisecond
 	// Checkpoints for collectors' sake come as often as they can within these bounds and this share of the time.
-	leastCheckpointGap, mostCheckpointGap = 100 * time.Millisecond, 5 * time.Second
-	checkpointShare                       = 20
+	leastCheckpointGap = 100 * time.Millisecond
+	mostCheckpointGap  = 5 * time.Second
+	checkpointShare    = 20
 )
 
 // cause is why a round ended.
@@ -63,7 +64,8 @@ type round struct {
 
 func (r *Run) newRound() (*round, error) {
 	plan := r.config.Plan
-	plan.APIs, plan.CapBytes = r.config.apis(), cmp.Or(plan.CapBytes, DefaultSpoolCap)
+	plan.APIs = r.config.apis()
+	plan.CapBytes = cmp.Or(plan.CapBytes, DefaultSpoolCap)
 	recording, err := spool.Create(r.folder.recordingDir(), plan)
 	if err != nil {
 		return nil, err
@@ -90,7 +92,8 @@ func (r *round) adopt(pid int, name string) {
 	r.pid = pid
 	r.Process(pid, name)
 	r.run.update(func(s *Status) {
-		s.PID, s.Run = pid, r.run.folder.Run
+		s.PID = pid
+		s.Run = r.run.folder.Run
 		r.run.process = r.process
 	})
 	r.report()
@@ -150,7 +153,8 @@ func isClosed(c <-chan struct{}) bool {
 // to take no processor that the program could use, unless it falls far behind. After a failure it reads no more, but
 // the agents go on to the end: what they write can be recovered.
 func (r *round) record() (err error) {
-	jobs, done := make(chan func()), make(chan struct{})
+	jobs := make(chan func())
+	done := make(chan struct{})
 	defer close(jobs)
 	go func() {
 		program.BeNice()
@@ -161,7 +165,8 @@ func (r *round) record() (err error) {
 	}()
 	err = r.recorder.Checkpoint()
 	// The first looks come quickly, to see what a short-lived program loads.
-	for pause, more := time.Millisecond, false; ; pause = min(2*pause, r.pace()) {
+	more := false
+	for pause := time.Millisecond; ; pause = min(2*pause, r.pace()) {
 		wait := pause
 		if more && err == nil {
 			wait = 0
@@ -213,7 +218,8 @@ func (r *round) pace() time.Duration {
 	if r.survey != nil && r.recorder.Agents() == nil && time.Since(r.survey.started) < 8*tick {
 		return tick / 5
 	}
-	if plan := r.run.config.Plan; r.collectors != nil && plan.Delay == 0 && plan.Duration == 0 && r.recorder.Agents() == nil {
+	plan := r.run.config.Plan
+	if r.collectors != nil && plan.Delay == 0 && plan.Duration == 0 && r.recorder.Agents() == nil {
 		return 6 * tick
 	}
 	return tick
@@ -269,7 +275,8 @@ func isRunning(pid int) bool {
 // await returns when every living agent is ready, or when none has completed anything for as long as patience.
 // Stopping by hand shortens that.
 func (r *round) await(patience time.Duration, ready func(recorder.Agent) bool) {
-	lastInFlight, since := int64(-1), time.Now()
+	lastInFlight := int64(-1)
+	since := time.Now()
 	for pause := 100 * time.Microsecond; ; pause = min(2*pause, tick/4) {
 		r.recorder.Refresh()
 		var waiting bool
@@ -277,60 +284,21 @@ func (r *round) await(patience time.Duration, ready func(recorder.Agent) bool) {
 		limit := patience
 		for _, a := range r.recorder.Agents() {
 			if a.Alive && !ready(a) {
-				waiting, inFlight = true, inFlight+a.InFlight
+				waiting = true
+				inFlight += a.InFlight
 			}
 		}
 		if inFlight == 0 || isClosed(r.run.stop) || isClosed(r.exited()) {
 			limit = shortPatience
 		} else if inFlight != lastInFlight {
-			lastInFlight, since = inFlight, time.Now()
+			lastInFlight = inFlight
+			since = time.Now()
 		}
 		if !waiting || time.Since(since) > limit {
 			return
 		}
 		time.Sleep(pause)
 	}
-}
-
-// report publishes the round's progress.
-func (r *round) report() {
-	var members []int
-	var seen, recorded int64
-	armed := r.collectors != nil && r.enabled
-	for _, a := range r.recorder.Agents() {
-		seen += a.Dispatches
-		recorded += a.Recorded
-		if a.Alive {
-			armed = armed || a.Armed
-			members = append(members, a.PID)
-		}
-	}
-	earlier, stored, imported := r.run.earlier, r.recorder.Stored(), r.imported
-	if r.recording.State() >= spool.Stopped {
-		recorded = stored.Dispatches
-	}
-	size, _ := r.run.w.Size()
-	r.run.update(func(s *Status) {
-		s.Seen = earlier.Seen + seen + imported.Dispatches
-		s.Dispatches = earlier.Dispatches + recorded + imported.Dispatches
-		s.Calls = earlier.Calls + stored.Calls + imported.Calls
-		s.Transfers = earlier.Transfers + stored.Transfers + imported.Transfers
-		s.Collected = earlier.Collected + r.collected
-		s.Dropped = earlier.Dropped + r.recorder.Dropped() + r.dropped + imported.Dropped
-		s.Bytes = size
-		s.Elapsed = time.Since(r.run.folder.Started)
-		r.run.members = members
-		switch state := r.recording.State(); {
-		case state >= spool.Stopped:
-			s.Phase = Saving
-		case armed:
-			s.Phase = Recording
-		case state == spool.Paused:
-			s.Phase = Paused
-		default:
-			s.Phase = Waiting
-		}
-	})
 }
 
 // awaitExit reports whether the program ended by itself, so that another run may follow.

@@ -32,7 +32,8 @@ import (
 // Listen calls pressed, from another goroutine, each time the key goes down, until stop is called.
 func Listen(key settings.Hotkey, pressed func()) (stop func(), err error) {
 	var modifiers C.UINT
-	for mask, held := range map[C.UINT]bool{C.MOD_CONTROL: key.Ctrl, C.MOD_ALT: key.Alt, C.MOD_SHIFT: key.Shift, C.MOD_WIN: key.Super} {
+	masks := map[C.UINT]bool{C.MOD_CONTROL: key.Ctrl, C.MOD_ALT: key.Alt, C.MOD_SHIFT: key.Shift, C.MOD_WIN: key.Super}
+	for mask, held := range masks {
 		if held {
 			modifiers |= mask
 		}

@@ -32,7 +32,8 @@ func unescape(raw string) string {
 		var bytes []byte
 		for digits := range strings.SplitSeq(token[2:], `\x`) {
 			n, _ := strconv.ParseUint(digits, 16, 16)
-			units, bytes = append(units, uint16(n)), append(bytes, byte(n))
+			units = append(units, uint16(n))
+			bytes = append(bytes, byte(n))
 		}
 		if isBytes {
 			return string(bytes)

@@ -15,7 +15,8 @@ func init() { app.Init() }
 func main() {
 	version := flag.Bool("version", false, "print the version and exit")
 	flag.Usage = func() {
-		fmt.Fprintln(flag.CommandLine.Output(), "Usage: tracedeck-panel [FILE...]\n\nShows the panel, with each capture or other profiler's file in a tab.")
+		fmt.Fprintln(flag.CommandLine.Output(),
+			"Usage: tracedeck-panel [FILE...]\n\nShows the panel, with each capture or other profiler's file in a tab.")
 		flag.PrintDefaults()
 	}
 	flag.Parse()

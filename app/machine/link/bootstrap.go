@@ -54,7 +54,9 @@ func (l *Link) bootstrap() error {
 	}
 	l.stderr.restart(nil)
 	// Builds between releases can differ under one name.
-	if host, ours := parseFacts(answer), l.options.Version; host.installed != ours || ours == "development" || strings.HasSuffix(ours, "-dirty") {
+	ours := l.options.Version
+	host := parseFacts(answer)
+	if host.installed != ours || ours == "development" || strings.HasSuffix(ours, "-dirty") {
 		if err := l.provide(host); err != nil {
 			return err
 		}
@@ -68,7 +70,8 @@ func (l *Link) bootstrap() error {
 	version, err := l.ask(step, serveLine(l.host.Prefix))
 	l.stderr.restart(nil)
 	if err == nil && version != l.options.Version {
-		return fmt.Errorf("%s runs tracedeck %s, and this is %s: both ends need the same version", l.host.Name, version, l.options.Version)
+		return fmt.Errorf("%s runs tracedeck %s, and this is %s: both ends need the same version",
+			l.host.Name, version, l.options.Version)
 	}
 	return err
 }
@@ -82,7 +85,8 @@ func parseFacts(answer string) (f facts) {
 }
 
 // setsUp matches a prefix whose last command prepares the shell, where srun or env would run what follows them.
-var setsUp = regexp.MustCompile(`(^|[;&|])\s*(module|ml|source|\.|export|cd|ulimit|(conda|mamba|micromamba) activate|spack (load|env))\s[^;&|]*$`)
+var setsUp = regexp.MustCompile(`(^|[;&|])\s*(module|ml|source|\.|export|cd|ulimit|` +
+	`(conda|mamba|micromamba) activate|spack (load|env))\s[^;&|]*$`)
 
 // serveLine runs a prefix in a login shell, where functions such as "module" are defined. The C shells allow -l only alone.
 func serveLine(prefix string) string {
@@ -120,7 +124,8 @@ func (l *Link) provide(host facts) error {
 	if err != nil {
 		return err
 	}
-	task, sent := fmt.Sprintf("Copying tracedeck to %s (%s)", l.host.Name, units.Bytes(int64(len(content)))), 0
+	task := fmt.Sprintf("Copying tracedeck to %s (%s)", l.host.Name, units.Bytes(int64(len(content))))
+	sent := 0
 	for piece := range slices.Chunk(content, 256<<10) {
 		l.options.Progress(task, float64(sent)/float64(len(content)))
 		if _, err := l.stdin.Write(piece); err != nil {
@@ -153,11 +158,13 @@ func requirements(binary []byte) (system, error) {
 	if err != nil {
 		return system{}, err
 	}
-	needs := system{kernel: "Linux", processor: cmp.Or(map[elf.Machine]string{elf.EM_X86_64: "x86_64", elf.EM_AARCH64: "aarch64"}[file.Machine], file.Machine.String())}
+	processors := map[elf.Machine]string{elf.EM_X86_64: "x86_64", elf.EM_AARCH64: "aarch64"}
+	needs := system{kernel: "Linux", processor: cmp.Or(processors[file.Machine], file.Machine.String())}
 	symbols, _ := file.ImportedSymbols() // a static program has none
 	for _, symbol := range symbols {
 		var version [2]int
-		if _, err := fmt.Sscanf(symbol.Version, "GLIBC_%d.%d", &version[0], &version[1]); err == nil && slices.Compare(version[:], needs.glibc[:]) > 0 {
+		_, err := fmt.Sscanf(symbol.Version, "GLIBC_%d.%d", &version[0], &version[1])
+		if err == nil && slices.Compare(version[:], needs.glibc[:]) > 0 {
 			needs.glibc = version
 		}
 	}
@@ -167,12 +174,14 @@ func requirements(binary []byte) (system, error) {
 func (needs system) metBy(host system) error {
 	switch {
 	case host.kernel != needs.kernel || host.processor != needs.processor:
-		return fmt.Errorf("it is built for %s on %s, and the host is %s on %s", needs.kernel, needs.processor, host.kernel, host.processor)
+		return fmt.Errorf("it is built for %s on %s, and the host is %s on %s",
+			needs.kernel, needs.processor, host.kernel, host.processor)
 	case slices.Compare(host.glibc[:], needs.glibc[:]) >= 0:
 		return nil
 	case host.glibc == [2]int{}:
 		return errors.New("it needs glibc, and the host has another C library")
 	}
-	return fmt.Errorf(`it needs glibc %d.%d, and the host has %d.%d (the packages of "make dist" run on older ones than a plain build)`,
+	return fmt.Errorf(`it needs glibc %d.%d, `+
+		`and the host has %d.%d (the packages of "make dist" run on older ones than a plain build)`,
 		needs.glibc[0], needs.glibc[1], host.glibc[0], host.glibc[1])
 }

@@ -59,7 +59,10 @@ func (l *Lines) Write(p []byte) (int, error) {
 	text := make([]byte, 0, len(p)*7/5+32)
 	for rest := p; len(rest) > 0; {
 		n := min(len(rest), lineBytes)
-		text, rest = append(base64.StdEncoding.AppendEncode(append(text, mark...), rest[:n]), '\n'), rest[n:]
+		text = append(text, mark...)
+		text = base64.StdEncoding.AppendEncode(text, rest[:n])
+		text = append(text, '\n')
+		rest = rest[n:]
 	}
 	if _, err := l.out.Write(text); err != nil {
 		return 0, err

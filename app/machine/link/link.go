@@ -80,7 +80,8 @@ func (l *Link) startSSH() (err error) {
 	}
 	command[0], err = exec.LookPath(command[0])
 	if err != nil {
-		return fmt.Errorf("cannot reach %s without ssh (%w): install OpenSSH's client, or set %s", l.host.Name, err, CommandVariable)
+		return fmt.Errorf("cannot reach %s without ssh (%w): install OpenSSH's client, or set %s",
+			l.host.Name, err, CommandVariable)
 	}
 	// These overrule what a config sets for interactive use. The rest, keys and jump hosts included, is the user's.
 	command = append(command, "-T", "-x", "-o", "ClearAllForwardings=yes", "-o", "RemoteCommand=none",
@@ -96,7 +97,9 @@ func (l *Link) startSSH() (err error) {
 		return err
 	}
 	defer output.Close()
-	l.ssh.Stdout, l.ssh.Stderr, l.ssh.WaitDelay = output, &l.stderr, time.Second
+	l.ssh.Stdout = output
+	l.ssh.Stderr = &l.stderr
+	l.ssh.WaitDelay = time.Second
 	if err := l.ssh.Start(); err != nil {
 		l.stdout.Close()
 		return err
@@ -141,11 +144,20 @@ func (l *Link) Lost() error {
 
 // refusals explain what ssh says when it cannot get in. The first that matches counts.
 var refusals = []struct{ says, means string }{
-	{"REMOTE HOST IDENTIFICATION HAS CHANGED", `the host key of %[1]s is not the one that ssh knows. Someone may be intercepting ` +
-		`the connection; if the host was reinstalled, "ssh %[2]s" says how to remove the old key`},
-	{"Host key verification failed", `the host key of %[1]s is not known yet: run "ssh %[2]s" once in a terminal, and check its fingerprint`},
-	{"Permission denied (", `%[1]s refused the login: "ssh %[2]s" must work first, for example after "ssh-add" or "ssh-copy-id %[2]s"`},
-	{"Too many authentication failures", `%[1]s refused the login after too many keys: name the right one for %[2]s with IdentityFile in ssh's config`},
+	{"REMOTE HOST IDENTIFICATION HAS CHANGED", `the host key of %[1]s is not the one that ssh knows. Someone may be ` +
+		`intercepting the connection; if the host was reinstalled, "ssh %[2]s" says how to remove the old key`},
+	{
+		"Host key verification failed",
+		`the host key of %[1]s is not known yet: run "ssh %[2]s" once in a terminal, and check its fingerprint`,
+	},
+	{
+		"Permission denied (",
+		`%[1]s refused the login: "ssh %[2]s" must work first, for example after "ssh-add" or "ssh-copy-id %[2]s"`,
+	},
+	{
+		"Too many authentication failures",
+		`%[1]s refused the login after too many keys: name the right one for %[2]s with IdentityFile in ssh's config`,
+	},
 }
 
 // failure explains the end of the session during a step of the set-up.
@@ -189,7 +201,8 @@ func (t *transcript) Write(p []byte) (int, error) {
 func (t *transcript) restart(heard func(string)) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.text, t.heard = nil, heard
+	t.text = nil
+	t.heard = heard
 }
 
 func (t *transcript) String() string {

@@ -82,7 +82,8 @@ func (all faults) add(r *report, dispatch trace.ID, code string) {
 	// Work-groups run on several threads, so the example is the lowest and not the first.
 	order := cmp.Or(cmp.Compare(dispatch, f.exampleOf), slices.CompareFunc(r.sites, f.example.sites, compareItems))
 	if f.reports == 0 || order < 0 {
-		f.example, f.exampleOf = *r, dispatch
+		f.example = *r
+		f.exampleOf = dispatch
 	}
 	f.reports++
 	f.dispatches[dispatch] = true

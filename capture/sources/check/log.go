@@ -68,7 +68,8 @@ func readLog(log io.Reader, visit func(*report)) error {
 		case isHeading && afterHeading:
 			current.heading += ": " + line
 		case isHeading:
-			current, pending = report{offset: offset, heading: line}, site{}
+			current = report{offset: offset, heading: line}
+			pending = site{}
 		default:
 			current.addDetail(line, &pending)
 		}

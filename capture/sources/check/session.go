@@ -86,10 +86,12 @@ func (c *collection) readDispatches() error {
 		return err
 	}
 	// Only the processes of the latest run are new.
-	pids, run := map[trace.ID]int64{}, int64(0)
+	pids := map[trace.ID]int64{}
+	run := int64(0)
 	for _, p := range processes {
 		if p.Run > run {
-			run, pids = p.Run, map[trace.ID]int64{}
+			run = p.Run
+			pids = map[trace.ID]int64{}
 		}
 		pids[p.ID] = p.PID
 	}
@@ -148,7 +150,8 @@ func (c *collection) storeCounts(id trace.ID, l launch) {
 			trace.Counters.Add(c.w, &trace.Counter{Dispatch: id, Name: c.w.Str(name), Value: float64(l.counts[i])})
 		}
 	case c.dispatches[id].Status == trace.StatusUnfinished:
-		c.w.Notice("A dispatch of " + l.kernel + " did not finish. Races are reported only at a dispatch's end, so it may have some.")
+		c.w.Notice("A dispatch of " + l.kernel +
+			" did not finish. Races are reported only at a dispatch's end, so it may have some.")
 	default:
 		c.w.Notice("A dispatch of " + l.kernel + " has no counters. " +
 			"Those that wait for a user event, or are launched from a callback, get none.")

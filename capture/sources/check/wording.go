@@ -14,19 +14,19 @@ import (
 var remedies = map[string]string{
 	RuleRace: "Give each work-item an element of its own, use atomics, or split the work into two kernels. " +
 		"A barrier with CLK_GLOBAL_MEM_FENCE orders only the work-items of one group.",
-	RuleBounds: "Check the index against the size first. If the global size was rounded up, have the extra work-items skip the access. " +
-		"Check too that the host gave the size in bytes.",
-	RuleUninitialised: "Write the memory before it is read: fill the buffer on the host, clear local memory and then wait at a barrier, " +
-		"or give the variable a value. The value may also come from an earlier kernel's fault.",
-	RuleDivergence: "Every work-item of a group must reach the same barrier the same number of times. Move it out of the branch, " +
-		"and do not return before it.",
+	RuleBounds: "Check the index against the size first. If the global size was rounded up, have the extra work-items " +
+		"skip the access. Check too that the host gave the size in bytes.",
+	RuleUninitialised: "Write the memory before it is read: fill the buffer on the host, clear local memory and then " +
+		"wait at a barrier, or give the variable a value. The value may also come from an earlier kernel's fault.",
+	RuleDivergence: "Every work-item of a group must reach the same barrier the same number of times. Move it out of the " +
+		"branch, and do not return before it.",
 	RuleMisuse: "Check the flags that the buffer was created with, that it is not mapped, and the alignment of any cast pointer.",
 	RuleUnsupported: "Oclgrind implements OpenCL 1.2. " +
 		"If its check for uninitialised values is what failed, record with --env OCLGRIND_UNINITIALIZED=0.",
 }
 
-const localRaceRemedy = "Put barrier(CLK_LOCAL_MEM_FENCE) between the two accesses, where every work-item of the group reaches it. " +
-	"In a loop, each pass needs one."
+const localRaceRemedy = "Put barrier(CLK_LOCAL_MEM_FENCE) between the two accesses, where every work-item of the group " +
+	"reaches it. In a loop, each pass needs one."
 
 var (
 	invalidAccess = regexp.MustCompile(`^Invalid (read|write) of size (\d+)`)
@@ -127,7 +127,8 @@ func (f *fault) describeExample() string {
 
 func (f *fault) evidence(source string) string {
 	text := "For example, " + f.describeExample() + "."
-	lines, at := strings.Split(source, "\n"), f.places[0]
+	lines := strings.Split(source, "\n")
+	at := f.places[0]
 	if source != "" && at.file == "" && at.line > 0 && at.line <= int64(len(lines)) {
 		text += fmt.Sprintf(" Line %d is `%s`.", at.line, units.Shorten(strings.TrimSpace(lines[at.line-1]), 120))
 	}

@@ -66,7 +66,8 @@ func (m translated) storeCode(w *trace.Writer, addresses []profile.Address) {
 		w.PutCPUCode(m.id, f.start, code)
 		for _, line := range m.symbols.Lines(f.start, f.end) {
 			trace.CPULines.Add(w, &trace.CPULine{
-				Module: m.id, Address: int64(max(line.Address, f.start)), File: w.Str(line.File), Line: stacks.LineOrNull(line.Line),
+				Module: m.id, Address: int64(max(line.Address, f.start)),
+				File: w.Str(line.File), Line: stacks.LineOrNull(line.Line),
 			})
 		}
 		notePossibleCalls(code, f.start, called)

@@ -79,7 +79,8 @@ func (c *Collector) Enable(on bool) error {
 		return nil
 	}
 	c.session.Read(c.tracker)
-	c.tracker.enabled, c.tracker.gapNS = on, perf.Now()
+	c.tracker.enabled = on
+	c.tracker.gapNS = perf.Now()
 	c.tracker.cutOff(-1, c.tracker.gapNS)
 	return c.session.Enable(on)
 }
@@ -93,9 +94,13 @@ func (c *Collector) Drain(out source.Output) error {
 	}
 	c.mu.Lock()
 	c.session.Read(c.tracker)
-	gathered, lists, processes := c.tracker.rows, c.tracker.stacks.Lists, c.tracker.unannounced
-	now, nowNS := c.tracker.counts, c.tracker.nowNS()
-	c.tracker.rows, c.tracker.unannounced = c.spare, nil
+	gathered := c.tracker.rows
+	lists := c.tracker.stacks.Lists
+	processes := c.tracker.unannounced
+	now := c.tracker.counts
+	nowNS := c.tracker.nowNS()
+	c.tracker.rows = c.spare
+	c.tracker.unannounced = nil
 	c.mu.Unlock()
 
 	for _, p := range processes {
@@ -141,7 +146,8 @@ func (c *Collector) describe(w *trace.Writer) {
 		w.Notice(fmt.Sprintf("The child process %d has no CPU samples: it is another user's, or has raised its privileges.", pid))
 	}
 	if s.Frequency < c.options.Frequency {
-		w.Notice(fmt.Sprintf("The kernel limits sampling to %d Hz. Raise that with: sudo sysctl kernel.perf_event_max_sample_rate=%d",
+		w.Notice(fmt.Sprintf("The kernel limits sampling to %d Hz. "+
+			"Raise that with: sudo sysctl kernel.perf_event_max_sample_rate=%d",
 			s.Frequency, c.options.Frequency))
 	}
 }
@@ -163,7 +169,8 @@ func (c *Collector) Close(out source.Output, progress source.Progress) error {
 	for _, m := range modules {
 		m.id = c.output.stacks.Module(m.number)
 	}
-	c.tracker.stacks, c.output = stacks.Store{}, nil // translating reads them back from the capture
+	c.tracker.stacks = stacks.Store{}
+	c.output = nil // translating reads them back from the capture
 	t := translator{w: out.Writer(), folders: c.options.SymbolFolders, progress: progress}
 	return t.translate(modules)
 }
@@ -175,13 +182,15 @@ func (c *Collector) summarize(w *trace.Writer) {
 		if c.options.StackBytes < maxStackBytes {
 			advice = fmt.Sprintf(" The option cpu.stack-kb raises that to at most %d.", maxStackBytes>>10)
 		}
-		w.Notice(fmt.Sprintf("%s of the CPU samples have a stack deeper than the %d KiB that were copied; they are shown under %s.%s",
+		w.Notice(fmt.Sprintf("%s of the CPU samples have a stack deeper than the %d KiB that were copied; "+
+			"they are shown under %s.%s",
 			units.Percent(float64(n.tooDeep)/float64(n.samples)), min(c.options.StackBytes, maxStackBytes)>>10,
 			trace.ModuleTruncated, advice))
 	}
 	if n.cutAtPage*20 > n.samples {
-		w.Notice(fmt.Sprintf("In %s of the CPU samples the kernel's copy of the stack ended at a page that the program had not used yet. "+
-			"They are shown under %s, with the callers that frame pointers give: build with -fno-omit-frame-pointer for all.",
+		w.Notice(fmt.Sprintf("In %s of the CPU samples the kernel's copy of the stack ended at a page that the program "+
+			"had not used yet. They are shown under %s, with the callers that frame pointers give: build with "+
+			"-fno-omit-frame-pointer for all.",
 			units.Percent(float64(n.cutAtPage)/float64(n.samples)), trace.ModuleTruncated))
 	}
 	if n.lost > 0 {
@@ -198,7 +207,8 @@ func (c *Collector) ExplainEmpty() string {
 	if c.reported.samples > 0 || !c.everEnabled {
 		return ""
 	}
-	return fmt.Sprintf("No CPU sample was taken: no thread ran for %s while recording was on. Raise --frequency for so short a run.",
+	return fmt.Sprintf("No CPU sample was taken: no thread ran for %s while recording was on. "+
+		"Raise --frequency for so short a run.",
 		units.Duration(1e9/int64(c.session.Frequency)))
 }
 

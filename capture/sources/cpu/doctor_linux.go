@@ -21,7 +21,8 @@ func examine(e *source.Exam) {
 	if abilities.Kernel {
 		e.OK("Permission", "programs can be sampled, with their time in the kernel")
 	} else {
-		e.OK("Permission", "programs can be sampled in user space; kernel.perf_event_paranoid=1 would add their time in the kernel")
+		e.OK("Permission", "programs can be sampled in user space; "+
+			"kernel.perf_event_paranoid=1 would add their time in the kernel")
 	}
 	if len(abilities.Missing) == len(perf.Counters) {
 		e.Info("Events", "no hardware counters, as is usual in a virtual machine; the software clock is sampled")

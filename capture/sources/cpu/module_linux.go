@@ -47,7 +47,8 @@ func (m *module) parse() {
 		m.close()
 		return
 	}
-	m.file, m.table = file, unwind.NewTable(file, symbols.GoText(file))
+	m.file = file
+	m.table = unwind.NewTable(file, symbols.GoText(file))
 }
 
 func (m *module) close() {
@@ -143,7 +144,8 @@ func (ms *modules) of(pid, tid int, mapping perf.Mapping) *module {
 		return m
 	case path == "[vsyscall]":
 		return ms.mark(path)
-	case !strings.HasPrefix(path, "/"), path == "//anon", strings.HasPrefix(path, "/memfd:"), strings.HasPrefix(path, "/dev/zero"):
+	case !strings.HasPrefix(path, "/"), path == "//anon",
+		strings.HasPrefix(path, "/memfd:"), strings.HasPrefix(path, "/dev/zero"):
 		m, _ := ms.intern(moduleKey{path: generatedName, generatedBy: pid})
 		return m
 	}
@@ -192,7 +194,8 @@ func (m *module) readVDSO() {
 		image := make([]byte, mapping.End-mapping.Start)
 		n, _ := memory.ReadAt(image, int64(mapping.Start))
 		if file, err := elf.NewFile(bytes.NewReader(image[:n])); err == nil {
-			m.file, m.table = file, unwind.NewTable(file, 0)
+			m.file = file
+			m.table = unwind.NewTable(file, 0)
 		}
 	}
 }

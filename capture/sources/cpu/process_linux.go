@@ -53,7 +53,8 @@ func (p *process) add(r region) {
 			pieces = slices.Insert(pieces, 0, before)
 		}
 		if after := p.regions[end-1]; after.end > r.end {
-			after.start, after.offset = r.end, after.offset+r.end-after.start
+			after.offset += r.end - after.start
+			after.start = r.end
 			pieces = append(pieces, after)
 		}
 	}
@@ -90,7 +91,8 @@ func readMappings(tid int) []perf.Mapping {
 			continue
 		}
 		m := perf.Mapping{Path: strings.TrimLeft(fields[5], " ")}
-		if _, err := fmt.Sscanf(fields[0]+" "+fields[2]+" "+fields[4], "%x-%x %x %d", &m.Start, &m.End, &m.Offset, &m.Inode); err == nil {
+		numbers := fields[0] + " " + fields[2] + " " + fields[4]
+		if _, err := fmt.Sscanf(numbers, "%x-%x %x %d", &m.Start, &m.End, &m.Offset, &m.Inode); err == nil {
 			mappings = append(mappings, m)
 		}
 	}

@@ -8,7 +8,8 @@ import (
 // seenRunning starts a run for a thread that came onto its processor unobserved.
 func (t *tracker) seenRunning(th *thread, at perf.Origin) {
 	if th.cpu != at.CPU {
-		th.cpu, th.sinceNS = at.CPU, min(max(th.sinceNS, t.gapNS), at.TimeNS)
+		th.cpu = at.CPU
+		th.sinceNS = min(max(th.sinceNS, t.gapNS), at.TimeNS)
 	}
 }
 
@@ -20,7 +21,8 @@ func (t *tracker) Switched(at perf.Origin, kind perf.Switch) {
 	switch {
 	case th == nil:
 	case kind == perf.SwitchedIn:
-		th.cpu, th.sinceNS = at.CPU, at.TimeNS
+		th.cpu = at.CPU
+		th.sinceNS = at.TimeNS
 	case kind == perf.Preempted:
 		t.seenRunning(th, at)
 		t.endRun(th, at.TimeNS, trace.RunPreempted)
@@ -38,7 +40,8 @@ func (t *tracker) endRun(th *thread, endNS int64, why string) {
 		}
 		t.rows.runs = append(t.rows.runs, run{row, why})
 	}
-	th.cpu, th.sinceNS = -1, endNS
+	th.cpu = -1
+	th.sinceNS = endNS
 }
 
 // cutOff ends the runs on a processor, or on all for a negative one.

@@ -64,7 +64,8 @@ func (m *module) reopen(row trace.CPUModule, ran time.Time) bool {
 	m.path = row.Path
 	switch {
 	case row.Name == generatedName:
-		m.path, m.perfMap = row.Name, row.Path
+		m.path = row.Name
+		m.perfMap = row.Path
 		return true
 	case row.Path == vdsoName:
 		m.readVDSO()

@@ -264,7 +264,8 @@ func (t *tracker) Exited(at perf.Origin) {
 	if len(p.threads) > 0 {
 		return
 	}
-	p.regions, p.stale = nil, false
+	p.regions = nil
+	p.stale = false
 	// Sampling the whole system also sees the rest of the exit, which must not make a second row for the process.
 	if p.number == 0 {
 		delete(t.processes, at.PID)

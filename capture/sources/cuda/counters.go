@@ -17,39 +17,88 @@ import (
 type counter struct{ Name, Unit, Meaning, Metric string }
 
 var portable = []counter{
-	{Name: "instructions", Unit: "instructions", Meaning: "instructions executed, counted once for each warp", Metric: "smsp__inst_executed.sum"},
-	{Name: trace.CounterBytesRead, Unit: "bytes", Meaning: "read from the device's memory", Metric: "dram__bytes_read.sum"},
-	{Name: trace.CounterBytesWritten, Unit: "bytes", Meaning: "written to the device's memory", Metric: "dram__bytes_write.sum"},
-	{Name: "cache_hit_rate", Unit: "%", Meaning: "accesses that the last-level cache served", Metric: "lts__t_sector_hit_rate.pct"},
-	{Name: "occupancy", Unit: "%", Meaning: "achieved occupancy: resident warps over the most that fit", Metric: "sm__warps_active.avg.pct_of_peak_sustained_active"},
-	{Name: trace.CounterComputeBusy, Unit: "%", Meaning: "use of the busiest part of the compute units", Metric: "sm__throughput.avg.pct_of_peak_sustained_elapsed"},
-	{Name: trace.CounterMemoryBusy, Unit: "%", Meaning: "use of the busiest part of the memory system", Metric: "gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed"},
-	{Name: trace.CounterTensorBusy, Unit: "%", Meaning: "use of the tensor cores", Metric: "sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_elapsed"},
+	{
+		Name: "instructions", Unit: "instructions", Meaning: "instructions executed, counted once for each warp",
+		Metric: "smsp__inst_executed.sum",
+	},
+	{
+		Name: trace.CounterBytesRead, Unit: "bytes", Meaning: "read from the device's memory",
+		Metric: "dram__bytes_read.sum",
+	},
+	{
+		Name: trace.CounterBytesWritten, Unit: "bytes", Meaning: "written to the device's memory",
+		Metric: "dram__bytes_write.sum",
+	},
+	{
+		Name: "cache_hit_rate", Unit: "%", Meaning: "accesses that the last-level cache served",
+		Metric: "lts__t_sector_hit_rate.pct",
+	},
+	{
+		Name: "occupancy", Unit: "%", Meaning: "achieved occupancy: resident warps over the most that fit",
+		Metric: "sm__warps_active.avg.pct_of_peak_sustained_active",
+	},
+	{
+		Name: trace.CounterComputeBusy, Unit: "%", Meaning: "use of the busiest part of the compute units",
+		Metric: "sm__throughput.avg.pct_of_peak_sustained_elapsed",
+	},
+	{
+		Name: trace.CounterMemoryBusy, Unit: "%", Meaning: "use of the busiest part of the memory system",
+		Metric: "gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed",
+	},
+	{
+		Name: trace.CounterTensorBusy, Unit: "%", Meaning: "use of the tensor cores",
+		Metric: "sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_elapsed",
+	},
 	arithmetic(trace.CounterFP32Add, "single-precision additions", "fadd"),
 	arithmetic(trace.CounterFP32Mul, "single-precision multiplications", "fmul"),
 	arithmetic(trace.CounterFP32FMA, "single-precision fused multiply-adds", "ffma"),
 	arithmetic(trace.CounterFP64Add, "double-precision additions", "dadd"),
 	arithmetic(trace.CounterFP64Mul, "double-precision multiplications", "dmul"),
 	arithmetic(trace.CounterFP64FMA, "double-precision fused multiply-adds", "dfma"),
-	{Name: trace.CounterFP32Peak, Unit: "a cycle", Meaning: "the most single-precision fused multiply-adds that the device can do", Metric: "sm__thread_inst_executed_pipe_fma_pred_on.sum.peak_sustained"},
-	{Name: trace.CounterFP64Peak, Unit: "a cycle", Meaning: "the most double-precision fused multiply-adds that the device can do", Metric: "sm__thread_inst_executed_pipe_fp64_pred_on.sum.peak_sustained"},
-	{Name: trace.CounterBytesPeak, Unit: "a cycle", Meaning: "the most bytes that the device's memory can move", Metric: "dram__bytes.sum.peak_sustained"},
-	{Name: trace.CounterComputeClock, Unit: "Hz", Meaning: "the clock of the compute units", Metric: "sm__cycles_elapsed.avg.per_second"},
-	{Name: trace.CounterMemoryClock, Unit: "Hz", Meaning: "the clock of the device's memory", Metric: "dram__cycles_elapsed.avg.per_second"},
+	{
+		Name: trace.CounterFP32Peak, Unit: "a cycle",
+		Meaning: "the most single-precision fused multiply-adds that the device can do",
+		Metric:  "sm__thread_inst_executed_pipe_fma_pred_on.sum.peak_sustained",
+	},
+	{
+		Name: trace.CounterFP64Peak, Unit: "a cycle",
+		Meaning: "the most double-precision fused multiply-adds that the device can do",
+		Metric:  "sm__thread_inst_executed_pipe_fp64_pred_on.sum.peak_sustained",
+	},
+	{
+		Name: trace.CounterBytesPeak, Unit: "a cycle", Meaning: "the most bytes that the device's memory can move",
+		Metric: "dram__bytes.sum.peak_sustained",
+	},
+	{
+		Name: trace.CounterComputeClock, Unit: "Hz", Meaning: "the clock of the compute units",
+		Metric: "sm__cycles_elapsed.avg.per_second",
+	},
+	{
+		Name: trace.CounterMemoryClock, Unit: "Hz", Meaning: "the clock of the device's memory",
+		Metric: "dram__cycles_elapsed.avg.per_second",
+	},
 }
 
 func arithmetic(name, what, opcode string) counter {
-	return counter{Name: name, Unit: "instructions", Meaning: what + ", counted once for each thread", Metric: "smsp__sass_thread_inst_executed_op_" + opcode + "_pred_on.sum"}
+	return counter{
+		Name: name, Unit: "instructions", Meaning: what + ", counted once for each thread",
+		Metric: "smsp__sass_thread_inst_executed_op_" + opcode + "_pred_on.sum",
+	}
 }
 
 // presets holds the portable names that each preset stands for.
 var presets = map[string][]string{
 	"roofline": {
-		trace.CounterBytesRead, trace.CounterBytesWritten, trace.CounterComputeBusy, trace.CounterMemoryBusy, trace.CounterTensorBusy,
-		trace.CounterFP32Add, trace.CounterFP32Mul, trace.CounterFP32FMA, trace.CounterFP64Add, trace.CounterFP64Mul, trace.CounterFP64FMA,
+		trace.CounterBytesRead, trace.CounterBytesWritten, trace.CounterComputeBusy,
+		trace.CounterMemoryBusy, trace.CounterTensorBusy,
+		trace.CounterFP32Add, trace.CounterFP32Mul, trace.CounterFP32FMA,
+		trace.CounterFP64Add, trace.CounterFP64Mul, trace.CounterFP64FMA,
 		trace.CounterFP32Peak, trace.CounterFP64Peak, trace.CounterBytesPeak, trace.CounterComputeClock, trace.CounterMemoryClock,
 	},
-	"basic":  {"instructions", trace.CounterBytesRead, trace.CounterBytesWritten, "cache_hit_rate", "occupancy", trace.CounterComputeBusy, trace.CounterMemoryBusy},
+	"basic": {
+		"instructions", trace.CounterBytesRead, trace.CounterBytesWritten,
+		"cache_hit_rate", "occupancy", trace.CounterComputeBusy, trace.CounterMemoryBusy,
+	},
 	"memory": {trace.CounterBytesRead, trace.CounterBytesWritten, "cache_hit_rate", trace.CounterMemoryBusy},
 	"bound":  {"occupancy", trace.CounterComputeBusy, trace.CounterMemoryBusy},
 }

@@ -38,9 +38,11 @@ var Source = source.Source{
 		Name: "profiling.kernels-only", Label: "CUDA kernels only", Default: "false", Bits: spool.KernelsOnly,
 		Help: "Leave out CUDA's calls, copies and fills, which slows the program less",
 	}},
-	Counters: &source.Counters{Portable: portableCounters(), Offered: offeredCounters, TakeRest: takeCounters, Check: checkCounters},
-	Examine:  examine,
-	Probes:   []probe.Any{driverProbe, cuptiProbe, countersProbe},
+	Counters: &source.Counters{
+		Portable: portableCounters(), Offered: offeredCounters, TakeRest: takeCounters, Check: checkCounters,
+	},
+	Examine: examine,
+	Probes:  []probe.Any{driverProbe, cuptiProbe, countersProbe},
 }
 
 func hasDriver() bool {
@@ -66,11 +68,13 @@ func otherTool(l *source.Launch, variable string) string {
 
 func noDriver(l *source.Launch) string {
 	if tool := otherTool(l, driverVariable); tool != "" {
-		return fmt.Sprintf("CUDA cannot be captured: another profiler holds it, since %s names %s. Run without that tool, or unset the variable.",
+		return fmt.Sprintf("CUDA cannot be captured: another profiler holds it, since %s names %s. "+
+			"Run without that tool, or unset the variable.",
 			driverVariable, tool)
 	}
 	if l.FindLibrary(driverLibrary) == "" {
-		return "No CUDA driver is installed: " + driverLibrary + " was not found. Install NVIDIA's driver, or give the container the GPU."
+		return "No CUDA driver is installed: " + driverLibrary +
+			" was not found. Install NVIDIA's driver, or give the container the GPU."
 	}
 	return ""
 }

@@ -68,7 +68,8 @@ var failures = map[int64]struct{ runtime, driver string }{
 }
 
 func resultName(function string, result int64) string {
-	runtime, names := strings.HasPrefix(strings.TrimLeft(function, "_"), "cuda"), failures[result]
+	runtime := strings.HasPrefix(strings.TrimLeft(function, "_"), "cuda")
+	names := failures[result]
 	switch {
 	case runtime && result == 0:
 		return "cudaSuccess"

@@ -33,14 +33,18 @@ func fitClusters(needs *spool.Resources, row *trace.Resources) {
 	if needs.ClusterGroups == 0 {
 		return
 	}
-	blocks, units := int64(needs.ClusterGroups)*int64(needs.MostClusters), int64(needs.Units)
+	blocks := int64(needs.ClusterGroups) * int64(needs.MostClusters)
+	units := int64(needs.Units)
 	if blocks == 0 || units == 0 {
 		blank := trace.KernelResources.Blank()
-		row.GroupsPerUnit, row.Occupancy, row.LimitedBy = blank.GroupsPerUnit, blank.Occupancy, blank.LimitedBy
+		row.GroupsPerUnit = blank.GroupsPerUnit
+		row.Occupancy = blank.Occupancy
+		row.LimitedBy = blank.LimitedBy
 		return
 	}
 	if blocks < row.GroupsPerUnit*units {
 		row.Occupancy *= float64(blocks) / float64(row.GroupsPerUnit*units)
-		row.GroupsPerUnit, row.LimitedBy = divideUp(blocks, units), trace.LimitClusters
+		row.GroupsPerUnit = divideUp(blocks, units)
+		row.LimitedBy = trace.LimitClusters
 	}
 }

@@ -33,7 +33,8 @@ func askDriver(string) (found driverFacts, err error) {
 	var version, count C.int
 	C.ask_number(driver.Symbol("cuDriverGetVersion"), &version)
 	C.ask_number(driver.Symbol("cuDeviceGetCount"), &count)
-	found.Library, found.Version = driver.Path(), int(version)
+	found.Library = driver.Path()
+	found.Version = int(version)
 	for device := range count {
 		var name [256]C.char
 		C.ask_name(driver.Symbol("cuDeviceGetName"), &name[0], C.int(len(name)-1), device)

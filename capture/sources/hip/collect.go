@@ -29,17 +29,19 @@ type Result struct {
 // Collect adds what the tool wrote to a capture. Output that it cannot use is kept, and the result says where.
 func (s *Session) Collect(target Target) (Result, error) {
 	if target.Running {
-		return Result{EmptyReason: fmt.Sprintf("rocprofv3 writes its results only when the program ends, and the capture ended first. "+
-			`Once the program has, "tracedeck import %s -o FILE" reads them.`, s.dir)}, nil
+		return Result{EmptyReason: fmt.Sprintf(
+			"rocprofv3 writes its results only when the program ends, and the capture ended first. "+
+				`Once the program has, "tracedeck import %s -o FILE" reads them.`, s.dir)}, nil
 	}
 	if s.spansHosts {
-		target.Writer.Notice("rocprofv3 follows only the ranks on this machine. For all of them, put \"tracedeck record\" after the " +
-			"launcher's options, and merge the captures.")
+		target.Writer.Notice("rocprofv3 follows only the ranks on this machine. For all of them, put \"tracedeck " +
+			"record\" after the launcher's options, and merge the captures.")
 	}
 	imported, discard, err := readResults(s.dir, target.Progress)
 	if errors.Is(err, errNoResults) {
-		return Result{EmptyReason: "rocprofv3 wrote no results. It writes none when the program makes no HIP call, finds no AMD GPU " +
-			"or is killed, which before ROCm 7 includes Ctrl+C; its messages are in the program's output."}, os.RemoveAll(s.dir)
+		return Result{EmptyReason: "rocprofv3 wrote no results. It writes none when the program makes no HIP call, finds " +
+			"no AMD GPU or is killed, which before ROCm 7 includes Ctrl+C; " +
+			"its messages are in the program's output."}, os.RemoveAll(s.dir)
 	}
 	if err != nil {
 		return Result{EmptyReason: fmt.Sprintf("rocprofv3's results cannot be read, and are kept in %s: %v", s.dir, err)}, nil

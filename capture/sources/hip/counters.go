@@ -23,8 +23,8 @@ func remarkOnCounters(w *trace.Writer, wanted []string, counted map[string]bool)
 	}
 	zero := slices.DeleteFunc(slices.Sorted(maps.Keys(counted)), func(name string) bool { return counted[name] })
 	if len(zero) > 0 {
-		w.Notice(fmt.Sprintf("Every value of %s is 0. On Radeon RX 7000 and 9000 (gfx11 and gfx12), counters work only in a stable "+
-			"power state: record with --stable-clocks.", strings.Join(zero, ", ")))
+		w.Notice(fmt.Sprintf("Every value of %s is 0. On Radeon RX 7000 and 9000 (gfx11 and gfx12), counters work only "+
+			"in a stable power state: record with --stable-clocks.", strings.Join(zero, ", ")))
 	}
 	if len(counted) > 0 {
 		w.Notice("rocprofv3 runs dispatches one at a time while it reads counters, so none overlap and the run takes longer.")

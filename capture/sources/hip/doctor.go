@@ -22,6 +22,7 @@ func examine(e *source.Exam) {
 		e.Warn("rocprofv3", "not found, so HIP programs cannot be captured", InstallAdvice)
 	}
 	if os.IsPermission(err) {
-		e.Warn("Driver", "you may not open "+driver+", so HIP programs find no GPU", "Join the group that owns it, usually render, and log in again.")
+		e.Warn("Driver", "you may not open "+driver+", so HIP programs find no GPU",
+			"Join the group that owns it, usually render, and log in again.")
 	}
 }

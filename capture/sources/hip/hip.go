@@ -50,7 +50,8 @@ func Advice(env source.Env) string {
 	if FindTool(env) == "" {
 		return "The program uses HIP, which Tracedeck captures through AMD's rocprofv3, and that was not found. " + InstallAdvice
 	}
-	return `The program uses HIP, but did not run under AMD's rocprofv3, which captures that. Record it with "--hip on", or turn ` +
+	return `The program uses HIP, but did not run under AMD's rocprofv3, which captures that. Record it with "--hip on", ` +
+		`or turn ` +
 		"the workflow's HIP option on."
 }
 

@@ -49,7 +49,8 @@ func plan(request *source.Request) (func() source.Collector, error) {
 	}
 	for _, part := range request.TriggerParts {
 		if !slices.Contains([]string{"dispatches", "kernel", "skip", "count"}, part) {
-			return nil, fmt.Errorf("a HIP program runs under rocprofv3, which records the whole run, so its trigger can have only "+
+			return nil, fmt.Errorf("a HIP program runs under rocprofv3, which records the whole run, so its trigger can "+
+				"have only "+
 				`a dispatch range, a kernel filter, skip and count. Remove --%s, or leave HIP out with "--hip off"`, part)
 		}
 	}

@@ -67,7 +67,8 @@ func (s *Session) choose(t *trace.Trace) (choice, error) {
 		index       int64
 	}
 	var candidates []candidate
-	zeroNS, matches := t.MetaInt(ingest.MetaZeroNS), map[trace.Str]bool{}
+	zeroNS := t.MetaInt(ingest.MetaZeroNS)
+	matches := map[trace.Str]bool{}
 	err = trace.Dispatches.Each(t, func(d *trace.Dispatch) {
 		if d.StartNS != trace.Null && s.wasPaused(zeroNS+d.StartNS) {
 			chosen.paused++
@@ -99,7 +100,8 @@ func (c choice) explainEmpty(calls int64) string {
 		return fmt.Sprintf("The trigger never fired: the program made %s, and it let none through.",
 			units.Counted(c.judged, "dispatch", "dispatches"))
 	case c.paused > 0:
-		return fmt.Sprintf("The capture was paused while the program made its %s.", units.Counted(c.paused, "dispatch", "dispatches"))
+		return fmt.Sprintf("The capture was paused while the program made its %s.",
+			units.Counted(c.paused, "dispatch", "dispatches"))
 	}
 	return fmt.Sprintf("The program launched no kernel under rocprofv3, and made %s. Check its output for an error, "+
 		"such as no AMD GPU being found.", units.Counted(calls, "HIP call", "HIP calls"))

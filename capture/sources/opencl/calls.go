@@ -30,7 +30,8 @@ var objectKinds = map[string]api.Object{
 	"FromGLBuffer": memoryObject, "FromGLTexture": memoryObject, "FromGLTexture2D": memoryObject, "FromGLTexture3D": memoryObject,
 	"FromGLRenderbuffer": memoryObject, "FromEGLImageKHR": memoryObject,
 	"Sampler": samplerObject, "SamplerWithProperties": samplerObject,
-	"Program": programObject, "ProgramWithSource": programObject, "ProgramWithBinary": programObject, "ProgramWithIL": programObject,
+	"Program": programObject, "ProgramWithSource": programObject,
+	"ProgramWithBinary": programObject, "ProgramWithIL": programObject,
 	"ProgramWithILKHR": programObject, "ProgramWithBuiltInKernels": programObject,
 	"Kernel": kernelObject,
 	"Event":  eventObject, "UserEvent": eventObject, "EventFromGLsyncKHR": eventObject, "EventFromEGLSyncKHR": eventObject,
@@ -66,8 +67,10 @@ var irregularCalls = map[string]api.Function{
 	"clGetExtensionFunctionAddress": {Deprecated: "OpenCL 1.2", Instead: "clGetExtensionFunctionAddressForPlatform"},
 	"clCreateCommandQueue":          {Deprecated: "OpenCL 2.0", Instead: "clCreateCommandQueueWithProperties"},
 	"clCreateSampler":               {Deprecated: "OpenCL 2.0", Instead: "clCreateSamplerWithProperties"},
-	"clEnqueueTask":                 {Deprecated: "OpenCL 2.0", Instead: "clEnqueueNDRangeKernel with one work-item", Role: api.Launches},
-	"clSetProgramReleaseCallback":   {Deprecated: "OpenCL 3.0", Instead: "your own clean-up after clReleaseProgram"},
+	"clEnqueueTask": {
+		Deprecated: "OpenCL 2.0", Instead: "clEnqueueNDRangeKernel with one work-item", Role: api.Launches,
+	},
+	"clSetProgramReleaseCallback": {Deprecated: "OpenCL 3.0", Instead: "your own clean-up after clReleaseProgram"},
 }
 
 // hostCommands start the names of the commands that involve the host, after clEnqueue.
@@ -124,26 +127,30 @@ func describeCommand(f *api.Function, command string) {
 const rejectedSource = "The compiler rejected the source. Its messages are in the build log: the Code view, or the code table."
 
 var errorCauses = map[string]string{
-	"CL_BUILD_PROGRAM_FAILURE":         rejectedSource,
-	"CL_COMPILE_PROGRAM_FAILURE":       rejectedSource,
-	"CL_INVALID_BUILD_OPTIONS":         "Remove the option that this compiler does not know.",
-	"CL_INVALID_PROGRAM_EXECUTABLE":    "Build the program successfully for this device first.",
-	"CL_INVALID_KERNEL_NAME":           "Spell the name as the __kernel function in the source does.",
-	"CL_INVALID_KERNEL_ARGS":           "Set every argument of the kernel before launching it.",
-	"CL_INVALID_ARG_INDEX":             "Arguments count from 0 and end with the kernel's last parameter.",
-	"CL_INVALID_ARG_SIZE":              "Pass the size of the parameter's type: sizeof(cl_mem) for a buffer.",
-	"CL_INVALID_ARG_VALUE":             "Pass the address of the value, or NULL for a __local parameter.",
-	"CL_INVALID_WORK_GROUP_SIZE":       "The local size must divide the global size and stay within the kernel's CL_KERNEL_WORK_GROUP_SIZE.",
-	"CL_INVALID_WORK_ITEM_SIZE":        "Keep each dimension of the local size within CL_DEVICE_MAX_WORK_ITEM_SIZES.",
-	"CL_INVALID_WORK_DIMENSION":        "Give 1, 2 or 3 dimensions.",
-	"CL_INVALID_BUFFER_SIZE":           "A buffer needs at least one byte, and at most CL_DEVICE_MAX_MEM_ALLOC_SIZE.",
-	"CL_INVALID_HOST_PTR":              "Pass a host pointer exactly when the flags have CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR.",
-	"CL_INVALID_MEM_OBJECT":            "Check that the buffer was created, and has not been released.",
-	"CL_INVALID_CONTEXT":               "All objects of a call must belong to one live context.",
-	"CL_INVALID_EVENT_WAIT_LIST":       "The count and the list must agree, and every event must be live.",
-	"CL_INVALID_VALUE":                 "Check the call's sizes, offsets, flags and pointers; a transfer must lie inside its buffer.",
+	"CL_BUILD_PROGRAM_FAILURE":      rejectedSource,
+	"CL_COMPILE_PROGRAM_FAILURE":    rejectedSource,
+	"CL_INVALID_BUILD_OPTIONS":      "Remove the option that this compiler does not know.",
+	"CL_INVALID_PROGRAM_EXECUTABLE": "Build the program successfully for this device first.",
+	"CL_INVALID_KERNEL_NAME":        "Spell the name as the __kernel function in the source does.",
+	"CL_INVALID_KERNEL_ARGS":        "Set every argument of the kernel before launching it.",
+	"CL_INVALID_ARG_INDEX":          "Arguments count from 0 and end with the kernel's last parameter.",
+	"CL_INVALID_ARG_SIZE":           "Pass the size of the parameter's type: sizeof(cl_mem) for a buffer.",
+	"CL_INVALID_ARG_VALUE":          "Pass the address of the value, or NULL for a __local parameter.",
+	"CL_INVALID_WORK_GROUP_SIZE": "The local size must divide the global size " +
+		"and stay within the kernel's CL_KERNEL_WORK_GROUP_SIZE.",
+	"CL_INVALID_WORK_ITEM_SIZE": "Keep each dimension of the local size within CL_DEVICE_MAX_WORK_ITEM_SIZES.",
+	"CL_INVALID_WORK_DIMENSION": "Give 1, 2 or 3 dimensions.",
+	"CL_INVALID_BUFFER_SIZE":    "A buffer needs at least one byte, and at most CL_DEVICE_MAX_MEM_ALLOC_SIZE.",
+	"CL_INVALID_HOST_PTR": "Pass a host pointer exactly when the flags have " +
+		"CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR.",
+	"CL_INVALID_MEM_OBJECT":      "Check that the buffer was created, and has not been released.",
+	"CL_INVALID_CONTEXT":         "All objects of a call must belong to one live context.",
+	"CL_INVALID_EVENT_WAIT_LIST": "The count and the list must agree, and every event must be live.",
+	"CL_INVALID_VALUE": "Check the call's sizes, offsets, flags and pointers; " +
+		"a transfer must lie inside its buffer.",
 	"CL_MEM_OBJECT_ALLOCATION_FAILURE": "The device is out of memory. Release what is no longer used, or work in parts.",
-	"CL_OUT_OF_RESOURCES":              "Use less local memory or a smaller work-group, and check earlier kernels for accesses out of bounds.",
-	"CL_PROFILING_INFO_NOT_AVAILABLE":  "Create the queue with CL_QUEUE_PROFILING_ENABLE, and wait for the event before asking.",
-	"CL_PLATFORM_NOT_FOUND_KHR":        "Install an OpenCL driver; tracedeck doctor lists those that are found.",
+	"CL_OUT_OF_RESOURCES": "Use less local memory or a smaller work-group, " +
+		"and check earlier kernels for accesses out of bounds.",
+	"CL_PROFILING_INFO_NOT_AVAILABLE": "Create the queue with CL_QUEUE_PROFILING_ENABLE, and wait for the event before asking.",
+	"CL_PLATFORM_NOT_FOUND_KHR":       "Install an OpenCL driver; tracedeck doctor lists those that are found.",
 }

@@ -27,7 +27,8 @@ func examine(e *source.Exam) {
 	for _, d := range Drivers(loader) {
 		switch platforms, err := DriverProbe.Run(e.Context, d.Library); {
 		case err != nil:
-			e.Fail("Driver", fmt.Sprintf("%s: %v", d.Library, err), "Reinstall this driver, or remove its entry from "+d.NamedIn+".")
+			e.Fail("Driver", fmt.Sprintf("%s: %v", d.Library, err),
+				"Reinstall this driver, or remove its entry from "+d.NamedIn+".")
 		case platforms == 0:
 			e.Info("Driver", fmt.Sprintf("%s, named in %s, finds no hardware of its kind", d.Library, d.NamedIn))
 		default:
@@ -43,7 +44,8 @@ func examine(e *source.Exam) {
 func examineDevices(e *source.Exam) (found bool) {
 	platforms, err := platformsProbe.Run(e.Context, "")
 	if err != nil {
-		e.Fail("Devices", "the loader cannot list them: "+err.Error(), "Mend any driver that failed above. Every OpenCL program fails in the same way.")
+		e.Fail("Devices", "the loader cannot list them: "+err.Error(),
+			"Mend any driver that failed above. Every OpenCL program fails in the same way.")
 		return false
 	}
 	for _, p := range platforms {
@@ -51,7 +53,8 @@ func examineDevices(e *source.Exam) (found bool) {
 		for _, d := range p.Devices {
 			found = true
 			e.OK("Device", fmt.Sprintf("%s: %s with %s and %s, timer step %s, driver %s", d.Name, d.Kind,
-				units.Counted(d.ComputeUnits, "compute unit", "compute units"), units.Bytes(d.MemoryBytes), units.Duration(d.TimerNS), d.Driver))
+				units.Counted(d.ComputeUnits, "compute unit", "compute units"),
+				units.Bytes(d.MemoryBytes), units.Duration(d.TimerNS), d.Driver))
 		}
 	}
 	if !found {

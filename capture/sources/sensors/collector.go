@@ -108,7 +108,8 @@ func (c *collector) store(out source.Output) {
 	if c.Alone {
 		out.Collected(int64(len(c.waiting)))
 	}
-	c.stored, c.waiting = c.stored || len(c.waiting) > 0, c.waiting[:0]
+	c.stored = c.stored || len(c.waiting) > 0
+	c.waiting = c.waiting[:0]
 }
 
 func (c *collector) Close(out source.Output, _ source.Progress) error {

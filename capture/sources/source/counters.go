@@ -30,7 +30,8 @@ func (c Counter) IsNamed(name string) bool {
 // CountersOption names the counters to read. The sources share it, and each takes the names that it can read.
 var CountersOption = option.Option{
 	Name: "profiling.counters", Label: "Counters", Value: "NAMES", FromFlag: countersFromFlag,
-	Help: `Read presets such as basic or roofline, names from "tracedeck counters", or the vendor's own. The flag also takes @FILE`,
+	Help: `Read presets such as basic or roofline, names from "tracedeck counters", ` +
+		`or the vendor's own. The flag also takes @FILE`,
 }
 
 // countersFromFlag takes names, or @FILE for a file that lists them.
@@ -72,14 +73,16 @@ func ParseCounters(text string) (names []string, err error) {
 			continue
 		}
 		if rocprofFilter.MatchString(line) {
-			return nil, fmt.Errorf("%.60q is a filter of rocprof's; remove the line, and choose dispatches with --kernel or --dispatches", strings.TrimSpace(line))
+			return nil, fmt.Errorf("%.60q is a filter of rocprof's; remove the line, "+
+				"and choose dispatches with --kernel or --dispatches", strings.TrimSpace(line))
 		}
 		if label, rest, ok := strings.Cut(line, ":"); ok && strings.EqualFold(strings.TrimSpace(label), "pmc") {
 			line = rest
 		}
 		for name := range strings.FieldsSeq(strings.NewReplacer(",", " ", ";", " ", `"`, " ").Replace(line)) {
 			if !counterName.MatchString(name) {
-				return nil, fmt.Errorf(`%.60q is not the name of a counter; "tracedeck counters" or "rocprofv3 --list-avail" lists them`, name)
+				return nil, fmt.Errorf(`%.60q is not the name of a counter; `+
+					`"tracedeck counters" or "rocprofv3 --list-avail" lists them`, name)
 			}
 			if !slices.Contains(names, name) {
 				names = append(names, name)

@@ -73,7 +73,8 @@ func writeManifest(dir, library string) error {
 	if err != nil {
 		return err
 	}
-	path, content := filepath.Join(dir, "layer.json"), fmt.Appendf(nil, manifest, layerName, quoted)
+	path := filepath.Join(dir, "layer.json")
+	content := fmt.Appendf(nil, manifest, layerName, quoted)
 	if present, err := os.ReadFile(path); err == nil && bytes.Equal(present, content) {
 		return nil
 	}

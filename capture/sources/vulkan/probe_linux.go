@@ -28,7 +28,8 @@ static VkResult list_vulkan_devices(void *find, struct found *found) {
 		CALL(vkGetPhysicalDeviceFeatures)(devices[i], &found->features[i]);
 		CALL(vkGetPhysicalDeviceQueueFamilyProperties)(devices[i], &found->families[i], families);
 		for (uint32_t j = 0; j < found->families[i]; j++)
-			found->timed[i] += families[j].timestampValidBits && families[j].queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT);
+			found->timed[i] += families[j].timestampValidBits &&
+				families[j].queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT);
 	}
 	found->count = count;
 	return VK_SUCCESS;
