@@ -87,9 +87,6 @@ func (a *App) Settings() settings.Settings {
 	return loaded
 }
 
-// SettingsFile returns the path of the settings file.
-func (a *App) SettingsFile() string { return a.settings.File() }
-
 // EditSettings applies change to the stored settings.
 func (a *App) EditSettings(change func(*settings.Settings) error) (settings.Settings, error) {
 	edited, err := a.settings.Edit(change)

@@ -59,9 +59,7 @@ func (r *round) keepCollected() error {
 
 func (r *round) closeCollectors() (err error) {
 	for _, c := range r.collectors[:r.opened] {
-		err = errors.Join(err, c.Close(r, func(what string, done, total int) {
-			r.run.update(func(s *Status) { s.Task, s.Done, s.Total = what, done, total })
-		}))
+		err = errors.Join(err, c.Close(r, r.run.showTask))
 		if importer, ok := c.(source.Importer); ok {
 			r.imported = importer.Imported()
 		}

@@ -66,7 +66,7 @@ func (r *round) storeRest() error {
 	total := r.recording.Bytes()
 	return r.recorder.Finish(func(left int64) {
 		r.report()
-		r.run.update(func(s *Status) { s.Task, s.Done, s.Total = "Storing events", int(max(0, total-left)), int(total) })
+		r.run.showTask("Storing events", int(max(0, total-left)), int(total))
 	})
 }
 

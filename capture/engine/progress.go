@@ -48,3 +48,12 @@ func (r *round) report() {
 		}
 	})
 }
+
+// showTask publishes how far a long task is.
+func (r *Run) showTask(task string, done, total int) {
+	r.update(func(s *Status) {
+		s.Task = task
+		s.Done = done
+		s.Total = total
+	})
+}

@@ -12,7 +12,7 @@ import (
 )
 
 func (r *Run) save(result Result) {
-	r.update(func(s *Status) { s.Task, s.Done, s.Total = "Summarising", 0, 0 })
+	r.showTask("Summarising", 0, 0)
 	if result.Err == nil {
 		finished := result
 		finished.Status = r.Status()
