@@ -25,7 +25,8 @@ func withExtension(path, extension string) string {
 func (f *frame) askToExport() {
 	path := f.current.path
 	if path == "" {
-		widgets.ShowMessage(f.window, "Nothing to export", "Export writes the capture that is on show. Open a capture, or select its tab, first.")
+		widgets.ShowMessage(f.window, "Nothing to export",
+			"Export writes the capture that is on show. Open a capture, or select its tab, first.")
 		return
 	}
 	format, table := &widget.Select{}, &widget.Select{Selected: "dispatches"}
@@ -54,7 +55,8 @@ func (f *frame) askToExport() {
 		dialog.Close()
 		f.export(path, export)
 	})
-	form := widgets.Form(widgets.NewField("Format", format), widgets.NewField("Table", table), widgets.NewField("Separator", separator))
+	form := widgets.Form(widgets.NewField("Format", format),
+		widgets.NewField("Table", table), widgets.NewField("Separator", separator))
 	dialog = widgets.ShowDialog(f.window, "Export "+f.current.Title, "Cancel", fyne.NewSize(500, 220), form, proceed)
 }
 
@@ -74,7 +76,8 @@ func (f *frame) export(path string, export formats.Export) {
 
 // askToImport makes a lasting capture of another tool's file, where Open keeps one only in the cache.
 func (f *frame) askToImport() {
-	widgets.Chooser{Title: "Import another profiler's file or folder", Kind: widgets.FileOrFolder}.Show(f.window, func(input string) {
+	files := widgets.Chooser{Title: "Import another profiler's file or folder", Kind: widgets.FileOrFolder}
+	files.Show(f.window, func(input string) {
 		chooser := widgets.Chooser{
 			Title: "Save the capture as", Kind: widgets.NewFile,
 			Start: withExtension(input, trace.Extension), Extensions: []string{trace.Extension},

@@ -158,7 +158,8 @@ func (f *frame) showShortcuts() {
 		group := widgets.Column(-theme.TextInset, widgets.Heading(m.name))
 		for _, c := range m.commands {
 			if c.keys.key != "" {
-				group.Add(container.NewHBox(widgets.NewLabel(strings.TrimSuffix(c.label, "…"), theme.Plain), layout.NewSpacer(), widgets.Muted(c.keys.String())))
+				group.Add(container.NewHBox(widgets.NewLabel(strings.TrimSuffix(c.label, "…"), theme.Plain),
+					layout.NewSpacer(), widgets.Muted(c.keys.String())))
 			}
 		}
 		shorter := columns.Objects[0].(*fyne.Container)
@@ -174,7 +175,8 @@ func (f *frame) showAbout() {
 	logo := container.NewVBox(widgets.Sized(64, 64, widget.NewIcon(theme.Logo)))
 	text := widgets.Tight(
 		widgets.Heading("Tracedeck "+app.Version),
-		widgets.Note("A profiler for GPU and CPU programs, under the MIT licence. Whatever the panel does, the tracedeck command does too."),
+		widgets.Note("A profiler for GPU and CPU programs, under the MIT licence. "+
+			"Whatever the panel does, the tracedeck command does too."),
 	)
 	widgets.ShowDialog(f.window, "About Tracedeck", "Close", fyne.NewSize(480, 0), widgets.Columns(theme.Gap, 1, logo, text))
 }

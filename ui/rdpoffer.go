@@ -28,13 +28,14 @@ func (f *frame) offerRDPImport() {
 }
 
 func (f *frame) importRDP(path string) {
-	widgets.Go(func() (app.WorkflowImport, error) { return f.app.ImportWorkflows(path, false) }, func(report app.WorkflowImport, err error) {
-		if err != nil {
-			f.Fail("Cannot import "+path, err)
-			return
-		}
-		f.SettingsChanged()
-		f.ShowPage(host.Workflows)
-		workflows.ShowImport(f, path, report)
-	})
+	widgets.Go(func() (app.WorkflowImport, error) { return f.app.ImportWorkflows(path, false) },
+		func(report app.WorkflowImport, err error) {
+			if err != nil {
+				f.Fail("Cannot import "+path, err)
+				return
+			}
+			f.SettingsChanged()
+			f.ShowPage(host.Workflows)
+			workflows.ShowImport(f, path, report)
+		})
 }

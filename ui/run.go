@@ -19,7 +19,8 @@ import (
 // saved. It must be called on the main goroutine.
 func Run(files []string) error {
 	if runtime.GOOS == "linux" && os.Getenv("DISPLAY") == "" {
-		return errors.New(`the panel needs an X11 or Xwayland display, and DISPLAY is not set; "tracedeck" does the same in a terminal`)
+		return errors.New(`the panel needs an X11 or Xwayland display, and DISPLAY is not set; ` +
+			`"tracedeck" does the same in a terminal`)
 	}
 	a := app.Open()
 	defer a.Close()

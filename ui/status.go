@@ -24,7 +24,8 @@ type statusBar struct {
 
 func newStatusBar(toggleLog func()) *statusBar {
 	s := &statusBar{notice: widgets.NewLabel("", theme.Plain).Truncated(), activity: widgets.NewLabel("", theme.Accent)}
-	row := widgets.Columns(theme.Gap, 0, s.notice, s.activity, widgets.IconButton(theme.Tinted(theme.IconTerminal, theme.Quiet), "Show or hide the log (Ctrl+L)", toggleLog))
+	row := widgets.Columns(theme.Gap, 0, s.notice, s.activity,
+		widgets.IconButton(theme.Tinted(theme.IconTerminal, theme.Quiet), "Show or hide the log (Ctrl+L)", toggleLog))
 	s.object = widgets.Chrome(container.New(layout.NewCustomPaddedLayout(-3, -3, theme.Padding, theme.Padding), row))
 	return s
 }

@@ -108,5 +108,6 @@ func (h *Histogram) describe(at fyne.Position) string {
 		return ""
 	}
 	bin := min(int((at.X-area.X)/area.W*float32(len(h.bins.counts))), len(h.bins.counts)-1)
-	return units.Count(h.bins.counts[bin]) + " from " + h.Format(int64(h.bins.edge(bin))) + " to " + h.Format(int64(h.bins.edge(bin+1)))
+	return units.Count(h.bins.counts[bin]) + " from " + h.Format(int64(h.bins.edge(bin))) +
+		" to " + h.Format(int64(h.bins.edge(bin+1)))
 }

@@ -275,7 +275,8 @@ func (v *View) TypedRune(rune) {}
 func (v *View) TypedKey(e *fyne.KeyEvent) {
 	all := float64(len(v.lines))
 	linesDown := map[fyne.KeyName]float64{
-		fyne.KeyUp: -1, fyne.KeyDown: 1, fyne.KeyPageUp: -v.page(), fyne.KeyPageDown: v.page(), fyne.KeyHome: -all, fyne.KeyEnd: all,
+		fyne.KeyUp: -1, fyne.KeyDown: 1, fyne.KeyPageUp: -v.page(),
+		fyne.KeyPageDown: v.page(), fyne.KeyHome: -all, fyne.KeyEnd: all,
 	}
 	columnsRight := map[fyne.KeyName]float64{fyne.KeyLeft: -tabColumns, fyne.KeyRight: tabColumns}
 	v.top += linesDown[e.Name]
@@ -288,7 +289,8 @@ func (v *View) TypedShortcut(shortcut fyne.Shortcut) {
 	switch shortcut.(type) {
 	case *fyne.ShortcutCopy:
 		if v.cursor >= 0 {
-			fyne.CurrentApp().Clipboard().SetContent(strings.Join(v.source[min(v.cursor, v.anchor):max(v.cursor, v.anchor)+1], ""))
+			fyne.CurrentApp().Clipboard().SetContent(
+				strings.Join(v.source[min(v.cursor, v.anchor):max(v.cursor, v.anchor)+1], ""))
 		}
 	case *fyne.ShortcutSelectAll:
 		v.anchor, v.cursor = min(0, len(v.lines)-1), len(v.lines)-1

@@ -48,8 +48,10 @@ const Log = "log"
 
 // What OpenCL C adds to C.
 var (
-	openCLKeyword = regexp.MustCompile(`^(__)?(kernel|global|local|constant|private|generic|read_only|write_only|read_write|attribute__)$`)
-	openCLType    = regexp.MustCompile(`^((u?(char|short|int|long)|half|float|double)(2|3|4|8|16)?|image[123]d\w*_t|sampler_t|event_t)$`)
+	openCLKeyword = regexp.MustCompile(
+		`^(__)?(kernel|global|local|constant|private|generic|read_only|write_only|read_write|attribute__)$`)
+	openCLType = regexp.MustCompile(
+		`^((u?(char|short|int|long)|half|float|double)(2|3|4|8|16)?|image[123]d\w*_t|sampler_t|event_t)$`)
 	openCLBuiltin = regexp.MustCompile(`^(get_(global|local|group|num|work|sub_group)_\w+|barrier|mem_fence|CLK_\w+|` +
 		`(atomic|native|convert|work_group|sub_group)_\w+|v(load|store)\w+)$`)
 )

@@ -67,10 +67,11 @@ func (p *pairing) offer(old, next []string, chosen []compare.Pair) {
 	p.next.offer(next)
 	p.chosen, p.chips.Objects = chosen, nil
 	for i, pair := range chosen {
-		p.chips.Add(widgets.NewButton(units.Shorten(pair.Old, longest)+" → "+units.Shorten(pair.New, longest), theme.IconClose, func() {
-			p.chosen = slices.Delete(slices.Clone(chosen), i, i+1)
-			p.changed()
-		}).WithTip("Undo this pair"))
+		p.chips.Add(widgets.NewButton(units.Shorten(pair.Old, longest)+" → "+units.Shorten(pair.New, longest),
+			theme.IconClose, func() {
+				p.chosen = slices.Delete(slices.Clone(chosen), i, i+1)
+				p.changed()
+			}).WithTip("Undo this pair"))
 	}
 	p.chips.Refresh()
 }

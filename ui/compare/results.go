@@ -23,7 +23,8 @@ const nameWidth = 60
 
 var tones = map[compare.Verdict]theme.Tone{
 	compare.Faster: theme.Good, compare.Slower: theme.Bad, compare.Same: theme.Quiet, compare.Added: theme.Accent,
-	compare.Removed: theme.Accent, compare.Noisy: theme.Warning, compare.TooFew: theme.Warning, compare.Incomparable: theme.Warning,
+	compare.Removed: theme.Accent, compare.Noisy: theme.Warning,
+	compare.TooFew: theme.Warning, compare.Incomparable: theme.Warning,
 }
 
 // results is the table of a comparison, over the details and the diff of its selected row.
@@ -138,7 +139,8 @@ func (r *results) explain(index int) {
 		text.Add(widgets.NewLabel(units.Printable(row.Code.Remark), theme.Plain).Wrapped())
 	}
 	r.details.Objects = []fyne.CanvasObject{
-		widgets.Tight(widgets.Heading(row.Title(nameWidth)).Truncated(), widgets.NewLabel(row.Outcome(), tones[row.Verdict]).Bold()),
+		widgets.Tight(widgets.Heading(row.Title(nameWidth)).Truncated(),
+			widgets.NewLabel(row.Outcome(), tones[row.Verdict]).Bold()),
 		charts.NewBars(bars...), text,
 	}
 	r.details.Refresh()

@@ -100,7 +100,8 @@ func (t *Table) copySelection() {
 func (t *Table) copyRows(first, count int) {
 	corner := fyne.CurrentApp().Driver().AbsolutePositionForObject(t).AddXY(0, headerHeight)
 	if count > copyLimit {
-		widgets.ShowTip(fmt.Sprintf("%s rows are too many for the clipboard, which takes %s. Filter them, or export the capture as CSV.",
+		widgets.ShowTip(fmt.Sprintf(
+			"%s rows are too many for the clipboard, which takes %s. Filter them, or export the capture as CSV.",
 			units.Count(int64(count)), units.Count(copyLimit)), corner)
 		return
 	}

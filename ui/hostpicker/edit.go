@@ -21,14 +21,20 @@ func (p *Picker) askToEdit(h workflows.Host) {
 	destination.SetText(h.Destination)
 	prefix.SetText(h.Prefix)
 	rows := map[string]*widgets.Field{
-		"name":        widgets.NewField("Name", name),
-		"destination": widgets.NewField("Destination", destination).WithHint("What you would give ssh: me@gpu3, or an alias from its config."),
-		"prefix":      widgets.NewField("Prefix", prefix).WithHint("Goes before the recorder there: srun --ntasks 1 --gpus 1, or module load cuda."),
+		"name": widgets.NewField("Name", name),
+		"destination": widgets.NewField("Destination", destination).
+			WithHint("What you would give ssh: me@gpu3, or an alias from its config."),
+		"prefix": widgets.NewField("Prefix", prefix).
+			WithHint("Goes before the recorder there: srun --ntasks 1 --gpus 1, or module load cuda."),
 	}
 	var dialog *widgets.Dialog
 	save := func() {
 		chosen := strings.TrimSpace(name.Text)
-		err := p.app.Store.EditHost(chosen, func(h *workflows.Host) { chosen, h.Destination, h.Prefix = h.Name, destination.Text, prefix.Text })
+		err := p.app.Store.EditHost(chosen, func(h *workflows.Host) {
+			chosen = h.Name
+			h.Destination = destination.Text
+			h.Prefix = prefix.Text
+		})
 		for _, row := range rows {
 			row.SetError(nil)
 		}
@@ -52,7 +58,8 @@ func (p *Picker) askToEdit(h workflows.Host) {
 		buttons = append([]fyne.CanvasObject{widgets.NewButton("Remove", nil, func() { p.remove(h, dialog) })}, buttons...)
 	}
 	content := widgets.Column(theme.TextInset,
-		widgets.Note("Tracedeck connects with your own ssh, its keys and its jump hosts, and copies itself into your cache there."),
+		widgets.Note("Tracedeck connects with your own ssh, its keys and its jump hosts, "+
+			"and copies itself into your cache there."),
 		widgets.Form(rows["name"], rows["destination"], rows["prefix"]))
 	dialog = widgets.ShowDialog(window, title, "Cancel", fyne.NewSize(640, 0), content, buttons...)
 	window.Canvas().Focus(first)

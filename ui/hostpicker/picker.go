@@ -50,12 +50,13 @@ func New(frame host.Host, a *app.App, changed func(name string)) *Picker {
 
 // Reload reads the saved hosts again. A damaged file leaves the list as it was; pages show that problem.
 func (p *Picker) Reload() {
-	p.loading.Run(func(context.Context) ([]workflows.Host, error) { return p.app.Store.Hosts() }, func(hosts []workflows.Host, err error) {
-		if err == nil {
-			p.hosts = hosts
-			p.show()
-		}
-	})
+	p.loading.Run(func(context.Context) ([]workflows.Host, error) { return p.app.Store.Hosts() },
+		func(hosts []workflows.Host, err error) {
+			if err == nil {
+				p.hosts = hosts
+				p.show()
+			}
+		})
 }
 
 func (p *Picker) index() int {

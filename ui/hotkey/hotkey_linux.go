@@ -58,7 +58,8 @@ func grab(conn *xgb.Conn, root xproto.Window, key settings.Hotkey) error {
 	}
 	// X counts Caps Lock and Num Lock as modifiers, so each state of theirs needs a grab.
 	for _, locks := range []uint16{0, xproto.ModMaskLock, xproto.ModMask2, xproto.ModMaskLock | xproto.ModMask2} {
-		if xproto.GrabKeyChecked(conn, false, root, modifiers|locks, code, xproto.GrabModeAsync, xproto.GrabModeAsync).Check() != nil {
+		grab := xproto.GrabKeyChecked(conn, false, root, modifiers|locks, code, xproto.GrabModeAsync, xproto.GrabModeAsync)
+		if grab.Check() != nil {
 			return errTaken(key)
 		}
 	}
@@ -86,7 +87,8 @@ func relay(conn *xgb.Conn, pressed func()) {
 }
 
 var namedKeysyms = map[string]xproto.Keysym{
-	"Space": ' ', "Print": 0xff61, "Pause": 0xff13, "Insert": 0xff63, "Home": 0xff50, "End": 0xff57, "PageUp": 0xff55, "PageDown": 0xff56,
+	"Space": ' ', "Print": 0xff61, "Pause": 0xff13, "Insert": 0xff63,
+	"Home": 0xff50, "End": 0xff57, "PageUp": 0xff55, "PageDown": 0xff56,
 }
 
 // keysym translates a key that settings.ParseHotkey has accepted.

@@ -86,7 +86,7 @@ func (p *Palette) named() map[fyne.ThemeColorName]color.Color {
 		fynetheme.ColorNameHeaderBackground:    p.Chrome,
 		fynetheme.ColorNameHover:               Translucent(p.Text, 0x14),
 		fynetheme.ColorNameHyperlink:           p.Accent,
-		fynetheme.ColorNameInputBackground:     Translucent(p.Text, 0x09),      // a drop-down list has no border, so this must show on any surface
+		fynetheme.ColorNameInputBackground:     Translucent(p.Text, 0x09),      // a drop-down list has no border to show it
 		fynetheme.ColorNameInputBorder:         Mix(p.Border, p.Disabled, 0.5), // also all that shows of an empty check box
 		fynetheme.ColorNameMenuBackground:      p.Surface,
 		fynetheme.ColorNameOverlayBackground:   p.Surface,

@@ -40,7 +40,8 @@ func New(onChanged func()) *Editor {
 	for _, k := range e.kinds {
 		e.selector.Options = append(e.selector.Options, k.label)
 	}
-	e.add = widgets.MenuButton("Condition", theme.IconAdd, e.conditions).WithTip("Narrow the trigger further: all conditions must hold")
+	e.add = widgets.MenuButton("Condition", theme.IconAdd, e.conditions).
+		WithTip("Narrow the trigger further: all conditions must hold")
 	e.fields = []*widgets.Field{widgets.NewField("Trigger", widgets.Header(e.selector, e.add))}
 	for i, f := range workflows.TriggerFields {
 		e.parts = append(e.parts, newPart(f, e.changed, func() {

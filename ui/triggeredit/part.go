@@ -64,7 +64,8 @@ func (p *part) rangeControl(changed func()) fyne.CanvasObject {
 		from.Load(first)
 		to.Load(end)
 	}
-	return container.NewHBox(widgets.Sized(numberWidth, 0, from), widgets.Muted("up to"), widgets.Sized(numberWidth, 0, to), widgets.Muted("(excluded)"))
+	return container.NewHBox(widgets.Sized(numberWidth, 0, from), widgets.Muted("up to"),
+		widgets.Sized(numberWidth, 0, to), widgets.Muted("(excluded)"))
 }
 
 // show gives the part a value and its row, or clears and hides it.

@@ -174,7 +174,9 @@ func (c *Capture) Focus(control fyne.Focusable) {
 func (c *Capture) showChips() {
 	c.chips.Objects = nil
 	add := func(text, what string, drop func(*Selection)) {
-		button := widgets.IconButton(theme.Tinted(theme.IconClose, theme.Quiet), "Clear the selected "+what, func() { c.Select(drop) })
+		button := widgets.IconButton(theme.Tinted(theme.IconClose, theme.Quiet), "Clear the selected "+what, func() {
+			c.Select(drop)
+		})
 		label := widgets.WithTip(widgets.NewLabel(units.Shorten(text, 26), theme.Plain).Small(), text)
 		c.chips.Objects = append(c.chips.Objects, chip(widgets.Columns(-theme.Padding, -1, container.NewCenter(label), button)))
 	}

@@ -148,7 +148,9 @@ func NewProgress(text string, cancel func()) Progress {
 
 // RunWithProgress runs work in the background. If it takes more than a moment, a dialog shows its progress and lets
 // the user cancel it. Done always gets the result; after a cancellation the error is whatever work made of it.
-func RunWithProgress[T any](window fyne.Window, title string, work func(ctx context.Context, report func(share float64)) (T, error), done func(T, error)) {
+func RunWithProgress[T any](
+	window fyne.Window, title string, work func(ctx context.Context, report func(share float64)) (T, error), done func(T, error),
+) {
 	ctx, cancel := context.WithCancel(context.Background())
 	progress := NewProgress("Working…", nil)
 	var dialog *Dialog

@@ -132,13 +132,14 @@ func (b *browser) enter(folder string) {
 	b.list.ScrollToTop()
 	b.list.Refresh()
 	hidden := b.hidden.Checked
-	b.listing.Run(func(context.Context) ([]folderEntry, error) { return b.read(folder, hidden) }, func(entries []folderEntry, err error) {
-		b.entries = entries
-		b.list.Refresh()
-		if err != nil {
-			b.field.SetError(err)
-		}
-	})
+	b.listing.Run(func(context.Context) ([]folderEntry, error) { return b.read(folder, hidden) },
+		func(entries []folderEntry, err error) {
+			b.entries = entries
+			b.list.Refresh()
+			if err != nil {
+				b.field.SetError(err)
+			}
+		})
 }
 
 // read lists a folder's subfolders, then the files on offer.

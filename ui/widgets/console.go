@@ -47,7 +47,9 @@ func NewConsole(hint string) *Console {
 }
 
 func consoleText(text string) *canvas.Text {
-	return &canvas.Text{Text: text, Color: theme.Current().Text, TextSize: consoleTextSize, TextStyle: fyne.TextStyle{Monospace: true}}
+	return &canvas.Text{
+		Text: text, Color: theme.Current().Text, TextSize: consoleTextSize, TextStyle: fyne.TextStyle{Monospace: true},
+	}
 }
 
 // SetLines replaces the lines.
@@ -104,5 +106,6 @@ func (c *Console) wrap(follow bool) {
 
 // CreateRenderer implements fyne.Widget.
 func (c *Console) CreateRenderer() fyne.WidgetRenderer {
-	return widget.NewSimpleRenderer(Inset(theme.TextInset, theme.Padding, container.NewStack(c.list, container.New(centred{width: 460}, c.empty))))
+	return widget.NewSimpleRenderer(Inset(theme.TextInset, theme.Padding,
+		container.NewStack(c.list, container.New(centred{width: 460}, c.empty))))
 }

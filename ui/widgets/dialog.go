@@ -29,7 +29,9 @@ var dialogs []*Dialog
 
 // ShowDialog shows content above a button that closes the dialog and the given ones, which close it only if they
 // call Close. The size is a wish: the dialog fits its content and the window.
-func ShowDialog(window fyne.Window, title, dismiss string, size fyne.Size, content fyne.CanvasObject, buttons ...fyne.CanvasObject) *Dialog {
+func ShowDialog(
+	window fyne.Window, title, dismiss string, size fyne.Size, content fyne.CanvasObject, buttons ...fyne.CanvasObject,
+) *Dialog {
 	d := &Dialog{window: window, tips: pushTipLayer()}
 	cancel := NewButton(dismiss, nil, d.Close)
 	d.buttons = container.NewHBox(append([]fyne.CanvasObject{layout.NewSpacer(), cancel}, buttons...)...)

@@ -52,7 +52,10 @@ type itemRow struct {
 }
 
 func newItemRow() *itemRow {
-	r := &itemRow{icon: widget.NewIcon(nil), title: NewLabel("", theme.Plain).Truncated(), detail: Muted("").Small().Truncated(), remark: Muted("").Small()}
+	r := &itemRow{
+		icon: widget.NewIcon(nil), title: NewLabel("", theme.Plain).Truncated(),
+		detail: Muted("").Small().Truncated(), remark: Muted("").Small(),
+	}
 	r.ExtendBaseWidget(r)
 	return r
 }

@@ -44,7 +44,9 @@ type codePane struct {
 
 // newCodePane calls seek when a line is clicked that has no code in the kernel on show.
 func newCodePane(seek func(line int)) *codePane {
-	p := &codePane{source: codeview.New(), log: codeview.New(), name: widgets.Muted("").Truncated(), hint: widgets.Muted("").Truncated()}
+	p := &codePane{
+		source: codeview.New(), log: codeview.New(), name: widgets.Muted("").Truncated(), hint: widgets.Muted("").Truncated(),
+	}
 	p.source.Empty = "This SPIR-V holds no source text"
 	p.source.Decorate, p.source.OnSelect = p.decorate, func(at int) {
 		if p.row != nil && p.row.Build.Source == p.shown && p.counts[at+1] == 0 {
@@ -67,8 +69,10 @@ func newCodePane(seek func(line int)) *codePane {
 	p.listings = widgets.SplitColumns(0.5, p.own.object, p.other.object)
 	copyButton := widgets.CopyButton("Copy the instructions", func() string { return textOf(p.own.lines) })
 	p.object = widgets.SplitRows(0.72, widgets.SplitColumns(0.42,
-		widgets.Rows(0, 2, widgets.Header(p.name, widgets.CopyButton("Copy the source", func() string { return p.shown.Text })), widgets.Rule(), p.source),
-		widgets.Rows(0, 2, widgets.Header(p.hint, widgets.Sized(220, 0, p.beside), copyButton), widgets.Rule(), p.listings)), p.log)
+		widgets.Rows(0, 2, widgets.Header(p.name, widgets.CopyButton("Copy the source", func() string { return p.shown.Text })),
+			widgets.Rule(), p.source),
+		widgets.Rows(0, 2, widgets.Header(p.hint, widgets.Sized(220, 0, p.beside), copyButton),
+			widgets.Rule(), p.listings)), p.log)
 	return p
 }
 
@@ -154,7 +158,8 @@ func (p *codePane) describe() {
 	case len(p.counts) == 0:
 		p.hint.SetText(p.row.Build.Tool.Title() + " does not tell which line an instruction came from")
 	case line > 0:
-		p.hint.SetText("Line " + strconv.Itoa(line) + " has " + units.Counted(int64(p.counts[line]), "instruction", "instructions"))
+		p.hint.SetText("Line " + strconv.Itoa(line) + " has " +
+			units.Counted(int64(p.counts[line]), "instruction", "instructions"))
 	default:
 		p.hint.SetText("Click a line to see its instructions")
 	}

@@ -62,7 +62,8 @@ func newForm(window fyne.Window, machine *compile.Machine, changed, launchChange
 		return widgets.Columns(0, 0, e, widgets.IconButton(icon, tip, tapped))
 	}
 	source := widgets.NewField("Source", beside(f.source, theme.IconOpen, "Choose a source", func() { f.browse(f.source) }))
-	other := widgets.NewField("Compare with", beside(f.other, theme.IconOpen, "Choose another version", func() { f.browse(f.other) }))
+	other := widgets.NewField("Compare with",
+		beside(f.other, theme.IconOpen, "Choose another version", func() { f.browse(f.other) }))
 	chips := widgets.NewField("Chips", beside(f.chips, theme.IconChip, "Choose chips", func() { f.chooseChips(machine) }))
 	options := widgets.NewField("Options", f.options)
 	widgets.AlignFields(source, chips)
@@ -181,8 +182,10 @@ func (f *form) chooseChips(machine *compile.Machine) {
 			for _, l := range t.Languages {
 				languages = append(languages, l.Title())
 			}
-			list.Objects = append(list.Objects, widgets.Columns(0, 2, widgets.Sized(110, 0, box), widgets.Sized(90, 0, widgets.Muted(t.Family)),
-				widgets.NewLabel(t.Products, theme.Plain), widgets.Inset(theme.Gap, 0, widgets.Muted(strings.Join(languages, ", ")))))
+			list.Objects = append(list.Objects,
+				widgets.Columns(0, 2, widgets.Sized(110, 0, box), widgets.Sized(90, 0, widgets.Muted(t.Family)),
+					widgets.NewLabel(t.Products, theme.Plain),
+					widgets.Inset(theme.Gap, 0, widgets.Muted(strings.Join(languages, ", ")))))
 		}
 		for _, err := range missing {
 			list.Objects = append(list.Objects, widgets.Note(err.Error()))

@@ -90,7 +90,9 @@ func (l *listingView) mark(line int, reveal bool) {
 }
 
 // classHues picks from the palette's series, so that waits are grey and memory stands out.
-var classHues = [len(isa.Classes)]int{isa.Vector: 0, isa.Scalar: 2, isa.Matrix: 5, isa.Memory: 6, isa.Constant: 4, isa.Local: 3, isa.Branch: 1, isa.Wait: 7}
+var classHues = [len(isa.Classes)]int{
+	isa.Vector: 0, isa.Scalar: 2, isa.Matrix: 5, isa.Memory: 6, isa.Constant: 4, isa.Local: 3, isa.Branch: 1, isa.Wait: 7,
+}
 
 func classColor(p *theme.Palette, class isa.Class) color.RGBA {
 	if class == isa.Other {

@@ -23,7 +23,9 @@ type occupancyPane struct {
 }
 
 func newOccupancyPane() *occupancyPane {
-	p := &occupancyPane{verdict: widgets.NewLabel("", theme.Plain).Wrapped(), agreement: widgets.Note(""), row: container.NewGridWithColumns(3)}
+	p := &occupancyPane{
+		verdict: widgets.NewLabel("", theme.Plain).Wrapped(), agreement: widgets.Note(""), row: container.NewGridWithColumns(3),
+	}
 	for i := range p.plots {
 		p.plots[i] = charts.NewStairs()
 		p.row.Add(p.plots[i])

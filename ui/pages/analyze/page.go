@@ -61,9 +61,11 @@ func New(h host.Host, a *app.App) host.Content {
 		p.compiling.Cancel()
 		p.setStatus("Stopped", false)
 	})
-	p.keep = widgets.NewButton(keepLabel, theme.IconPin, p.toggleBaseline).WithTip("Keep these figures, and show the next ones beside them")
+	p.keep = widgets.NewButton(keepLabel, theme.IconPin, p.toggleBaseline).
+		WithTip("Keep these figures, and show the next ones beside them")
 	p.empty = widgets.EmptyState(theme.IconChip, "Analyze a kernel, with no GPU",
-		"Choose an OpenCL C, GLSL, SPIR-V, HIP or CUDA file, or a capture, to see its registers, occupancy and instructions on each chip.",
+		"Choose an OpenCL C, GLSL, SPIR-V, HIP or CUDA file, or a capture, "+
+			"to see its registers, occupancy and instructions on each chip.",
 		widgets.PrimaryButton("Choose a file…", theme.IconOpen, func() { p.form.browse(p.form.source) }))
 	body := widgets.Rows(theme.TextInset, 2, p.form.object, p.banner, container.NewStack(p.empty, p.results.object))
 	p.object = widgets.Page("Analyze", body, p.spinner, p.status, p.stop, p.keep,
@@ -157,7 +159,8 @@ func (p *Page) finish(builds []*analyze.Build, err error) {
 // show works out the rows again, which needs no compiler.
 func (p *Page) show() {
 	var rows []*analyze.Row
-	if slices.ContainsFunc(p.builds, func(b *analyze.Build) bool { return b.Err == nil }) { // a baseline alone would pass for the outcome
+	// A baseline alone would pass for the outcome.
+	if slices.ContainsFunc(p.builds, func(b *analyze.Build) bool { return b.Err == nil }) {
 		rows = analyze.Rows(slices.Concat(p.baseline, p.builds), p.form.launch)
 	}
 	p.results.show(rows, p.builds)

@@ -48,10 +48,12 @@ func newResults() *results {
 	})
 	r.tabs.Add("Code", theme.IconCode)
 	r.tabs.Add("Occupancy", theme.IconChip)
-	r.tabs.Add("Side by side", theme.IconCompare).Tip = "The kernel on each chip and in each version, or the rows that you select with Shift"
+	sideBySide := r.tabs.Add("Side by side", theme.IconCompare)
+	sideBySide.Tip = "The kernel on each chip and in each version, or the rows that you select with Shift"
 	r.tabs.Select(0)
 	bar := widgets.Chrome(widgets.Columns(0, 1, r.tabs.Object, r.about.Aligned(fyne.TextAlignTrailing)))
-	r.object = widgets.SplitRows(0.24, widgets.Surface(r.table), widgets.Surface(widgets.Rows(0, 2, bar, widgets.Rule(), r.panes)))
+	r.object = widgets.SplitRows(0.24, widgets.Surface(r.table),
+		widgets.Surface(widgets.Rows(0, 2, bar, widgets.Rule(), r.panes)))
 	return r
 }
 
@@ -147,7 +149,9 @@ func (r *results) follow() {
 // selectByLine selects another kernel of the selected build that has code for a line, if there is one.
 func (r *results) selectByLine(line int) {
 	at := slices.IndexFunc(r.rows, func(row *analyze.Row) bool {
-		return row.Build == r.selected.Build && slices.ContainsFunc(row.Kernel.Listing, func(l isa.Line) bool { return l.Source == line })
+		return row.Build == r.selected.Build && slices.ContainsFunc(row.Kernel.Listing, func(l isa.Line) bool {
+			return l.Source == line
+		})
 	})
 	if at >= 0 {
 		r.table.Select(at)
@@ -169,7 +173,10 @@ func (r *results) compare(set []*analyze.Row) {
 	for i, heading := range headings {
 		columns = append(columns, grid.Column{Title: heading, Width: 130, Numeric: true, Unsorted: true})
 		if set[i].Base(set) != set[i] {
-			columns = append(columns, grid.Column{Title: "Change", Tip: "The difference from " + headings[slices.Index(set, set[i].Base(set))], Width: 76, Numeric: true, Unsorted: true})
+			columns = append(columns, grid.Column{
+				Title: "Change", Tip: "The difference from " + headings[slices.Index(set, set[i].Base(set))],
+				Width: 76, Numeric: true, Unsorted: true,
+			})
 		}
 	}
 	r.comparison.SetColumns(append(columns, grid.Column{Title: "Meaning", Width: 80, Grow: true, Unsorted: true})...)

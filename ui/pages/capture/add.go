@@ -58,7 +58,8 @@ func (p *Page) AskForProgram() {
 		}
 	}
 	entry.OnSubmitted = func(string) { submit() }
-	dialog = widgets.ShowDialog(window, "Add a program", "Cancel", fyne.NewSize(600, 170), row, widgets.PrimaryButton("Add", nil, submit))
+	dialog = widgets.ShowDialog(window, "Add a program", "Cancel",
+		fyne.NewSize(600, 170), row, widgets.PrimaryButton("Add", nil, submit))
 	window.Canvas().Focus(entry)
 }
 

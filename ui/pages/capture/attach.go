@@ -117,7 +117,8 @@ func (a *attacher) filter(selectFirst bool) {
 func processRow(p app.Process) grid.Row {
 	agent := [...]grid.Cell{
 		engine.NoAgent: {Text: "none", Tone: theme.Quiet}, engine.Dormant: {Text: "dormant: ready", Tone: theme.Good},
-		engine.Watched: {Text: "being watched", Tone: theme.Accent}, engine.Captured: {Text: "being captured", Tone: theme.Warning},
+		engine.Watched:  {Text: "being watched", Tone: theme.Accent},
+		engine.Captured: {Text: "being captured", Tone: theme.Warning},
 	}[p.Agent]
 	command := grid.Cell{Text: units.Printable(strings.Join(p.Args, " ")), Tone: theme.Quiet}
 	return grid.Row{Cells: []grid.Cell{{Text: units.Printable(p.Name)}, {Text: strconv.Itoa(p.PID)}, agent, command}}
@@ -140,7 +141,10 @@ func (a *attacher) update() {
 	var actions []fyne.CanvasObject
 	switch {
 	case a.selected.PID == 0:
-		tone, text, possible = theme.Quiet, "Choose a process. One has an agent if it was launched here, or from a shell that has run "+a.on.Setup()+".", false
+		tone = theme.Quiet
+		text = "Choose a process. One has an agent if it was launched here, " +
+			"or from a shell that has run " + a.on.Setup() + "."
+		possible = false
 	case a.selected.Agent == engine.Captured:
 		tone, text, possible = theme.Warning, name+" is being captured already. Stop that capture first.", false
 	case a.selected.Agent == engine.Watched:
@@ -148,7 +152,9 @@ func (a *attacher) update() {
 	case a.selected.Agent == engine.NoAgent && app.Samples(wanted.workflow):
 		tone, text = theme.Accent, name+" has no agent, so the capture will hold its CPU samples and none of its GPU work."
 	case a.selected.Agent == engine.NoAgent:
-		tone, text, possible = theme.Warning, name+" has no agent, so its GPU work cannot be captured. "+engine.NoAgentAdvice, false
+		tone = theme.Warning
+		text = name + " has no agent, so its GPU work cannot be captured. " + engine.NoAgentAdvice
+		possible = false
 		actions = append(actions, a.useCPU)
 	}
 	a.advice.Set(tone, text, actions...)

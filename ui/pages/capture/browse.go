@@ -79,33 +79,39 @@ func browseHost(window fyne.Window, remote *machine.Remote, chooser widgets.Choo
 
 // visit shows a path or, with accept, chooses it if it is of the wanted kind.
 func (b *hostBrowser) visit(where string, accept bool) {
-	b.loading.Run(func(context.Context) (machine.Listing, error) { return b.remote.Browse(where) }, func(l machine.Listing, err error) {
-		b.row.SetError(err)
-		if err != nil {
-			return
-		}
-		whole := path.Join(l.Folder, l.File)
-		if accept && b.folders == (l.File == "") {
-			b.dialog.Close()
-			b.chosen(whole)
-			return
-		}
-		b.location.Load(whole)
-		l.Entries = slices.DeleteFunc(l.Entries, func(e machine.Entry) bool { return e.Name[0] == '.' || b.folders && !e.Folder })
-		items := make([]widgets.Item, len(l.Entries))
-		for i, e := range l.Entries {
-			items[i] = entryItem(e)
-		}
-		if l.Folder != b.listing.Folder {
-			b.list.ScrollToTop()
-		}
-		b.listing = l
-		b.list.SetItems(items, slices.IndexFunc(l.Entries, func(e machine.Entry) bool { return e.Name == l.File }))
-	})
+	b.loading.Run(func(context.Context) (machine.Listing, error) { return b.remote.Browse(where) },
+		func(l machine.Listing, err error) {
+			b.row.SetError(err)
+			if err != nil {
+				return
+			}
+			whole := path.Join(l.Folder, l.File)
+			if accept && b.folders == (l.File == "") {
+				b.dialog.Close()
+				b.chosen(whole)
+				return
+			}
+			b.location.Load(whole)
+			l.Entries = slices.DeleteFunc(l.Entries, func(e machine.Entry) bool {
+				return e.Name[0] == '.' || b.folders && !e.Folder
+			})
+			items := make([]widgets.Item, len(l.Entries))
+			for i, e := range l.Entries {
+				items[i] = entryItem(e)
+			}
+			if l.Folder != b.listing.Folder {
+				b.list.ScrollToTop()
+			}
+			b.listing = l
+			b.list.SetItems(items, slices.IndexFunc(l.Entries, func(e machine.Entry) bool { return e.Name == l.File }))
+		})
 }
 
 func entryItem(e machine.Entry) widgets.Item {
-	item := widgets.Item{Icon: theme.Tinted(theme.IconFile, theme.Quiet), Title: units.Printable(e.Name), Detail: e.Kind(), Remark: units.Bytes(e.Bytes)}
+	item := widgets.Item{
+		Icon: theme.Tinted(theme.IconFile, theme.Quiet), Title: units.Printable(e.Name),
+		Detail: e.Kind(), Remark: units.Bytes(e.Bytes),
+	}
 	if e.Folder {
 		item.Icon, item.Remark = theme.Tinted(theme.IconFolder, theme.Accent), ""
 	} else if e.Program {

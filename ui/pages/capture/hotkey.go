@@ -85,7 +85,8 @@ func (p *Page) attachToOnlyDormant(m machine.Machine) {
 		for _, process := range processes {
 			if process.Agent == engine.Dormant {
 				binding := m.BindingOf(process.Running)
-				requests = append(requests, fromNow(app.Request{Application: binding.Application, Workflow: binding.Workflow, PID: process.PID}))
+				requests = append(requests,
+					fromNow(app.Request{Application: binding.Application, Workflow: binding.Workflow, PID: process.PID}))
 			}
 		}
 		return requests, err
@@ -94,7 +95,8 @@ func (p *Page) attachToOnlyDormant(m machine.Machine) {
 		case err != nil:
 			p.host.Fail("Cannot list the processes", err)
 		case len(requests) == 0:
-			p.host.Notify("The hotkey found no program to capture: launch one, or start one from a shell that has run " + m.Setup())
+			p.host.Notify("The hotkey found no program to capture: launch one, or start one from a shell that has run " +
+				m.Setup())
 		case len(requests) > 1:
 			p.host.Notify("The hotkey found several programs: choose one with Attach, and the hotkey stays with it")
 		default:

@@ -33,13 +33,19 @@ type monitor struct {
 }
 
 func newMonitor(p *Page) *monitor {
-	m := &monitor{page: p, strip: widgets.Columns(0, -1), banner: widgets.NewBanner(theme.Quiet, ""), console: widgets.NewConsole("")}
+	m := &monitor{
+		page: p, strip: widgets.Columns(0, -1), banner: widgets.NewBanner(theme.Quiet, ""), console: widgets.NewConsole(""),
+	}
 	m.pause = widgets.NewButton("Pause", theme.IconPause, func() { p.togglePause(p.current) })
-	m.stop = widgets.NewButton("Stop", theme.IconStop, func() { p.stop(p.current) }).WithTip("End the capture and save it (Ctrl+S)")
-	m.snapshot = widgets.NewButton("Snapshot", theme.IconPin, func() { p.snapshot(p.current) }).WithTip("Mark this moment, to look at its memory later")
-	m.again = widgets.NewButton("Capture again", theme.IconCapture, func() { p.captureAgain(p.current) }).WithTip("Capture the running program once more, from now")
+	m.stop = widgets.NewButton("Stop", theme.IconStop, func() { p.stop(p.current) }).
+		WithTip("End the capture and save it (Ctrl+S)")
+	m.snapshot = widgets.NewButton("Snapshot", theme.IconPin, func() { p.snapshot(p.current) }).
+		WithTip("Mark this moment, to look at its memory later")
+	m.again = widgets.NewButton("Capture again", theme.IconCapture, func() { p.captureAgain(p.current) }).
+		WithTip("Capture the running program once more, from now")
 	m.open = widgets.NewButton("Open", theme.IconTimeline, func() { p.host.OpenCapture(p.current.result.Path) })
-	m.end = widgets.NewButton("End program", nil, func() { p.current.terminate() }).WithTip("Send SIGTERM, and SIGKILL if that is not enough. What was recorded is saved.")
+	m.end = widgets.NewButton("End program", nil, func() { p.current.terminate() }).
+		WithTip("Send SIGTERM, and SIGKILL if that is not enough. What was recorded is saved.")
 	m.copy = widgets.CopyButton("Copy the output", m.console.Text)
 	controls := container.NewCenter(container.NewHBox(m.snapshot, m.pause, m.stop, m.again, m.open, m.end, m.copy))
 
@@ -49,15 +55,23 @@ func newMonitor(p *Page) *monitor {
 		stat  *widgets.Stat
 		width float32
 	}{
-		{"State", &m.state, 92}, {"CPU samples", &m.samples, 84}, {"Dispatches", &m.dispatches, 96}, {"Calls", &m.calls, 76}, {"Transfers", &m.transfers, 70},
-		{"Size", &m.size, 80}, {"Dropped", &m.dropped, 62}, {"Time", &m.elapsed, 60},
+		{"State", &m.state, 92},
+		{"CPU samples", &m.samples, 84},
+		{"Dispatches", &m.dispatches, 96},
+		{"Calls", &m.calls, 76},
+		{"Transfers", &m.transfers, 70},
+		{"Size", &m.size, 80},
+		{"Dropped", &m.dropped, 62},
+		{"Time", &m.elapsed, 60},
 	} {
 		*figure.stat = widgets.NewStat(figure.name, "")
 		figure.stat.Object = widgets.Sized(figure.width, 0, figure.stat.Object)
 		figures.Add(figure.stat.Object)
 	}
-	m.live = widgets.Rows(2, 3, widgets.Header(container.NewHScroll(m.strip), controls), container.NewHScroll(figures), m.banner, m.console)
-	m.idle = widgets.EmptyState(theme.IconPlay, "Ready to capture", "Press Launch and capture. The counts and the program's output appear here.")
+	m.live = widgets.Rows(2, 3, widgets.Header(container.NewHScroll(m.strip), controls),
+		container.NewHScroll(figures), m.banner, m.console)
+	m.idle = widgets.EmptyState(theme.IconPlay, "Ready to capture",
+		"Press Launch and capture. The counts and the program's output appear here.")
 	m.object = widgets.Card("", container.NewStack(m.idle, m.live))
 	m.rebuild()
 	return m
@@ -91,10 +105,11 @@ func (m *monitor) askToDismiss(s *session) {
 	case s.over():
 		p.dismiss(s)
 	default:
-		widgets.Confirm(p.host.Window(), s.status.Name+" is still running", "Its capture is saved. Closing it here ends the program.", "End program", func() {
-			s.terminate()
-			p.dismiss(s)
-		})
+		widgets.Confirm(p.host.Window(), s.status.Name+" is still running",
+			"Its capture is saved. Closing it here ends the program.", "End program", func() {
+				s.terminate()
+				p.dismiss(s)
+			})
 	}
 }
 
@@ -103,7 +118,8 @@ func (m *monitor) update() {
 	s := m.page.current
 	for _, other := range m.page.sessions {
 		state, tone := other.state()
-		other.choice.Tip = fmt.Sprintf("%s, pid %d, with %s: %s", other.status.Name, other.status.PID, other.request.Workflow.Name, state)
+		other.choice.Tip = fmt.Sprintf("%s, pid %d, with %s: %s", other.status.Name,
+			other.status.PID, other.request.Workflow.Name, state)
 		other.choice.SetSelected(other == s)
 		other.choice.SetIconTone(tone)
 	}

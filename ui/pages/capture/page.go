@@ -138,11 +138,14 @@ func (p *Page) newSidebar() fyne.CanvasObject {
 		p.showStored(p.stored)
 	})
 	p.remove = widgets.IconButton(theme.IconRemove, "Remove the selected program from the list", p.askToRemove)
-	header := widgets.Header(widgets.Heading("Applications"), p.remove, widgets.IconButton(theme.IconAdd, "Add a program (Ctrl+N)", p.AskForProgram))
+	header := widgets.Header(widgets.Heading("Applications"), p.remove,
+		widgets.IconButton(theme.IconAdd, "Add a program (Ctrl+N)", p.AskForProgram))
 	elsewhere := widgets.Column(2, widgets.Heading("Started elsewhere"),
-		widgets.NewButton("Attach…", theme.IconAttach, p.AskToAttach).WithTip("Capture a program that is running already (Ctrl+T)"),
+		widgets.NewButton("Attach…", theme.IconAttach, p.AskToAttach).
+			WithTip("Capture a program that is running already (Ctrl+T)"),
 		p.watch.object, p.hotkey.Label)
-	return widgets.Sized(sidebarWidth, 0, widgets.Inset(theme.TextInset, theme.Gap-2, widgets.Rows(theme.Padding, 3, p.site.object, widgets.Rule(), header, p.list, widgets.Rule(), elsewhere)))
+	return widgets.Sized(sidebarWidth, 0, widgets.Inset(theme.TextInset, theme.Gap-2,
+		widgets.Rows(theme.Padding, 3, p.site.object, widgets.Rule(), header, p.list, widgets.Rule(), elsewhere)))
 }
 
 func (p *Page) newMain() fyne.CanvasObject {
@@ -165,8 +168,10 @@ func (p *Page) newMain() fyne.CanvasObject {
 	for _, part := range []fyne.CanvasObject{p.welcome, p.ownTurn, p.setup, p.monitor.object, p.recent.object} {
 		part.Hide() // until the files are read
 	}
-	below := container.NewStack(p.welcome, widgets.Columns(theme.Gap, 0, widgets.Sized(0, monitorHeight, p.monitor.object), p.recent.object))
-	return container.NewScroll(widgets.Inset(theme.Gap, theme.Gap, widgets.Rows(theme.Gap, 3, p.problems, p.ownTurn, p.setup, below)))
+	below := container.NewStack(p.welcome,
+		widgets.Columns(theme.Gap, 0, widgets.Sized(0, monitorHeight, p.monitor.object), p.recent.object))
+	return container.NewScroll(widgets.Inset(theme.Gap, theme.Gap,
+		widgets.Rows(theme.Gap, 3, p.problems, p.ownTurn, p.setup, below)))
 }
 
 // arrange shows the parts that there is something for.
@@ -254,15 +259,16 @@ func (p *Page) keepTrigger() {
 	wanted, _ := p.plan.plan() // the button is off while the trigger is bad
 	w := wanted.workflow
 	w.Trigger, w.Description = wanted.trigger, ""
-	widgets.Prompt(p.host.Window(), "Save as a workflow", "Name", p.app.Store.FreeName(p.program.stored.Name()), "Save", func(name string) error {
-		w.Name = strings.TrimSpace(name)
-		added, err := p.app.Store.AddWorkflow(w)
-		if err == nil {
-			p.stored.workflows = append(p.stored.workflows, added)
-			p.bind(added)
-		}
-		return field.Cause(err)
-	})
+	widgets.Prompt(p.host.Window(), "Save as a workflow", "Name",
+		p.app.Store.FreeName(p.program.stored.Name()), "Save", func(name string) error {
+			w.Name = strings.TrimSpace(name)
+			added, err := p.app.Store.AddWorkflow(w)
+			if err == nil {
+				p.stored.workflows = append(p.stored.workflows, added)
+				p.bind(added)
+			}
+			return field.Cause(err)
+		})
 }
 
 func (p *Page) updateCommand() {

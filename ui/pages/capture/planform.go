@@ -59,7 +59,8 @@ func newPlanForm(changed func(), bind func(workflows.Workflow), keep func()) *pl
 	f.workflow = widget.NewSelect(nil, func(string) { bind(f.offered[f.workflow.SelectedIndex()]) })
 	f.trigger, f.repeat = triggeredit.New(edited), widgets.NewEntry("1", func(string) { edited() })
 	f.boundRow = widgets.NewField("Workflow", f.workflow)
-	f.runsRow = widgets.NewField("Runs", widgets.Columns(theme.Padding, 1, widgets.Sized(64, 0, f.repeat), widgets.Muted("in one capture, for a steadier comparison").Truncated()))
+	f.runsRow = widgets.NewField("Runs", widgets.Columns(theme.Padding, 1, widgets.Sized(64, 0, f.repeat),
+		widgets.Muted("in one capture, for a steadier comparison").Truncated()))
 	f.keep = widgets.IconButton(theme.IconSave, "Save this trigger as a new workflow", keep)
 	f.revert = widgets.IconButton(theme.IconHistory, "Go back to the workflow's trigger", func() {
 		f.trigger.Set(f.bound.Trigger)

@@ -108,9 +108,15 @@ type programInput struct {
 	edited bool // since it was last stored
 }
 
-func newProgramForm(withBrowse func(*widgets.Entry, widgets.Chooser, bool) fyne.CanvasObject, changed func(), save func(func(*application) error) error) *programForm {
+func newProgramForm(
+	withBrowse func(*widgets.Entry, widgets.Chooser, bool) fyne.CanvasObject,
+	changed func(),
+	save func(func(*application) error) error,
+) *programForm {
 	f := &programForm{save: save}
-	choosers := map[string]widgets.Chooser{"program": programChooser, "dir": {Title: "Choose the working folder", Kind: widgets.Folder}}
+	choosers := map[string]widgets.Chooser{
+		"program": programChooser, "dir": {Title: "Choose the working folder", Kind: widgets.Folder},
+	}
 	var rows []*widgets.Field
 	for _, part := range programFields {
 		in := &programInput{Field: part}

@@ -34,7 +34,10 @@ func (p *Page) OfferRecovery() {
 func (p *Page) askToRecover(found []engine.Leftover) {
 	items := make([]widgets.Item, len(found))
 	for i, left := range found {
-		items[i] = widgets.Item{Icon: theme.Warning.Icon(), Title: units.Printable(left.Name), Detail: "Started " + left.Started.Local().Format(time.DateTime), Remark: units.Bytes(left.Bytes)}
+		items[i] = widgets.Item{
+			Icon: theme.Warning.Icon(), Title: units.Printable(left.Name),
+			Detail: "Started " + left.Started.Local().Format(time.DateTime), Remark: units.Bytes(left.Bytes),
+		}
 	}
 	list := widgets.NewItemList(nil)
 	list.OnSelected = list.Unselect
@@ -53,9 +56,11 @@ func (p *Page) askToRecover(found []engine.Leftover) {
 		p.recover(found)
 	})
 	content := widgets.Rows(theme.Padding, 1,
-		widgets.NewLabel("The recorder ended before it could save. What it had recorded is still on the disk.", theme.Plain).Wrapped(), widgets.Surface(list))
+		widgets.NewLabel("The recorder ended before it could save. What it had recorded is still on the disk.", theme.Plain).
+			Wrapped(), widgets.Surface(list))
 	title := units.Counted(int64(len(found)), "capture was interrupted", "captures were interrupted")
-	dialog = widgets.ShowDialog(window, title, "Later", fyne.NewSize(560, float32(150+46*min(len(found), 5))), content, discard, restore)
+	dialog = widgets.ShowDialog(window, title, "Later",
+		fyne.NewSize(560, float32(150+46*min(len(found), 5))), content, discard, restore)
 }
 
 func (p *Page) discard(found []engine.Leftover) {

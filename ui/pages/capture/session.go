@@ -103,7 +103,8 @@ func (s *session) dispatches() string {
 
 // haul is what has been recorded, in a few words.
 func (s *session) haul() string {
-	dispatches, samples := units.Counted(s.status.Dispatches, "dispatch", "dispatches"), units.Counted(s.status.Collected, "CPU sample", "CPU samples")
+	dispatches := units.Counted(s.status.Dispatches, "dispatch", "dispatches")
+	samples := units.Counted(s.status.Collected, "CPU sample", "CPU samples")
 	switch {
 	case !s.sampled():
 		return dispatches

@@ -167,9 +167,12 @@ func (p *Page) offerWaiting(remote *machine.Remote, waiting []machine.Waiting) {
 	ready := slices.DeleteFunc(slices.Clone(waiting), func(w machine.Waiting) bool { return !w.Ready })
 	switch {
 	case len(ready) > 0:
-		p.tell(theme.Warning, text+" Captures were left there.", "Fetch "+units.Counted(int64(len(ready)), "capture", "captures"), func() { p.fetch(remote) })
+		p.tell(theme.Warning, text+" Captures were left there.",
+			"Fetch "+units.Counted(int64(len(ready)), "capture", "captures"), func() { p.fetch(remote) })
 	case len(waiting) > 0:
-		p.tell(theme.Quiet, text+" An earlier capture is still in progress there.", "Stop and fetch it", func() { p.stopAndFetch(remote) })
+		p.tell(theme.Quiet, text+" An earlier capture is still in progress there.", "Stop and fetch it", func() {
+			p.stopAndFetch(remote)
+		})
 	default:
 		p.tell(theme.Good, text, "", nil)
 	}
@@ -189,32 +192,33 @@ func (p *Page) stopAndFetch(remote *machine.Remote) {
 
 func (p *Page) fetch(remote *machine.Remote) {
 	var paths []string
-	widgets.RunWithProgress(p.host.Window(), "Fetching from "+remote.Name(), func(ctx context.Context, report func(float64)) ([]machine.Waiting, error) {
-		waiting, err := remote.Waiting()
-		waiting = slices.DeleteFunc(waiting, func(w machine.Waiting) bool {
-			if !w.Ready || err != nil {
-				return false
+	widgets.RunWithProgress(p.host.Window(), "Fetching from "+remote.Name(),
+		func(ctx context.Context, report func(float64)) ([]machine.Waiting, error) {
+			waiting, err := remote.Waiting()
+			waiting = slices.DeleteFunc(waiting, func(w machine.Waiting) bool {
+				if !w.Ready || err != nil {
+					return false
+				}
+				var path string
+				path, err = remote.Fetch(ctx, w, "", report)
+				if err == nil {
+					paths = append(paths, path)
+				}
+				return err == nil
+			})
+			return waiting, err
+		}, func(left []machine.Waiting, err error) {
+			if p.site.machine == remote {
+				p.offerWaiting(remote, left)
 			}
-			var path string
-			path, err = remote.Fetch(ctx, w, "", report)
-			if err == nil {
-				paths = append(paths, path)
+			if len(paths) > 0 {
+				p.host.Notify("Fetched " + units.Counted(int64(len(paths)), "capture", "captures"))
+				p.host.OpenCapture(paths[len(paths)-1])
 			}
-			return err == nil
+			if err != nil && !errors.Is(err, context.Canceled) {
+				p.host.Fail("Cannot fetch from "+remote.Name(), err)
+			}
 		})
-		return waiting, err
-	}, func(left []machine.Waiting, err error) {
-		if p.site.machine == remote {
-			p.offerWaiting(remote, left)
-		}
-		if len(paths) > 0 {
-			p.host.Notify("Fetched " + units.Counted(int64(len(paths)), "capture", "captures"))
-			p.host.OpenCapture(paths[len(paths)-1])
-		}
-		if err != nil && !errors.Is(err, context.Canceled) {
-			p.host.Fail("Cannot fetch from "+remote.Name(), err)
-		}
-	})
 }
 
 // releaseIdle ends the connections that nothing needs, since one may hold a node of a cluster.

@@ -15,7 +15,9 @@ import (
 // watchSetup is what lets a shell's programs connect.
 const watchSetup = engine.ShellSetup
 
-var watchModeLabels = map[workflows.WatchMode]string{workflows.WatchAny: "Any program", workflows.WatchListed: "Listed programs only"}
+var watchModeLabels = map[workflows.WatchMode]string{
+	workflows.WatchAny: "Any program", workflows.WatchListed: "Listed programs only",
+}
 
 // editWatchRules shows the dialog that says which programs Watch captures.
 func (p *Page) editWatchRules() {
@@ -49,13 +51,17 @@ func (p *Page) editWatchRules() {
 		dialog.Close()
 	}
 	content := widgets.Column(theme.TextInset,
-		widgets.Note("While Watch is on, a program started from a prepared shell or IDE is captured by its binding, from its first call."),
+		widgets.Note("While Watch is on, a program started from a prepared shell or IDE is captured by its binding, "+
+			"from its first call."),
 		widgets.Form(
 			widgets.NewField("Prepare with", widgets.NewCodeLine(watchSetup).Object),
 			widgets.NewField("Capture", mode),
-			widgets.NewField("Never capture", blocklist).WithHint("One name a line. * is any text and ? any character; a line with a slash matches the whole path."),
+			widgets.NewField("Never capture", blocklist).
+				WithHint("One name a line. * is any text and ? any character; a line with a slash matches the whole path."),
 		))
 	dialog = widgets.ShowDialog(p.host.Window(), "Watch rules", "Cancel", fyne.NewSize(640, 0), content,
-		widgets.NewButton("Restore the default list", nil, func() { blocklist.SetText(strings.Join(workflows.DefaultBlocklist(), "\n")) }),
+		widgets.NewButton("Restore the default list", nil, func() {
+			blocklist.SetText(strings.Join(workflows.DefaultBlocklist(), "\n"))
+		}),
 		widgets.PrimaryButton("Save", nil, save))
 }

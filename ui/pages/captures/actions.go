@@ -65,25 +65,26 @@ func (p *page) reveal(e library.Entry) {
 }
 
 func (p *page) askToRename(e library.Entry) {
-	widgets.Prompt(p.host.Window(), "Rename "+units.Printable(e.Name()), "Name", strings.TrimSuffix(e.Name(), filepath.Ext(e.Path)), "Rename", func(name string) error {
-		target, err := e.RenamedPath(name)
-		if err != nil {
-			return err
-		}
-		if target != e.Path {
-			p.host.CloseCapture(e.Path) // Windows cannot rename an open file
-		}
-		p.saves.Now("rename", func() error {
-			_, err := p.app.Library().Rename(context.Background(), e.Path, name)
-			return err
-		}, func(err error) {
-			if err == nil {
-				p.selected = target
+	widgets.Prompt(p.host.Window(), "Rename "+units.Printable(e.Name()), "Name",
+		strings.TrimSuffix(e.Name(), filepath.Ext(e.Path)), "Rename", func(name string) error {
+			target, err := e.RenamedPath(name)
+			if err != nil {
+				return err
 			}
-			p.outcome("Cannot rename " + e.Name())(err)
+			if target != e.Path {
+				p.host.CloseCapture(e.Path) // Windows cannot rename an open file
+			}
+			p.saves.Now("rename", func() error {
+				_, err := p.app.Library().Rename(context.Background(), e.Path, name)
+				return err
+			}, func(err error) {
+				if err == nil {
+					p.selected = target
+				}
+				p.outcome("Cannot rename " + e.Name())(err)
+			})
+			return nil
 		})
-		return nil
-	})
 }
 
 // askToDelete deletes the capture at the cursor, or all the selected ones.
@@ -96,7 +97,8 @@ func (p *page) askToDelete() {
 	title, what := units.Printable(doomed[0].Name()), units.Printable(settings.Abbreviate(doomed[0].Path))
 	if len(doomed) > 1 {
 		title = library.Summary(doomed)
-		what = fmt.Sprintf("Each capture from %s to %s", units.Printable(doomed[0].Name()), units.Printable(doomed[len(doomed)-1].Name()))
+		what = fmt.Sprintf("Each capture from %s to %s", units.Printable(doomed[0].Name()),
+			units.Printable(doomed[len(doomed)-1].Name()))
 	}
 	text := what + " is deleted from the disk, with its tags and notes. This cannot be undone."
 	if slices.ContainsFunc(doomed, func(e library.Entry) bool { return e.Pinned }) {

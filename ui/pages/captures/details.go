@@ -53,7 +53,8 @@ func newDetails(p *page) *details {
 		widgets.IconButton(theme.IconFolder, "Show in folder", func() { p.reveal(d.entry) }),
 		widgets.IconButton(theme.IconEdit, "Rename…", func() { p.askToRename(d.entry) }),
 		widgets.IconButton(theme.IconDelete, "Delete…", p.askToDelete))
-	d.content = widgets.Rows(theme.TextInset, 6, widgets.Tight(d.name, d.folder, d.command), buttons, d.external, d.problem, d.pinned, d.tags, d.notes)
+	d.content = widgets.Rows(theme.TextInset, 6, widgets.Tight(d.name, d.folder, d.command),
+		buttons, d.external, d.problem, d.pinned, d.tags, d.notes)
 	d.content.Hide()
 	d.object = widgets.Card("", container.NewVScroll(d.content))
 	return d

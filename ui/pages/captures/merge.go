@@ -20,8 +20,9 @@ func (p *page) askToMerge() {
 	window := p.host.Window()
 	first, last := p.table.SelectedRange()
 	if first == last {
-		widgets.ShowMessage(window, "Select the captures to merge", "Merge joins the captures of several ranks or machines into one, "+
-			"on one time axis. Click the first of them, and click the last with Shift held. The search narrows the list.")
+		widgets.ShowMessage(window, "Select the captures to merge",
+			"Merge joins the captures of several ranks or machines into one, "+
+				"on one time axis. Click the first of them, and click the last with Shift held. The search narrows the list.")
 		return
 	}
 	var job merge.Job

@@ -111,7 +111,8 @@ func (p *page) newFilters() fyne.CanvasObject {
 		p.query.Pinned = on
 		p.reload()
 	})
-	return widgets.Columns(theme.TextInset, 0, p.search, widgets.Sized(190, 0, p.applications), widgets.Sized(190, 0, p.workflow), pinned)
+	return widgets.Columns(theme.TextInset, 0, p.search, widgets.Sized(190, 0, p.applications),
+		widgets.Sized(190, 0, p.workflow), pinned)
 }
 
 // refresh shows the catalogue as it is, and again once it agrees with the disk.

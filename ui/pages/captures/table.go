@@ -56,7 +56,9 @@ func (p *page) newTable() fyne.CanvasObject {
 }
 
 func rowOf(e library.Entry) grid.Row {
-	name := grid.Cell{Text: units.Printable(strings.TrimSuffix(e.Name(), ".tdk")), Full: units.Printable(settings.Abbreviate(e.Path))}
+	name := grid.Cell{
+		Text: units.Printable(strings.TrimSuffix(e.Name(), ".tdk")), Full: units.Printable(settings.Abbreviate(e.Path)),
+	}
 	tags := e.Tags
 	if e.Pinned {
 		tags = append([]string{"Pinned"}, tags...)

@@ -75,11 +75,13 @@ func (in *input) newEntry() fyne.CanvasObject {
 		return widgets.WithBrowse(in.page.host.Window(), entry, widgets.Chooser{Title: "Choose the viewer for " + in.Label})
 	}
 	if in.Name == "source-root" {
-		return widgets.WithBrowse(in.page.host.Window(), entry, widgets.Chooser{Title: "Choose the source root", Kind: widgets.Folder})
+		return widgets.WithBrowse(in.page.host.Window(), entry,
+			widgets.Chooser{Title: "Choose the source root", Kind: widgets.Folder})
 	}
 	if in.Name == "captures-folder" {
 		entry.PlaceHolder = settings.Abbreviate(settings.Defaults().CapturesDir(in.page.app.Paths))
-		return widgets.WithBrowse(in.page.host.Window(), entry, widgets.Chooser{Title: "Choose the captures folder", Kind: widgets.Folder})
+		return widgets.WithBrowse(in.page.host.Window(), entry,
+			widgets.Chooser{Title: "Choose the captures folder", Kind: widgets.Folder})
 	}
 	return entry
 }

@@ -112,7 +112,8 @@ func (p *page) show(s stored) {
 }
 
 func (p *page) folderRow(folder app.Folder) *widgets.Field {
-	path := widgets.WithTip(widgets.NewLabel(units.Printable(settings.Abbreviate(folder.Path)), theme.Plain).Truncated(), "Holds "+folder.Holds)
+	path := widgets.WithTip(widgets.NewLabel(units.Printable(settings.Abbreviate(folder.Path)), theme.Plain).Truncated(),
+		"Holds "+folder.Holds)
 	show := widgets.IconButton(theme.IconFolder, "Show the "+folder.Name+" folder", func() {
 		p.saves.Now("show", func() error { return p.app.ShowFolder(folder.Path) }, p.failure("Cannot show the folder"))
 	})
@@ -141,9 +142,11 @@ func (p *page) judgeRetention() {
 			return
 		}
 		what := library.Summary(expired)
-		p.retention.Set(theme.Warning, fmt.Sprintf("These limits delete %s when a capture is next saved or opened. Pin those to keep.", what),
+		p.retention.Set(theme.Warning,
+			fmt.Sprintf("These limits delete %s when a capture is next saved or opened. Pin those to keep.", what),
 			widgets.NewButton("Delete now", nil, func() {
-				widgets.Confirm(p.host.Window(), "Apply retention now?", "This deletes "+what+" from the disk.", "Delete", p.prune)
+				widgets.Confirm(p.host.Window(), "Apply retention now?",
+					"This deletes "+what+" from the disk.", "Delete", p.prune)
 			}))
 	})
 }

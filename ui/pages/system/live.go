@@ -40,9 +40,10 @@ type live struct {
 
 func newLive(a *app.App) *live {
 	l := &live{app: a, devices: widgets.Column(0, widgets.Muted("Reading the sensors…")), board: meter.Board{Keep: liveSamples}}
-	l.object = widgets.Card("Now", l.devices, widgets.Muted("the last minute"), widgets.CopyButton("Copy the command for these readings", func() string {
-		return "tracedeck sensors --every " + liveInterval.String()
-	}))
+	l.object = widgets.Card("Now", l.devices, widgets.Muted("the last minute"),
+		widgets.CopyButton("Copy the command for these readings", func() string {
+			return "tracedeck sensors --every " + liveInterval.String()
+		}))
 	return l
 }
 
@@ -85,7 +86,9 @@ func (l *live) halt() {
 
 // show reports whether the tiles are others than before. Throttling gets one once it has happened.
 func (l *live) show() (changed bool) {
-	gauges := slices.DeleteFunc(slices.Clone(l.board.Gauges), func(g *meter.Gauge) bool { return g.IsFlag() && !slices.Contains(g.Values, 1) })
+	gauges := slices.DeleteFunc(slices.Clone(l.board.Gauges), func(g *meter.Gauge) bool {
+		return g.IsFlag() && !slices.Contains(g.Values, 1)
+	})
 	if slices.EqualFunc(gauges, l.tiles, func(g *meter.Gauge, t *tile) bool { return g == t.gauge }) {
 		for _, t := range l.tiles {
 			t.Refresh()
@@ -96,11 +99,13 @@ func (l *live) show() (changed bool) {
 	var row *fyne.Container
 	for i, g := range gauges {
 		first, caption := i == 0 || g.Device != gauges[i-1].Device, g.Name
-		if i > 0 && first && (i+1 == len(gauges) || g.Device != gauges[i+1].Device) && strings.Contains(g.Device, sensor.CPU+" ") {
+		if i > 0 && first && (i+1 == len(gauges) || g.Device != gauges[i+1].Device) &&
+			strings.Contains(g.Device, sensor.CPU+" ") {
 			caption = g.Device // a package has only its power, and joins the CPU's row
 		} else if first {
 			row = container.NewGridWrap(fyne.NewSize(tileWidth, tileHeight))
-			l.devices.Objects = append(l.devices.Objects, widgets.Muted(units.Printable(g.Device)).Truncated(), widgets.Inset(theme.TextInset, 0, row))
+			l.devices.Objects = append(l.devices.Objects, widgets.Muted(units.Printable(g.Device)).Truncated(),
+				widgets.Inset(theme.TextInset, 0, row))
 		}
 		l.tiles = append(l.tiles, newTile(g, caption))
 		row.Add(l.tiles[i])
@@ -131,7 +136,8 @@ func (t *tile) draw(c *paint.Canvas) {
 	if g.IsFlag() {
 		ink = p.Warning
 	}
-	caption.W -= c.Text(caption, report.SensorValue(g.Sensor, g.Now()), paint.Style{Color: p.Text, Font: paint.Bold, Align: fyne.TextAlignTrailing}) + 4
+	caption.W -= c.Text(caption, report.SensorValue(g.Sensor, g.Now()),
+		paint.Style{Color: p.Text, Font: paint.Bold, Align: fyne.TextAlignTrailing}) + 4
 	c.Text(caption, t.caption, paint.Style{Color: p.Muted, Font: paint.Small})
 
 	top := math.SmallestNonzeroFloat64

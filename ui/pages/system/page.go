@@ -26,7 +26,9 @@ import (
 
 const nameWidth = 116
 
-var tones = map[source.Status]theme.Tone{source.Info: theme.Quiet, source.OK: theme.Good, source.Warning: theme.Warning, source.Failed: theme.Bad}
+var tones = map[source.Status]theme.Tone{
+	source.Info: theme.Quiet, source.OK: theme.Good, source.Warning: theme.Warning, source.Failed: theme.Bad,
+}
 
 type page struct {
 	host   host.Host
@@ -48,10 +50,12 @@ type page struct {
 // New returns the page, which starts to check at once.
 func New(h host.Host, a *app.App) host.Content {
 	p := &page{host: h, app: a, verdict: widgets.NewBanner(theme.Good, ""), cards: widgets.Column(theme.Gap - 2)}
-	p.progress = widgets.Header(widgets.Columns(theme.Padding, 1, container.NewCenter(widgets.NewSpinner()), widgets.Muted("Probing drivers and taking a test capture…")),
+	p.progress = widgets.Header(widgets.Columns(theme.Padding, 1, container.NewCenter(widgets.NewSpinner()),
+		widgets.Muted("Probing drivers and taking a test capture…")),
 		widgets.NewButton("Stop", nil, func() { p.cancel() }))
 	p.buttons = []*widgets.Button{
-		widgets.NewButton("Copy a bug report", theme.IconCopy, p.copyBugReport).WithTip("This report and the end of the log, as Markdown"),
+		widgets.NewButton("Copy a bug report", theme.IconCopy, p.copyBugReport).
+			WithTip("This report and the end of the log, as Markdown"),
 		widgets.NewButton("Export as JSON…", theme.IconExport, p.askToExport),
 		widgets.NewButton("Check again", theme.IconRefresh, p.check),
 	}
@@ -63,9 +67,20 @@ func New(h host.Host, a *app.App) host.Content {
 		p.cancel()
 		p.check()
 	})
-	p.object = widgets.Page("System", widgets.Rows(theme.Gap-2, 2, p.verdict, p.progress, body), widgets.Sized(210, 0, picker.Object), p.buttons[0], p.buttons[1], p.buttons[2])
+	p.object = widgets.Page("System", widgets.Rows(theme.Gap-2, 2, p.verdict, p.progress, body),
+		widgets.Sized(210, 0, picker.Object), p.buttons[0], p.buttons[1], p.buttons[2])
 	p.check()
-	return host.Content{Object: p.object, Shown: func() { now.start(p.object); picker.Reload() }, Closed: func() { p.cancel(); now.halt() }}
+	return host.Content{
+		Object: p.object,
+		Shown: func() {
+			now.start(p.object)
+			picker.Reload()
+		},
+		Closed: func() {
+			p.cancel()
+			now.halt()
+		},
+	}
 }
 
 func (p *page) check() {
@@ -155,7 +170,8 @@ func (p *page) copyBugReport() {
 
 func (p *page) askToExport() {
 	report := p.report
-	widgets.Chooser{Title: "Export the report", Kind: widgets.NewFile, Start: "tracedeck-system.json"}.Show(p.host.Window(), func(path string) {
+	files := widgets.Chooser{Title: "Export the report", Kind: widgets.NewFile, Start: "tracedeck-system.json"}
+	files.Show(p.host.Window(), func(path string) {
 		widgets.Go(func() (string, error) {
 			var text bytes.Buffer
 			if err := report.Write(&text, tabular.JSON); err != nil {

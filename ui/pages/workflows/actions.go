@@ -44,7 +44,11 @@ func (p *page) askForName(title, proposal string, w workflows.Workflow) {
 			return err
 		}
 		w.Name = name
-		p.act("Cannot add the workflow", func() (err error) { w, err = p.app.Store.AddWorkflow(w); return err }, func() { p.selected = w.ID })
+		add := func() (err error) {
+			w, err = p.app.Store.AddWorkflow(w)
+			return err
+		}
+		p.act("Cannot add the workflow", add, func() { p.selected = w.ID })
 		return nil
 	})
 }
@@ -54,7 +58,8 @@ func (p *page) askToDelete() {
 	question := "Its file is deleted. Captures made with it stay."
 	bound := p.stored.boundTo(w)
 	if len(bound) > 0 {
-		question = fmt.Sprintf("It is bound to %s, which will go back to %s. %s", strings.Join(bound, ", "), workflows.Default().Name, question)
+		question = fmt.Sprintf("It is bound to %s, which will go back to %s. %s",
+			strings.Join(bound, ", "), workflows.Default().Name, question)
 	}
 	widgets.Confirm(p.host.Window(), "Delete "+w.Name+"?", question, "Delete workflow", func() {
 		p.act("Cannot delete the workflow", func() error { return p.app.Store.DeleteWorkflow(w.ID.String(), len(bound) > 0) },
@@ -64,14 +69,20 @@ func (p *page) askToDelete() {
 
 func (p *page) askToExport() {
 	w := p.editor.draft
-	chooser := widgets.Chooser{Title: "Export " + w.Name, Kind: widgets.NewFile, Start: workflows.FileName(w.Name), Extensions: []string{".toml"}}
+	chooser := widgets.Chooser{
+		Title: "Export " + w.Name, Kind: widgets.NewFile, Start: workflows.FileName(w.Name), Extensions: []string{".toml"},
+	}
 	chooser.Show(p.host.Window(), func(path string) {
-		p.act("Cannot export the workflow", func() error { return w.Export(path) }, func() { p.host.Notify("Exported to " + path) })
+		p.act("Cannot export the workflow", func() error { return w.Export(path) }, func() {
+			p.host.Notify("Exported to " + path)
+		})
 	})
 }
 
 func (p *page) askToImport() {
-	chooser := widgets.Chooser{Title: "Import a workflow, or Radeon Developer Panel's settings.ini", Extensions: []string{".toml", ".ini"}}
+	chooser := widgets.Chooser{
+		Title: "Import a workflow, or Radeon Developer Panel's settings.ini", Extensions: []string{".toml", ".ini"},
+	}
 	chooser.Show(p.host.Window(), func(path string) { p.importFile(path, false) })
 }
 
@@ -86,7 +97,9 @@ func (p *page) importFile(path string, replace bool) {
 		return err
 	}, func() {
 		if differs != nil {
-			widgets.Confirm(p.host.Window(), "Replace your version?", "The "+differs.Error()+".", "Replace", func() { p.importFile(path, true) })
+			widgets.Confirm(p.host.Window(), "Replace your version?", "The "+differs.Error()+".", "Replace", func() {
+				p.importFile(path, true)
+			})
 			return
 		}
 		if len(report.Workflows) > 0 {
@@ -105,8 +118,10 @@ func ShowImport(h host.Host, path string, report app.WorkflowImport) {
 	}
 	sections := widgets.Column(theme.TextInset)
 	for _, section := range report.Sections() {
-		sections.Add(widgets.Tight(widgets.Heading(section.Title), widgets.NewLabel("•  "+strings.Join(section.Lines, "\n•  "), theme.Plain).Wrapped()))
+		sections.Add(widgets.Tight(widgets.Heading(section.Title),
+			widgets.NewLabel("•  "+strings.Join(section.Lines, "\n•  "), theme.Plain).Wrapped()))
 	}
-	widgets.ShowDialog(h.Window(), "Imported "+filepath.Base(path), "Close", fyne.NewSize(860, 600), container.NewVScroll(sections),
+	widgets.ShowDialog(h.Window(), "Imported "+filepath.Base(path),
+		"Close", fyne.NewSize(860, 600), container.NewVScroll(sections),
 		widgets.CopyButton("Copy this list", report.String))
 }

@@ -54,7 +54,11 @@ func showCounterPicker(window fyne.Window, a *app.App, entry *widgets.Entry) {
 	for _, name := range names {
 		p.choose(name)
 	}
-	p.search = widgets.SearchEntry("Search names and meanings", func(string) { p.table.Select(-1); p.table.ScrollTo(0); p.show() })
+	p.search = widgets.SearchEntry("Search names and meanings", func(string) {
+		p.table.Select(-1)
+		p.table.ScrollTo(0)
+		p.show()
+	})
 	p.toggle = widgets.NewButton("Add or remove", nil, p.flip).WithTip("The selected rows. A double click or Enter does the same")
 	p.table.Order.Column, p.table.Empty = -1, "No counter matches"
 	p.table.OnActivate, p.table.OnSelect = func(int) { p.flip() }, func(int) { p.toggle.Enable() }
@@ -66,13 +70,15 @@ func showCounterPicker(window fyne.Window, a *app.App, entry *widgets.Entry) {
 	})
 	reset := widgets.NewButton("Clear", nil, func() { p.chosen = nil; p.show() })
 	problem := widgets.NewBanner(theme.Warning, "")
-	content := widgets.Rows(theme.Padding, 2, widgets.Header(p.search, container.NewHBox(p.toggle, presets, reset)), problem, widgets.Surface(p.table), p.status)
+	content := widgets.Rows(theme.Padding, 2, widgets.Header(p.search, container.NewHBox(p.toggle, presets, reset)),
+		problem, widgets.Surface(p.table), p.status)
 
 	var dialog *widgets.Dialog
-	dialog = widgets.ShowDialog(window, "Choose counters", "Cancel", fyne.NewSize(940, 580), content, widgets.PrimaryButton("Use these", nil, func() {
-		entry.SetText(p.text())
-		dialog.Close()
-	}))
+	dialog = widgets.ShowDialog(window, "Choose counters", "Cancel", fyne.NewSize(940, 580),
+		content, widgets.PrimaryButton("Use these", nil, func() {
+			entry.SetText(p.text())
+			dialog.Close()
+		}))
 	ctx, cancel := context.WithCancel(context.Background())
 	dialog.OnClosed = cancel
 	p.show()
@@ -159,7 +165,8 @@ func (p *counterPicker) text() string {
 	for _, preset := range presets {
 		members := p.members(preset)
 		others := slices.DeleteFunc(slices.Clone(rest), func(name string) bool { return slices.Contains(members, name) })
-		if len(others) < len(rest)-1 && !slices.ContainsFunc(members, func(name string) bool { return !slices.Contains(p.chosen, name) }) {
+		unchosen := func(name string) bool { return !slices.Contains(p.chosen, name) }
+		if len(others) < len(rest)-1 && !slices.ContainsFunc(members, unchosen) {
 			words, rest = append(words, preset), others
 		}
 	}
@@ -189,5 +196,10 @@ func (p *counterPicker) row(index int) grid.Row {
 	if p.here != nil && !p.here[c.Name] {
 		tone = theme.Quiet
 	}
-	return grid.Row{Cells: []grid.Cell{mark, {Text: c.Name, Tone: tone}, {Text: c.API, Tone: tone}, {Text: c.Unit, Tone: tone}, {Text: c.Meaning, Tone: tone}}}
+	return grid.Row{
+		Cells: []grid.Cell{
+			mark, {Text: c.Name, Tone: tone}, {Text: c.API, Tone: tone},
+			{Text: c.Unit, Tone: tone}, {Text: c.Meaning, Tone: tone},
+		},
+	}
 }

@@ -49,15 +49,18 @@ func newEditor(p *page) *editor {
 		w.Name = workflows.TidyName(text)
 		return nil
 	})
-	description := e.textRow("Description", "What it is for", func(w workflow) string { return w.Description }, func(w *workflow, text string) error {
-		w.Description = text
-		return nil
-	})
-	output := e.textRow("Output", "The captures folder", func(w workflow) string { return w.Output }, func(w *workflow, text string) error {
-		w.Output = text
-		return nil
-	}).WithHint("A folder, or a file ending in .tdk. It may hold " + workflows.MacroHelp + ".")
-	about := widgets.Form(name, description, output, widgets.NewField("Saves as", e.savesAs), widgets.NewField("Bound to", e.boundTo))
+	description := e.textRow("Description", "What it is for",
+		func(w workflow) string { return w.Description }, func(w *workflow, text string) error {
+			w.Description = text
+			return nil
+		})
+	output := e.textRow("Output", "The captures folder",
+		func(w workflow) string { return w.Output }, func(w *workflow, text string) error {
+			w.Output = text
+			return nil
+		}).WithHint("A folder, or a file ending in .tdk. It may hold " + workflows.MacroHelp + ".")
+	about := widgets.Form(name, description, output, widgets.NewField("Saves as", e.savesAs),
+		widgets.NewField("Bound to", e.boundTo))
 	e.object = widgets.Column(theme.Gap-2,
 		widgets.Card("", about),
 		widgets.Halves(

@@ -51,7 +51,8 @@ func (e *editor) newModules() fyne.CanvasObject {
 	for i, module := range modules {
 		checks[i], options[i] = widget.NewCheck(module.Label, func(bool) { changed() }), e.newOptions(module)
 		details := widgets.Column(0, widgets.Note(module.Description()).Small(), options[i])
-		column.Add(widgets.Column(-theme.TextInset-2, checks[i], widgets.Columns(0, 1, widgets.Sized(checkWidth, 0, layout.NewSpacer()), details)))
+		column.Add(widgets.Column(-theme.TextInset-2, checks[i],
+			widgets.Columns(0, 1, widgets.Sized(checkWidth, 0, layout.NewSpacer()), details)))
 	}
 	column.Add(problem)
 	return column

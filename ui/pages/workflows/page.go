@@ -71,8 +71,10 @@ func (p *page) newSidebar() fyne.CanvasObject {
 		p.show(p.stored)
 	})
 	header := widgets.Header(widgets.Heading("Workflows"), widgets.IconButton(theme.IconAdd, "New workflow", p.askForNew))
-	importer := widgets.NewButton("Import…", theme.IconImport, p.askToImport).WithTip("A workflow's .toml file, or Radeon Developer Panel's settings.ini")
-	return widgets.Sized(sidebarWidth, 0, widgets.Inset(theme.TextInset, theme.Gap-2, widgets.Rows(theme.Padding, 1, header, p.list, importer)))
+	importer := widgets.NewButton("Import…", theme.IconImport, p.askToImport).
+		WithTip("A workflow's .toml file, or Radeon Developer Panel's settings.ini")
+	return widgets.Sized(sidebarWidth, 0,
+		widgets.Inset(theme.TextInset, theme.Gap-2, widgets.Rows(theme.Padding, 1, header, p.list, importer)))
 }
 
 func (p *page) newMain() fyne.CanvasObject {
@@ -81,7 +83,8 @@ func (p *page) newMain() fyne.CanvasObject {
 		widgets.NewButton("Duplicate", theme.IconCopy, p.askToDuplicate),
 		widgets.NewButton("Export…", theme.IconExport, p.askToExport).WithTip("One TOML file, fit to share in git"),
 		p.delete)
-	body := widgets.Column(theme.Gap-2, widgets.Header(p.title, container.NewCenter(actions)), p.problems, p.notice, p.editor.object)
+	body := widgets.Column(theme.Gap-2, widgets.Header(p.title, container.NewCenter(actions)),
+		p.problems, p.notice, p.editor.object)
 	return container.NewVScroll(widgets.Inset(theme.Gap, theme.Gap-theme.Padding, body))
 }
 
@@ -106,7 +109,10 @@ func (p *page) show(s stored) {
 		case w.BuiltIn:
 			summary = "built in"
 		}
-		items[i] = widgets.Item{Icon: theme.Tinted(theme.IconWorkflows, theme.Quiet), Title: w.Name, Detail: strings.ToUpper(summary[:1]) + summary[1:]}
+		items[i] = widgets.Item{
+			Icon:  theme.Tinted(theme.IconWorkflows, theme.Quiet),
+			Title: w.Name, Detail: strings.ToUpper(summary[:1]) + summary[1:],
+		}
 	}
 	p.list.SetItems(items, at)
 
@@ -143,7 +149,8 @@ func (s stored) nameIsFree(name string, own uuid.UUID) error {
 	if app.Offer.Reserved(name) {
 		return errors.New("this name is reserved for a built-in workflow")
 	}
-	if slices.ContainsFunc(s.workflows, func(w workflows.Workflow) bool { return w.ID != own && strings.EqualFold(w.Name, name) }) {
+	if slices.ContainsFunc(s.workflows,
+		func(w workflows.Workflow) bool { return w.ID != own && strings.EqualFold(w.Name, name) }) {
 		return errors.New("there is already a workflow of this name")
 	}
 	return workflows.CheckName(name)

@@ -31,7 +31,8 @@ type Display struct {
 func Start(t testing.TB, width, height int) *Display {
 	t.Helper()
 	xgb.Logger.SetOutput(io.Discard)
-	server := exec.Command("Xvfb", "-displayfd", "1", "-noreset", "-nolisten", "tcp", "-screen", "0", fmt.Sprintf("%dx%dx24", width, height))
+	server := exec.Command("Xvfb", "-displayfd", "1", "-noreset", "-nolisten",
+		"tcp", "-screen", "0", fmt.Sprintf("%dx%dx24", width, height))
 	ready, err := server.StdoutPipe()
 	if err == nil {
 		err = server.Start()
@@ -115,7 +116,8 @@ func (d *Display) Picture() *image.RGBA {
 	conn := d.connect()
 	defer conn.Close()
 	root := xproto.Drawable(xproto.Setup(conn).DefaultScreen(conn).Root)
-	reply, err := xproto.GetImage(conn, xproto.ImageFormatZPixmap, root, 0, 0, uint16(d.size.X), uint16(d.size.Y), ^uint32(0)).Reply()
+	asked := xproto.GetImage(conn, xproto.ImageFormatZPixmap, root, 0, 0, uint16(d.size.X), uint16(d.size.Y), ^uint32(0))
+	reply, err := asked.Reply()
 	d.check(err)
 	pix := reply.Data
 	for i := 0; i < len(pix); i += 4 { // the server's order is blue, green, red, unused

@@ -36,7 +36,8 @@ type Panel struct {
 // NewPanel returns a panel that shows nothing yet.
 func NewPanel(c *viewer.Capture) *Panel {
 	p := &Panel{
-		capture: c, title: widgets.Heading("").Truncated(), kind: widgets.Muted(""), actions: widgets.Columns(0, -1), fields: &fields{},
+		capture: c, title: widgets.Heading("").Truncated(), kind: widgets.Muted(""),
+		actions: widgets.Columns(0, -1), fields: &fields{},
 	}
 	p.fields.Draw = p.fields.draw
 	p.fields.ExtendBaseWidget(p.fields)

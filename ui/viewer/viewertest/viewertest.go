@@ -46,7 +46,8 @@ func Sample(w *trace.Writer) {
 	}
 	trace.Transfers.Add(w, &trace.Transfer{
 		Process: process, API: trace.APIOpenCL, Queue: queue, Kind: trace.KindUpload, Bytes: 4_000_000, Status: trace.StatusDone,
-		Call: call("clEnqueueWriteBuffer", 11*ms, 0, "CL_SUCCESS"), QueuedNS: 11 * ms, SubmitNS: 11 * ms, StartNS: 12 * ms, EndNS: 13 * ms,
+		Call:     call("clEnqueueWriteBuffer", 11*ms, 0, "CL_SUCCESS"),
+		QueuedNS: 11 * ms, SubmitNS: 11 * ms, StartNS: 12 * ms, EndNS: 13 * ms,
 	})
 	call("clSetKernelArg", 14*ms, -49, "CL_INVALID_ARG_INDEX")
 }

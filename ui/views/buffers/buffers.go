@@ -96,7 +96,9 @@ func (v *view) show(index int) {
 			return
 		}
 		if v.dispatch == nil || v.dispatch.Kernel != d.Kernel || v.argument >= len(d.Arguments) {
-			v.argument = max(0, slices.IndexFunc(d.Arguments, func(a saved.Argument) bool { return a.IsMemory() && a.After != a.Before }))
+			v.argument = max(0, slices.IndexFunc(d.Arguments, func(a saved.Argument) bool {
+				return a.IsMemory() && a.After != a.Before
+			}))
 		}
 		v.dispatch = d.Dispatch
 		v.arguments.SetItems(d.items, min(v.argument, len(d.items)-1))

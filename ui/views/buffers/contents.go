@@ -205,7 +205,10 @@ func (r reading) row(index int) grid.Row {
 		index = int(r.kept[index])
 	}
 	cells := []grid.Cell{
-		{Text: strconv.Itoa(index), Tone: theme.Quiet}, {Text: r.Before.Element(index)}, {Text: units.Missing, Tone: theme.Quiet}, {},
+		{Text: strconv.Itoa(index), Tone: theme.Quiet},
+		{Text: r.Before.Element(index)},
+		{Text: units.Missing, Tone: theme.Quiet},
+		{},
 	}
 	var remarks []string
 	if r.After.Data != nil {

@@ -79,7 +79,9 @@ func read(ctx context.Context, t *trace.Trace) (b built, err error) {
 	launches, err := readLaunches(ctx, t, b.saved)
 	for _, code := range codes {
 		p := program{
-			Code: code, faults: slices.DeleteFunc(slices.Clone(faults), func(f trace.KernelFault) bool { return f.CodeHash != code.Hash }),
+			Code: code, faults: slices.DeleteFunc(slices.Clone(faults), func(f trace.KernelFault) bool {
+				return f.CodeHash != code.Hash
+			}),
 		}
 		p.stages, p.files = roles[code.Hash], filesOf(code, includes)
 		for _, l := range launches[code.Hash] {

@@ -59,7 +59,8 @@ func (v *view) markFaults(c *paint.Canvas, index int, row paint.Rect) {
 	if v.file.SelectedIndex() > 0 {
 		return
 	}
-	if slices.ContainsFunc(v.programs[v.shown].faults, func(f trace.KernelFault) bool { return f.File == "" && f.Line == int64(index+1) }) {
+	onLine := func(f trace.KernelFault) bool { return f.File == "" && f.Line == int64(index+1) }
+	if slices.ContainsFunc(v.programs[v.shown].faults, onLine) {
 		c.Fill(row, theme.Mix(c.Palette.Surface, c.Palette.Bad, 0.16))
 		dot(c, row, c.Palette.Bad)
 	}

@@ -46,14 +46,17 @@ func newLaunchBar(v *view) *launchBar {
 	b := &launchBar{view: v, choice: widget.NewSelect(nil, nil)}
 	b.object = widgets.Columns(theme.Padding, -1, widgets.Sized(180, 0, b.choice),
 		widgets.NewButton("Debug", theme.IconTerminal, b.debug).WithTip("Step through this dispatch on Oclgrind"),
-		widgets.NewButton("Edit and replay", theme.IconPlay, b.replay).WithTip("Run this dispatch again by itself, with your changes"))
+		widgets.NewButton("Edit and replay", theme.IconPlay, b.replay).
+			WithTip("Run this dispatch again by itself, with your changes"))
 	return b
 }
 
 // offer lists a program's launches, with the wanted one chosen or else the first of a kernel.
 func (b *launchBar) offer(p *program, wanted launch) {
 	b.launches = p.launches
-	at := slices.IndexFunc(b.launches, func(l launch) bool { return l.id == wanted.id || wanted.id == 0 && l.kernel == wanted.kernel })
+	at := slices.IndexFunc(b.launches, func(l launch) bool {
+		return l.id == wanted.id || wanted.id == 0 && l.kernel == wanted.kernel
+	})
 	if at < 0 && wanted.id != 0 {
 		at = len(b.launches)
 		b.launches = append(slices.Clone(b.launches), wanted)
@@ -110,8 +113,9 @@ func (b *launchBar) askToRun(verb string, l launch, caution string, accepted fun
 	content := widgets.Column(theme.Padding, widgets.NewBanner(theme.Warning, caution))
 	if !l.saved {
 		title = "Run the program again?"
-		content.Add(widgets.Note("This dispatch's buffers were not saved. To get them, the program is run again as far as the dispatch. " +
-			"A workflow with Save buffers on spares this."))
+		content.Add(widgets.Note(
+			"This dispatch's buffers were not saved. To get them, the program is run again as far as the dispatch. " +
+				"A workflow with Save buffers on spares this."))
 		command := strings.TrimSpace(t.Meta(trace.MetaEnvironment) + " " + t.Meta(trace.MetaCommand))
 		content.Add(widgets.NewLabel(units.Printable(command), theme.Plain).Mono().Wrapped())
 		content.Add(widgets.Note(units.Printable("In the folder " + t.Meta(trace.MetaDirectory))))
@@ -146,10 +150,11 @@ func (b *launchBar) fetch(verb string, l launch, use func(loaded)) {
 		}, done)
 		return
 	}
-	widgets.RunWithProgress(c.Host.Window(), "Running the program", func(ctx context.Context, _ func(float64)) (d loaded, err error) {
-		d.Dispatch, d.release, err = a.FetchAgain(ctx, app.Request{Detached: true}, c.Trace, l.id)
-		return d, err
-	}, done)
+	widgets.RunWithProgress(c.Host.Window(), "Running the program",
+		func(ctx context.Context, _ func(float64)) (d loaded, err error) {
+			d.Dispatch, d.release, err = a.FetchAgain(ctx, app.Request{Detached: true}, c.Trace, l.id)
+			return d, err
+		}, done)
 }
 
 func (b *launchBar) replay() {

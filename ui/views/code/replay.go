@@ -56,7 +56,8 @@ type editor struct {
 func (e *editor) AcceptsTab() bool { return true }
 
 func (e *editor) TypedShortcut(shortcut fyne.Shortcut) {
-	if key, ok := shortcut.(*desktop.CustomShortcut); ok && slices.Contains([]fyne.KeyName{fyne.KeyReturn, fyne.KeyEnter}, key.KeyName) {
+	key, ok := shortcut.(*desktop.CustomShortcut)
+	if ok && slices.Contains([]fyne.KeyName{fyne.KeyReturn, fyne.KeyEnter}, key.KeyName) {
 		e.run()
 	} else {
 		e.Entry.TypedShortcut(shortcut)
@@ -108,7 +109,8 @@ func newReplayer(v *view, d loaded, cache string, files editFiles, stored edit) 
 	side := widgets.Column(theme.TextInset,
 		widgets.Form(widgets.NewField("Work-group", r.local), widgets.NewField("Global size", r.global),
 			widgets.NewField("Options", r.options), widgets.NewField("Device", r.device)),
-		widgets.Rule(), container.NewGridWithColumns(2, r.original.Object, r.edited.Object), r.gain.Object, r.output.Object, r.notes)
+		widgets.Rule(), container.NewGridWithColumns(2, r.original.Object, r.edited.Object),
+		r.gain.Object, r.output.Object, r.notes)
 	r.run()
 	return mode{
 		object: widgets.Rows(theme.TextInset, 2, bar, r.kept, widgets.Columns(theme.TextInset, 0, r.editor,
@@ -300,14 +302,16 @@ func (r *replayer) replaceSource(source, file string) {
 
 func (r *replayer) saveFile() {
 	host, source := r.capture.Host, []byte(r.editor.Text)
-	widgets.Chooser{Title: "Save the source", Kind: widgets.NewFile, Start: r.Kernel + ".cl"}.Show(host.Window(), func(path string) {
-		widgets.Go(func() (string, error) { return path, atomicfile.WriteFile(path, source, 0o666) }, func(path string, err error) {
-			if err != nil {
-				host.Fail("Cannot save the source", err)
-			} else {
-				r.inFile = string(source)
-				host.Notify("Saved " + path)
-			}
-		})
+	files := widgets.Chooser{Title: "Save the source", Kind: widgets.NewFile, Start: r.Kernel + ".cl"}
+	files.Show(host.Window(), func(path string) {
+		widgets.Go(func() (string, error) { return path, atomicfile.WriteFile(path, source, 0o666) },
+			func(path string, err error) {
+				if err != nil {
+					host.Fail("Cannot save the source", err)
+				} else {
+					r.inFile = string(source)
+					host.Notify("Saved " + path)
+				}
+			})
 	})
 }

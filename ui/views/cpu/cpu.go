@@ -47,7 +47,9 @@ type result struct {
 }
 
 // compute reads the samples again only if the filter differs from that of the previous result, which may be nil.
-func compute(ctx context.Context, p *profile.Profile, previous *result, filter profile.Filter, detail profile.Detail) (*result, error) {
+func compute(
+	ctx context.Context, p *profile.Profile, previous *result, filter profile.Filter, detail profile.Detail,
+) (*result, error) {
 	r := &result{unit: p.Event(filter.Event).Unit}
 	if previous != nil && previous.Filter == filter {
 		r.Tree, r.threads = previous.Tally.Tree(detail), previous.threads
@@ -98,7 +100,9 @@ type view struct {
 }
 
 func open(c *viewer.Capture, r *result) viewer.Pane {
-	v := &view{capture: c, result: r, body: container.NewStack(), status: widgets.Muted("").Truncated().Aligned(fyne.TextAlignTrailing)}
+	v := &view{
+		capture: c, result: r, body: container.NewStack(), status: widgets.Muted("").Truncated().Aligned(fyne.TextAlignTrailing),
+	}
 	v.search = widgets.SearchEntry("Find functions", func(string) { v.show() })
 	v.tabs = widgets.NewTabBar(func(int) { v.show() })
 	v.panes = []pane{

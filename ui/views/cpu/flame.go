@@ -70,7 +70,8 @@ func (f *flame) show() {
 	f.found = f.view.found()
 	if f.found != nil {
 		cost := f.tree.Matching(f.found)
-		caption = fmt.Sprintf("The search finds %s of the samples: %s.", units.Percent(cost.Share(f.tree.Total)), units.Count(cost.Samples))
+		caption = fmt.Sprintf("The search finds %s of the samples: %s.",
+			units.Percent(cost.Share(f.tree.Total)), units.Count(cost.Samples))
 	}
 	f.caption.SetText(caption)
 	f.zoom(f.zoomed)

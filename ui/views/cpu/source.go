@@ -62,9 +62,13 @@ type request struct {
 }
 
 func newSource(v *view) pane {
-	s := &source{view: v, heading: widgets.Heading(""), place: widgets.Muted("").Truncated(), banner: widgets.NewBanner(theme.Warning, "")}
+	s := &source{
+		view: v, heading: widgets.Heading(""), place: widgets.Muted("").Truncated(), banner: widgets.NewBanner(theme.Warning, ""),
+	}
 	s.lines = newTable(append(listingCosts(v, func(l *sourceLine) *listing.Costs { return &l.Costs }),
-		codeColumn("Line", 52, func(l *sourceLine) grid.Cell { return grid.Cell{Text: strconv.Itoa(l.number), Tone: theme.Quiet} }),
+		codeColumn("Line", 52, func(l *sourceLine) grid.Cell {
+			return grid.Cell{Text: strconv.Itoa(l.number), Tone: theme.Quiet}
+		}),
 		codeColumn("Source", 0, func(l *sourceLine) grid.Cell { return grid.Cell{Text: l.text} }))...)
 	s.instructions = newTable(append(listingCosts(v, func(in *listing.Instruction) *listing.Costs { return &in.Costs }),
 		codeColumn("Address", 72, func(in *listing.Instruction) grid.Cell {
@@ -82,7 +86,8 @@ func newSource(v *view) pane {
 	})
 	choose := widgets.NewButton("Source root…", theme.IconFolder, s.chooseRoot).
 		WithTip("Where to look for sources that were compiled elsewhere")
-	return pane{sourceTitle, widgets.Rows(theme.Padding, 2, widgets.Columns(theme.Padding, 1, s.heading, s.place, choose), s.banner,
+	return pane{sourceTitle, widgets.Rows(theme.Padding, 2,
+		widgets.Columns(theme.Padding, 1, s.heading, s.place, choose), s.banner,
 		widgets.SplitColumns(0.5, widgets.Surface(s.lines.Table), widgets.Surface(s.instructions.Table))), s.show}
 }
 
@@ -99,7 +104,9 @@ func listingCosts[T any](v *view, costs func(*T) *listing.Costs) []column[T] {
 
 // codeColumn is a number of the given width or, without one, the code itself.
 func codeColumn[T any](title string, width float32, cell func(*T) grid.Cell) column[T] {
-	return column[T]{Column: grid.Column{Title: title, Width: width, Numeric: width > 0, Grow: width == 0, Mono: true}, cell: cell}
+	return column[T]{
+		Column: grid.Column{Title: title, Width: width, Numeric: width > 0, Grow: width == 0, Mono: true}, cell: cell,
+	}
 }
 
 // cell picks out the instructions of the selected line.

@@ -113,7 +113,8 @@ func (v *view) newChart() fyne.CanvasObject {
 	line := func(name, figure string) fyne.CanvasObject {
 		return widgets.Columns(theme.Padding, 0, widgets.Muted(name), widgets.NewLabel(figure, theme.Plain))
 	}
-	figures := widgets.Column(theme.Gap, line("Frames", units.Count(int64(len(v.frames)))), line("Median", units.Duration(p.MedianNS)),
+	figures := widgets.Column(theme.Gap, line("Frames", units.Count(int64(len(v.frames)))),
+		line("Median", units.Duration(p.MedianNS)),
 		line("P95", units.Duration(p.P95NS)), line("P99", units.Duration(p.P99NS)), line("Slowest", units.Duration(p.MaxNS)))
 	return widgets.Sized(0, 150, widgets.Columns(theme.TextInset, 0, widgets.Surface(v.plot),
 		widgets.Sized(170, 0, widgets.Surface(widgets.Inset(theme.TextInset, theme.TextInset, figures)))))
@@ -122,7 +123,8 @@ func (v *view) newChart() fyne.CanvasObject {
 func (v *view) newBar() fyne.CanvasObject {
 	step := func(by int) func() { return func() { v.choose(min(max(v.picked+by, 0), len(v.frames)-1)) } }
 	return widgets.Columns(theme.Padding, 3,
-		widgets.IconButton(theme.IconPrevious, "Previous frame", step(-1)), widgets.IconButton(theme.IconNext, "Next frame", step(1)),
+		widgets.IconButton(theme.IconPrevious, "Previous frame", step(-1)),
+		widgets.IconButton(theme.IconNext, "Next frame", step(1)),
 		v.title, v.status,
 		widgets.NewButton("Slowest frame", nil, func() {
 			times, slowest := frames.Times(v.frames), 0
@@ -181,7 +183,8 @@ func (v *view) pick(i int) {
 			return
 		}
 		if c.total > len(c.nodes) {
-			status = fmt.Sprintf("The tree has the first %s of %s events. Pick a frame, or select a range on the timeline, to see others.",
+			status = fmt.Sprintf("The tree has the first %s of %s events. "+
+				"Pick a frame, or select a range on the timeline, to see others.",
 				units.Count(int64(len(c.nodes))), units.Count(int64(c.total)))
 		}
 		v.status.SetText(cmp.Or(status, units.Counted(int64(c.total), "event", "events")))

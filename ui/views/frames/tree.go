@@ -35,10 +35,13 @@ type tree struct {
 
 func newTree(c *viewer.Capture) *tree {
 	t := &tree{capture: c, table: grid.New(
-		grid.Column{Title: "Event", Width: 260, Grow: true, Unsorted: true}, grid.Column{Title: "Command", Width: 190, Unsorted: true},
-		grid.Column{Title: "Size", Width: 140, Unsorted: true}, grid.Column{Title: "Start", Width: 90, Numeric: true, Unsorted: true},
+		grid.Column{Title: "Event", Width: 260, Grow: true, Unsorted: true},
+		grid.Column{Title: "Command", Width: 190, Unsorted: true},
+		grid.Column{Title: "Size", Width: 140, Unsorted: true},
+		grid.Column{Title: "Start", Width: 90, Numeric: true, Unsorted: true},
 		grid.Column{
-			Title: "Time", Tip: "On the device; for a frame, from one present to the next", Width: 130, Numeric: true, Unsorted: true,
+			Title: "Time", Tip: "On the device; for a frame, from one present to the next",
+			Width: 130, Numeric: true, Unsorted: true,
 		},
 		grid.Column{Title: "Progress", Width: 80, Unsorted: true},
 	)}

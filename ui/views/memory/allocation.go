@@ -31,7 +31,8 @@ func newAllocation(v *view) pane {
 	a := &allocation{v: v, table: grid.New(
 		grid.Column{Title: "Offset", Width: 110, Numeric: true, Unsorted: true},
 		grid.Column{Title: "Size", Width: 80, Numeric: true, Unsorted: true},
-		grid.Column{Title: "Name", Width: 150, Grow: true, Unsorted: true}, grid.Column{Title: "Kind", Width: 100, Unsorted: true},
+		grid.Column{Title: "Name", Width: 150, Grow: true, Unsorted: true},
+		grid.Column{Title: "Kind", Width: 100, Unsorted: true},
 		grid.Column{Title: "Overlap", Width: 80, Unsorted: true},
 	)}
 	a.table.Empty = "No resource is bound to this block at this moment."
@@ -103,7 +104,8 @@ func (a *allocation) draw(f *figure, c *paint.Canvas) {
 	}
 	caption := paint.Box(10, 0, c.Bounds.W-20, legendHeight)
 	if l.Pieces != nil {
-		caption.W -= 8 + c.Text(caption, fmt.Sprintf("%s in gaps, %s aliased", units.Bytes(l.GapBytes), units.Bytes(l.AliasedBytes)),
+		caption.W -= 8 + c.Text(caption,
+			fmt.Sprintf("%s in gaps, %s aliased", units.Bytes(l.GapBytes), units.Bytes(l.AliasedBytes)),
 			paint.Style{Color: p.Muted, Align: fyne.TextAlignTrailing})
 	}
 	c.Text(caption, fmt.Sprintf("%s · %s %d · %s", v.label(a.block), v.text(a.block.Kind), a.block.ID,

@@ -36,7 +36,8 @@ func (d *difference) sentence() string {
 	if net < 0 {
 		net, sign = -net, "−"
 	}
-	return fmt.Sprintf("to the selected moment: %s added, %s removed, %s%s in all", part(d.added), part(d.removed), sign, units.Bytes(net))
+	return fmt.Sprintf("to the selected moment: %s added, %s removed, %s%s in all",
+		part(d.added), part(d.removed), sign, units.Bytes(net))
 }
 
 // newDifference compares the moment with a snapshot: at first the earliest that the user took, or else the start.
@@ -84,7 +85,8 @@ func newLeaks(v *view) pane {
 		return pane{"Leaks", widgets.Surface(widgets.EmptyState(theme.IconMemory, "Leaks", v.verdict)), func() {}}
 	}
 	table := grid.New(
-		grid.Column{Title: "Made in", Width: 200, Grow: true, Unsorted: true}, grid.Column{Title: "Kind", Width: 112, Unsorted: true},
+		grid.Column{Title: "Made in", Width: 200, Grow: true, Unsorted: true},
+		grid.Column{Title: "Kind", Width: 112, Unsorted: true},
 		grid.Column{Title: "Count", Width: 70, Numeric: true, Unsorted: true},
 		grid.Column{
 			Title: "Leaked", Width: 130, Numeric: true, Unsorted: true,
@@ -94,8 +96,10 @@ func newLeaks(v *view) pane {
 	table.SetRows(len(v.leaks), func(i int) grid.Row {
 		o := v.leaks[i]
 		return grid.Row{Cells: []grid.Cell{
-			{Text: cmp.Or(units.Printable(o.Stack.Site), "before the capture")}, {Text: units.Printable(o.Kind)},
-			{Text: units.Count(int64(len(o.Items)))}, {Text: units.Bytes(o.Bytes), Bar: float64(o.Bytes) / float64(max(1, v.Total.Leaked))},
+			{Text: cmp.Or(units.Printable(o.Stack.Site), "before the capture")},
+			{Text: units.Printable(o.Kind)},
+			{Text: units.Count(int64(len(o.Items)))},
+			{Text: units.Bytes(o.Bytes), Bar: float64(o.Bytes) / float64(max(1, v.Total.Leaked))},
 		}}
 	})
 	d := newDetails(v)

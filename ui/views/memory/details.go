@@ -51,7 +51,9 @@ func (d *details) showItem(it *memory.Item) {
 		return
 	}
 	rows := []grid.Row{
-		fact("Bytes", units.Count(it.Size())), fact("Usage", d.v.text(it.Usage)), fact("Handle", fmt.Sprintf("%#x", uint64(it.Handle))),
+		fact("Bytes", units.Count(it.Size())),
+		fact("Usage", d.v.text(it.Usage)),
+		fact("Handle", fmt.Sprintf("%#x", uint64(it.Handle))),
 	}
 	if it.Parent != 0 {
 		rows = append(rows, fact("Offset", units.Count(it.Offset)))

@@ -74,8 +74,10 @@ func read(c *viewer.Capture) (*view, error) {
 		return nil, err
 	}
 	v := &view{
-		Model: m, capture: c, ns: m.Total.PeakNS, groups: m.Split(memory.ByHeap, mostGroups), leaks: m.Leaks(), verdict: m.Verdict(),
-		all: m.List(memory.Largest, func(*memory.Item) bool { return true }), blocks: m.List(memory.Largest, (*memory.Item).IsBlock),
+		Model: m, capture: c, ns: m.Total.PeakNS, groups: m.Split(memory.ByHeap, mostGroups),
+		leaks: m.Leaks(), verdict: m.Verdict(),
+		all:    m.List(memory.Largest, func(*memory.Item) bool { return true }),
+		blocks: m.List(memory.Largest, (*memory.Item).IsBlock),
 	}
 	v.moments, err = m.Moments()
 	return v, err
@@ -122,7 +124,8 @@ func (v *view) newControls() fyne.CanvasObject {
 	}
 	v.moment = widget.NewSelect(v.momentLabels(), func(string) { v.selectMoment(v.moments[v.moment.SelectedIndex()].TimeNS) })
 	v.moment.PlaceHolder = "Go to a snapshot"
-	save := widgets.NewButton("Snapshot…", theme.IconPin, v.askForSnapshot).WithTip("Name this moment, and store the name in the capture")
+	save := widgets.NewButton("Snapshot…", theme.IconPin, v.askForSnapshot).
+		WithTip("Name this moment, and store the name in the capture")
 	return widgets.Columns(theme.Padding, 3, widgets.Sized(120, 0, grouping), widgets.Sized(240, 0, v.moment), save, v.status)
 }
 

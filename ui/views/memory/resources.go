@@ -72,10 +72,14 @@ func (v *view) columns() []column {
 		}, v.Label),
 		textColumn(grid.Column{Title: "Kind", Width: 112}, func(it *memory.Item) string { return t.Text(it.Kind) }),
 		numberColumn(grid.Column{Title: "Size", Width: 80}, units.Bytes, (*memory.Item).Size),
-		textColumn(grid.Column{Title: "Heap", Width: 104}, func(it *memory.Item) string { return cmp.Or(t.Text(it.Heap), "not bound") }),
+		textColumn(grid.Column{Title: "Heap", Width: 104}, func(it *memory.Item) string {
+			return cmp.Or(t.Text(it.Heap), "not bound")
+		}),
 		numberColumn(grid.Column{Title: "In", Width: 52, Tip: "The id of the block whose memory it uses"}, identifier,
 			func(it *memory.Item) int64 { return int64(it.Parent) }),
-		numberColumn(grid.Column{Title: "Created", Width: 80}, units.Duration, func(it *memory.Item) int64 { return it.CreatedNS }),
+		numberColumn(grid.Column{Title: "Created", Width: 80}, units.Duration, func(it *memory.Item) int64 {
+			return it.CreatedNS
+		}),
 		fate,
 	}
 }
@@ -146,7 +150,9 @@ func newResources(v *view) pane {
 	}
 	table.OnSort = func(grid.Order) { relist() }
 	v.search = widgets.SearchEntry("Find by name, kind, heap or usage", func(string) { relist() })
-	return pane{resourcesTitle, widgets.Rows(theme.Padding, 1, widgets.Columns(0, -1, widgets.Sized(300, 0, v.search)), object), show}
+	return pane{
+		resourcesTitle, widgets.Rows(theme.Padding, 1, widgets.Columns(0, -1, widgets.Sized(300, 0, v.search)), object), show,
+	}
 }
 
 func (v *view) list(by column, descending bool, search string) *memory.Listing {

@@ -137,7 +137,8 @@ func (ch *chart) drawRoofs(c *paint.Canvas) {
 		ridge := ch.place(peak/ch.bandwidth, peak)
 		c.Line(start, ridge, 2, ink)
 		c.Line(ridge, fyne.NewPos(area.Right(), ridge.Y), 2, ink)
-		c.Text(paint.Box(ridge.X, ridge.Y-19+22*float32(i), area.Right()-ridge.X-4, 16), precision+" peak, "+flopRate(peak), style)
+		c.Text(paint.Box(ridge.X, ridge.Y-19+22*float32(i), area.Right()-ridge.X-4, 16),
+			precision+" peak, "+flopRate(peak), style)
 		if i == 0 {
 			c.Text(paint.Box(area.X, (start.Y+ridge.Y)/2-20, (start.X+ridge.X)/2-area.X, 16),
 				"memory peak, "+units.Rate(ch.bandwidth), style)

@@ -54,7 +54,9 @@ func newTable(data *tabular.Table) *grid.Table {
 	shown := slices.IndexFunc(data.Columns, func(c tabular.Column) bool { return c.Hidden })
 	var columns []grid.Column
 	for _, c := range data.Columns[:shown] {
-		column := grid.Column{Title: cmp.Or(c.Title, c.Key), Tip: tips[c.Key], Width: 100, Numeric: c.Kind > tabular.Name, Unsorted: true}
+		column := grid.Column{
+			Title: cmp.Or(c.Title, c.Key), Tip: tips[c.Key], Width: 100, Numeric: c.Kind > tabular.Name, Unsorted: true,
+		}
 		if c.Kind == tabular.Name || c.Sparse {
 			column.Width, column.Grow = 190, true
 		}

@@ -25,7 +25,8 @@ import (
 var View = viewer.View{
 	Title: "Scene", Icon: theme.IconScene, Table: trace.AccelStructs.Name(), Supports: viewer.HasRows(trace.AccelBuilds),
 	Open: func(c *viewer.Capture) viewer.Pane {
-		return viewer.Load(c, "Reading the scene…", func(ctx context.Context) (*view, error) { return read(ctx, c) }, (*view).open)
+		return viewer.Load(c, "Reading the scene…",
+			func(ctx context.Context) (*view, error) { return read(ctx, c) }, (*view).open)
 	},
 }
 
@@ -149,7 +150,8 @@ func (v *view) newControls() fyne.CanvasObject {
 	fit := widgets.IconButton(theme.IconZoomFit, "Fit the selection, or everything", v.fitChosen)
 	v.back = widgets.NewButton("Whole scene", theme.IconHome, func() { v.show(v.main) })
 	v.status = widgets.Muted("").Truncated().Aligned(fyne.TextAlignTrailing)
-	return widgets.Columns(theme.Padding, 5, widgets.Sized(170, 0, colouring), widgets.Sized(100, 0, up), boxes, fit, v.back, v.status)
+	return widgets.Columns(theme.Padding, 5, widgets.Sized(170, 0, colouring),
+		widgets.Sized(100, 0, up), boxes, fit, v.back, v.status)
 }
 
 func (v *view) structure(id trace.ID) *scene.Structure {

@@ -30,10 +30,11 @@ func (v *view) prepare(ctx context.Context, b *scene.Build) (*stage, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &stage{World: w, caveat: w.Caveat(), parts: w.Parts(), scales: map[scene.Colouring]scene.Scale{}, listings: []report.Listing{
+	s := &stage{World: w, caveat: w.Caveat(), parts: w.Parts(), scales: map[scene.Colouring]scene.Scale{}}
+	s.listings = []report.Listing{
 		report.Structures(v.Model, w), report.Instances(v.Model, w), report.Geometries(v.Model, w), report.Builds(v.Model, w),
 		report.Launches(v.Trace, v.launches), v.listFindings(),
-	}}
+	}
 	for by := scene.ByDensity; by <= scene.ByCost; by++ {
 		s.scales[by] = w.Scale(by)
 	}

@@ -90,11 +90,12 @@ func (p *viewport) render(coarseness int, then func(took time.Duration)) {
 	world := p.v.stage.World
 	shot := p.shot(coarseness)
 	began := time.Now()
-	p.rendering.Run(func(ctx context.Context) (*image.RGBA, error) { return world.Render(ctx, shot) }, func(picture *image.RGBA, _ error) {
-		p.picture = picture
-		p.Refresh()
-		then(time.Since(began))
-	})
+	p.rendering.Run(func(ctx context.Context) (*image.RGBA, error) { return world.Render(ctx, shot) },
+		func(picture *image.RGBA, _ error) {
+			p.picture = picture
+			p.Refresh()
+			then(time.Since(began))
+		})
 }
 
 func (p *viewport) stop() {

@@ -35,7 +35,9 @@ type top struct {
 var leftOut = []string{"min_ns", "p95_ns", "max_ns", "untimed", "failed", "api"}
 
 // fullViews has the title of the view that shows all of a report's rows, where that is not the report's own.
-var fullViews = map[string]string{"functions": "CPU", "markers": viewer.Timeline, "energy": viewer.Timeline, "frame-times": "Frames"}
+var fullViews = map[string]string{
+	"functions": "CPU", "markers": viewer.Timeline, "energy": viewer.Timeline, "frame-times": "Frames",
+}
 
 func readTops(t *trace.Trace) ([]top, error) {
 	var tops []top

@@ -60,7 +60,8 @@ func duration[T any](ns func(*T) int64) column[T] {
 }
 
 func wait[T any](ns func(*T) int64) column[T] {
-	return number("Wait", 80, units.Duration, ns, "queued_ns", "start_ns").explained("From being queued to starting on the device")
+	return number("Wait", 80, units.Duration, ns, "queued_ns", "start_ns").
+		explained("From being queued to starting on the device")
 }
 
 func queue[T any](id func(*T) trace.ID) column[T] {

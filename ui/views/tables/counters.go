@@ -43,7 +43,9 @@ func (k *kind[T]) tally(ctx context.Context, t *trace.Trace, within viewer.Range
 	if err != nil || k.counters == nil {
 		return y, err
 	}
-	kernels, err := k.counters.Means(t, func(d *trace.Dispatch) bool { return (&traits{startNS: d.StartNS, endNS: d.EndNS}).touches(within) })
+	kernels, err := k.counters.Means(t, func(d *trace.Dispatch) bool {
+		return (&traits{startNS: d.StartNS, endNS: d.EndNS}).touches(within)
+	})
 	y.means = analysis.ByKernel(kernels)
 	return y, err
 }
@@ -67,7 +69,9 @@ const counterWidth = 116
 
 func counterColumn(name string) grid.Column {
 	const longest = 28
-	return grid.Column{Title: units.Shorten(name, longest), Tip: "The counter " + units.Printable(name), Width: counterWidth, Numeric: true}
+	return grid.Column{
+		Title: units.Shorten(name, longest), Tip: "The counter " + units.Printable(name), Width: counterWidth, Numeric: true,
+	}
 }
 
 // ordered packs a number into an integer that sorts as it does. NaN becomes trace.Null.

@@ -49,7 +49,8 @@ func (k *kind[T]) query(t *trace.Trace, f filter) listing.Query[T] {
 	}
 	q.Keep = func(row *T) bool {
 		g := k.traits(row)
-		keep := named[g.name] && timed[g.timing] && (found[g.name] || found[g.other]) && (g.faulty || !f.onlyFaulty) && g.touches(f.within)
+		keep := named[g.name] && timed[g.timing] && (found[g.name] || found[g.other]) &&
+			(g.faulty || !f.onlyFaulty) && g.touches(f.within)
 		if keep && f.set != nil {
 			_, keep = slices.BinarySearch(members, k.id(row))
 		}

@@ -58,7 +58,9 @@ func newGroups(table analysis.Source, title, allTitle string, counters *analysis
 }
 
 func matching(stats []analysis.Stat, search string) []analysis.Stat {
-	return slices.DeleteFunc(slices.Clone(stats), func(s analysis.Stat) bool { return search != "" && !widgets.Matches(s.Name, search) })
+	return slices.DeleteFunc(slices.Clone(stats), func(s analysis.Stat) bool {
+		return search != "" && !widgets.Matches(s.Name, search)
+	})
 }
 
 // arrange applies a search and the table's order.

@@ -61,7 +61,10 @@ var kernels = kind[trace.Dispatch]{
 	table: trace.Dispatches, group: "Kernel", one: "launch", many: "launches",
 	id: func(d *trace.Dispatch) trace.ID { return d.ID },
 	traitsOf: func(_ *api.Set, d *trace.Dispatch) traits {
-		return traits{name: d.Name, timing: d.Timing, startNS: d.StartNS, endNS: d.EndNS, other: d.GlobalSize, faulty: failedOrUnfinished(d.Status)}
+		return traits{
+			name: d.Name, timing: d.Timing, startNS: d.StartNS, endNS: d.EndNS,
+			other: d.GlobalSize, faulty: failedOrUnfinished(d.Status),
+		}
 	},
 	nameColumn: "name", traitColumns: []string{"timing", "global_size", "status"},
 	columns: []column[trace.Dispatch]{
@@ -71,7 +74,8 @@ var kernels = kind[trace.Dispatch]{
 		start(func(d *trace.Dispatch) int64 { return d.StartNS }),
 		duration(func(d *trace.Dispatch) int64 { return trace.Duration(d.StartNS, d.EndNS) }),
 		wait(func(d *trace.Dispatch) int64 { return trace.Duration(d.QueuedNS, d.StartNS) }),
-		size("Global size", 124, func(d *trace.Dispatch) trace.Str { return d.GlobalSize }, "global_size").explained("In work-items"),
+		size("Global size", 124, func(d *trace.Dispatch) trace.Str { return d.GlobalSize }, "global_size").
+			explained("In work-items"),
 		size("Local size", 96, func(d *trace.Dispatch) trace.Str { return d.LocalSize }, "local_size").
 			explained("Empty where the program left it to the driver"),
 		queue(func(d *trace.Dispatch) trace.ID { return d.Queue }),
@@ -111,7 +115,8 @@ var calls = kind[trace.Call]{
 	id: func(c *trace.Call) trace.ID { return c.ID },
 	traitsOf: func(apis *api.Set, c *trace.Call) traits {
 		return traits{
-			name: c.Name, startNS: c.StartNS, endNS: c.EndNS, other: c.ResultName, faulty: apis.Failed(c) || c.EndNS == trace.Null,
+			name: c.Name, startNS: c.StartNS, endNS: c.EndNS, other: c.ResultName,
+			faulty: apis.Failed(c) || c.EndNS == trace.Null,
 		}
 	},
 	nameColumn: "name", traitColumns: []string{"api", "result", "result_name"},

@@ -70,13 +70,16 @@ func (k *kind[T]) view(title string, icon fyne.Resource) viewer.View {
 
 func newView[T any](k *kind[T], c *viewer.Capture, y tally) *view[T] {
 	v := &view[T]{
-		kind: k, capture: c, status: widgets.Muted("").Truncated(), problem: widgets.NewBanner(theme.Bad, ""), plots: newPlots(k.one),
+		kind: k, capture: c, status: widgets.Muted("").Truncated(),
+		problem: widgets.NewBanner(theme.Bad, ""), plots: newPlots(k.one),
 		groups: newGroups(analysis.Source(k.table.Name()), k.group, "All "+k.many, k.counters),
 	}
 	v.search = widgets.SearchEntry("Filter "+k.many, func(text string) {
 		v.refilter(func(f *filter) { f.search = strings.TrimSpace(text) })
 	})
-	v.onlyFaulty = widget.NewCheck("Only failed or unfinished", func(on bool) { v.refilter(func(f *filter) { f.onlyFaulty = on }) })
+	v.onlyFaulty = widget.NewCheck("Only failed or unfinished", func(on bool) {
+		v.refilter(func(f *filter) { f.onlyFaulty = on })
+	})
 	v.jump = widgets.NewButton("Show on timeline", theme.IconTimeline, func() { c.JumpToEvent(c.Selection().Event) })
 	v.jump.Disable()
 	v.plots.sequence.OnPick = func(index int) { v.pick(v.plots.ids[index]) }
@@ -113,7 +116,8 @@ func (v *view[T]) pane() viewer.Pane {
 	share := float64(grid.HeightFor(rows)) / usualHeight
 	body := widgets.SplitRows(share, v.groups.Table, widgets.SplitRows(0.36, plots, v.events))
 	return viewer.Pane{
-		Object: widgets.Inset(theme.TextInset, theme.TextInset, widgets.Rows(theme.TextInset, 2, bar, v.problem, widgets.Surface(body))),
+		Object: widgets.Inset(theme.TextInset, theme.TextInset,
+			widgets.Rows(theme.TextInset, 2, bar, v.problem, widgets.Surface(body))),
 		Follow: v.follow,
 		Reveal: func() {
 			v.revealing = true

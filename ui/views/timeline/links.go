@@ -22,7 +22,9 @@ type found struct {
 }
 
 // inspect reads an event's facts and finds what it is linked to. Its place is looked for unless it is known.
-func inspect(ctx context.Context, t *trace.Trace, index *lanes.Index, event viewer.Event, known lanes.Place) (f found, err error) {
+func inspect(
+	ctx context.Context, t *trace.Trace, index *lanes.Index, event viewer.Event, known lanes.Place,
+) (f found, err error) {
 	f.facts, err = details.Read(t, event)
 	if err != nil {
 		return f, err

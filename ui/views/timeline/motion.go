@@ -75,7 +75,8 @@ func (w *widget) tick() {
 	share := 1 - math.Exp(-float64(passed)/float64(glideTime))
 	w.Span.StartNS += (m.target.StartNS - w.Span.StartNS) * share
 	w.Span.EndNS += (m.target.EndNS - w.Span.EndNS) * share
-	if rest := math.Abs(m.target.StartNS-w.Span.StartNS) + math.Abs(m.target.EndNS-w.Span.EndNS); rest < w.nsPerUnit() && len(m.held) == 0 {
+	rest := math.Abs(m.target.StartNS-w.Span.StartNS) + math.Abs(m.target.EndNS-w.Span.EndNS)
+	if rest < w.nsPerUnit() && len(m.held) == 0 {
 		w.Span = m.target
 		w.halt()
 	}

@@ -22,8 +22,13 @@ var View = viewer.View{Title: viewer.Timeline, Icon: theme.IconTimeline, Support
 
 func supports(t *trace.Trace) bool {
 	for _, hasRows := range []func(*trace.Trace) bool{
-		viewer.HasRows(trace.Calls), viewer.HasRows(trace.Dispatches), viewer.HasRows(trace.Transfers), viewer.HasRows(trace.Markers),
-		viewer.HasRows(trace.Barriers), viewer.HasRows(trace.Frames), viewer.HasRows(trace.Sensors),
+		viewer.HasRows(trace.Calls),
+		viewer.HasRows(trace.Dispatches),
+		viewer.HasRows(trace.Transfers),
+		viewer.HasRows(trace.Markers),
+		viewer.HasRows(trace.Barriers),
+		viewer.HasRows(trace.Frames),
+		viewer.HasRows(trace.Sensors),
 	} {
 		if hasRows(t) {
 			return true
