@@ -105,6 +105,12 @@ func TestGPUEndings(t *testing.T) {
 	}
 }
 
+func TestGPUExitFromASignalHandler(t *testing.T) {
+	for range 8 {
+		tracetest.Expect(t, onGPU(t).Record("--", scenes, "alarmed"), "SELECT count(end_ns) > count(*) / 4 FROM dispatches", "1")
+	}
+}
+
 func TestGPUKillLosesUnder100ms(t *testing.T) {
 	const kernelMS = 5
 	capture, outcome := onGPU(t).TryRecord("--", scenes, "killed")
@@ -192,6 +198,7 @@ func TestGPUPyTorchCountsTheSame(t *testing.T) {
 	capture := u.Record("--marker", "step", "--", "python3", script, "marked")
 	tracetest.Expect(t, capture, statuses, fmt.Sprintf("done|%d|%[1]d", kernels))
 	tracetest.Expect(t, capture, "SELECT count(*) FROM dispatches WHERE name LIKE '\\_Z%' ESCAPE '\\' OR call_id IS NULL", "0")
+	tracetest.Expect(t, capture, "SELECT message FROM notices", "")
 }
 
 func TestGPUTritonAndCuPy(t *testing.T) {

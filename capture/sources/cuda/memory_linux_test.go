@@ -36,6 +36,11 @@ func TestGPUMemoryTrace(t *testing.T) {
 	}
 }
 
+func TestGPUMemoryOfAGraphIsSaidToBeMissing(t *testing.T) {
+	capture := onGPU(t).Record("-w", "Memory Trace", "--", scenes, "graph_allocation")
+	tracetest.Expect(t, capture, "SELECT message LIKE 'Memory that a CUDA graph allocates%' FROM notices", "1")
+}
+
 func TestGPUMemoryAgreesWithPyTorch(t *testing.T) {
 	capture, outcome := onGPU(t).TryRecord("-w", "Memory Trace", "--", python(t, "torch"), testkit.Path("capture/sources/cuda/testdata/train.py"), "reserved")
 	const segments = "SELECT 'bytes ' || sum(bytes) FROM allocations WHERE state = 'in_pool' AND stack_id IN " +

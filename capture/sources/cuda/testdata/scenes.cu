@@ -361,6 +361,34 @@ static void instant() {
     spin<<<1, 1>>>(50000000, nullptr);
 }
 
+// Launches until a signal's handler calls exit, wherever the thread then stands.
+static void alarmed() {
+    empty<<<1, 1>>>();
+    CHECK(cudaDeviceSynchronize());
+    signal(SIGALRM, [](int) { exit(0); });
+    ualarm(200000, 0);
+    for (;;) {
+        empty<<<1, 1>>>();
+        usleep(20);
+    }
+}
+
+static void graph_allocation() {
+    cudaStream_t stream;
+    cudaGraph_t graph;
+    cudaGraphExec_t ready;
+    void *memory;
+    CHECK(cudaStreamCreate(&stream));
+    CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    CHECK(cudaMallocAsync(&memory, 1 << 20, stream));
+    empty<<<1, 1, 0, stream>>>();
+    CHECK(cudaFreeAsync(memory, stream));
+    CHECK(cudaStreamEndCapture(stream, &graph));
+    CHECK(cudaGraphInstantiateWithFlags(&ready, graph, 0));
+    CHECK(cudaGraphLaunch(ready, stream));
+    CHECK(cudaStreamSynchronize(stream));
+}
+
 int main(int argc, char **argv) {
     arguments = argv;
     setvbuf(stdout, nullptr, _IOLBF, 0);
@@ -385,5 +413,7 @@ int main(int argc, char **argv) {
     SCENE(many);
     SCENE(timed);
     SCENE(instant);
+    SCENE(alarmed);
+    SCENE(graph_allocation);
     return 2;
 }
