@@ -86,18 +86,16 @@ func TestCallsSurviveAKillAtAnyMoment(t *testing.T) {
 	}
 }
 
-func TestCaptureThatCannotTakeItsNameIsKeptWhole(t *testing.T) {
+func TestCaptureThatCannotTakeItsNameIsSavedBesideIt(t *testing.T) {
 	t.Parallel()
 	u := testkit.NewUser(t)
 	l := startLive(t, u, "", "2 launch finish 2500000 ask")
 	must(t, os.Mkdir(l.path, 0o700))
 	l.Send("4 exit")
-	if outcome := l.Wait(); outcome.Status != 125 || !strings.Contains(outcome.Stderr, "tracedeck recover -o") {
+	if outcome := l.Wait(); outcome.Status != 4 || !strings.Contains(outcome.Stderr, "was kept, because it is not a capture") {
 		t.Errorf("%+v", outcome)
 	}
-	path := filepath.Join(t.TempDir(), "kept.tdk")
-	expectText(t, u.Run("recover", "-o", path).Stderr, "2 dispatches")
-	capture := tracetest.Open(t, path)
+	capture := tracetest.Open(t, strings.TrimSuffix(l.path, ".tdk")+"-2.tdk")
 	tracetest.Expect(t, capture, "SELECT max(id) > 2500000, (SELECT exit_code FROM processes) FROM calls WHERE id > 2500000", "1|4")
 	tracetest.Expect(t, capture, indices, "0,1")
 }

@@ -198,6 +198,7 @@ static void threaded() {
             cudaStream_t stream = make_stream();
             for (int j = 0; j < 5000; j++)
                 empty<<<1, 1, 0, stream>>>();
+            CHECK(cudaStreamSynchronize(stream));
         });
     for (std::thread &thread : threads)
         thread.join();
