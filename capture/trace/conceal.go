@@ -16,8 +16,8 @@ type secret struct {
 	Digest uint64
 }
 
-// ordinaryWord could as well be a name in a kernel, which must stay whole.
-var ordinaryWord = regexp.MustCompile(`^([a-z_]*|[A-Z_]*|.{0,7})$`)
+// ordinaryWord could as well be the name of a kernel or a marker, as in "--pass ShadowPass", which must stay whole.
+var ordinaryWord = regexp.MustCompile(`^([A-Za-z_]{0,23}\d?|.{0,7})$`)
 
 // SecretsOf returns those in a command's arguments and in its environment.
 func SecretsOf(command, env []string) Secrets {
