@@ -13,8 +13,8 @@ import (
 
 func (r *round) Writer() *trace.Writer                 { return r.run.w }
 func (r *round) Process(pid int, name string) trace.ID { return r.recorder.ProcessID(pid, name) }
-func (r *round) Dropped(n int64)                       { r.dropped += n }
-func (r *round) Collected(n int64)                     { r.collected += n }
+func (r *round) Dropped(n int64)                       { r.recorder.Collectors.Dropped += n }
+func (r *round) Collected(n int64)                     { r.recorder.Collectors.Collected += n }
 
 func (r *round) openCollectors(pid int, launched bool) error {
 	r.enabled = r.isTime() && r.recording.State() == spool.Running

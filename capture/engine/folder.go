@@ -39,8 +39,8 @@ type manifest struct {
 	Rank     int64
 	MaxBytes int64
 	// Run is the recording in progress. Earlier ones are in the partial capture.
-	Run                               int
-	EarlierDispatches, EarlierDropped int64
+	Run                                                 int
+	EarlierDispatches, EarlierCollected, EarlierDropped int64
 	// Finished is set once every record is in the partial capture, and only publishing it remains.
 	Finished *Result
 	// Unstored is set when the recording went on to its end, but could not be stored.

@@ -31,8 +31,8 @@ func (r *round) report() {
 		s.Dispatches = earlier.Dispatches + recorded + imported.Dispatches
 		s.Calls = earlier.Calls + stored.Calls + imported.Calls
 		s.Transfers = earlier.Transfers + stored.Transfers + imported.Transfers
-		s.Collected = earlier.Collected + r.collected
-		s.Dropped = earlier.Dropped + r.recorder.Dropped() + r.dropped + imported.Dropped
+		s.Collected = earlier.Collected + r.recorder.Collectors.Collected
+		s.Dropped = earlier.Dropped + r.recorder.Dropped() + r.recorder.Collectors.Dropped + imported.Dropped
 		s.Bytes = size
 		s.Elapsed = time.Since(r.run.folder.Started)
 		r.run.members = members

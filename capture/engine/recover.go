@@ -122,8 +122,11 @@ func (r *Run) finishLeftover(checkpoint []byte) Result {
 		return Result{Err: err}
 	}
 	r.Stop()
-	r.earlier.Dispatches = r.folder.EarlierDispatches
-	r.earlier.Dropped = r.folder.EarlierDropped
+	if checkpoint != nil { // without one, the earlier rounds were lost with the partial capture
+		r.earlier.Dispatches = r.folder.EarlierDispatches
+		r.earlier.Collected = r.folder.EarlierCollected
+		r.earlier.Dropped = r.folder.EarlierDropped
+	}
 	current := &round{run: r, recording: recording, cause: recorderLost, recovered: true}
 	current.recorder = recorder.New(recording, r.w, r.recorderOptions())
 	current.takeOverEnding()
@@ -141,11 +144,9 @@ func (r *round) salvage() error {
 		if s.Salvage == nil {
 			continue
 		}
-		collected, err := s.Salvage(r.run.w)
-		if err != nil {
+		if err := s.Salvage(r.run.w); err != nil {
 			return err
 		}
-		r.collected += collected
 	}
 	return nil
 }

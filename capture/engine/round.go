@@ -55,11 +55,10 @@ type round struct {
 	pid     int
 	process *program.Process // nil after an attach
 
-	cause              cause
-	collected, dropped int64
-	survivors          []program.Running // the descendants that outlived the program
-	recovered          bool
-	imported           source.Imported
+	cause     cause
+	survivors []program.Running // the descendants that outlived the program
+	recovered bool
+	imported  source.Imported
 }
 
 func (r *Run) newRound() (*round, error) {

@@ -130,6 +130,7 @@ func (r *Run) drive(current *round) {
 		previous := r.folder.recordingDir()
 		r.folder.Run++
 		r.folder.EarlierDispatches = r.earlier.Dispatches
+		r.folder.EarlierCollected = r.earlier.Collected
 		r.folder.EarlierDropped = r.earlier.Dropped
 		next, err := r.begin()
 		if err != nil {

@@ -50,6 +50,8 @@ type state struct {
 	LastNS int64
 	// Obstructed is why an agent could not record.
 	Obstructed string
+	// Collectors is what those beside the program have counted. It is here so that it outlives the recorder with their rows.
+	Collectors struct{ Collected, Dropped int64 }
 }
 
 // Recorder reads one recording. It is for one goroutine.

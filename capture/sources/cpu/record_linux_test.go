@@ -212,8 +212,10 @@ func TestSamplesOutliveAKilledRecorder(t *testing.T) {
 	for _, flags := range [][]string{{"--sensors"}, {"--sensors", "--keep-last", "1h"}} {
 		u := testkit.NewUser(t)
 		killRecorder(t, u, cputest.Build(t, "shapes.c"), flags...)
-		expectOutcome(t, u.Run("recover"), 0, "last moment")
+		recovery := u.Run("recover")
+		expectOutcome(t, recovery, 0, "last moment")
 		capture := tracetest.Open(t, filepath.Join(u.Dir, "a.tdk"))
+		expectOutcome(t, recovery, 0, " "+tracetest.Query(t, capture, "SELECT printf('%,d', count(*)) FROM cpu_samples")+" samples")
 		expectBetween(t, capture, "SELECT total_samples FROM functions WHERE name = 'phase_a'", 150, 1000)
 		expectBetween(t, capture, "SELECT total_samples FROM functions WHERE name = 'phase_b'", 45, 1000)
 		tracetest.Expect(t, capture, `SELECT count(*) = count(DISTINCT time_ns), max(time_ns) <= (SELECT value + 0 FROM meta WHERE key = 'duration_ns'),

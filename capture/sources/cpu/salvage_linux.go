@@ -10,17 +10,16 @@ import (
 	"tracedeck/capture/trace"
 )
 
-// Salvage names the samples of a capture whose recorder was interrupted, and returns how many there are.
-func Salvage(w *trace.Writer) (int64, error) {
+// Salvage names the samples of a capture whose recorder was interrupted.
+func Salvage(w *trace.Writer) error {
 	t, err := w.View()
 	if err != nil || t.Meta(trace.MetaCPUEvent) == "" {
-		return 0, err
+		return err
 	}
 	rows, modulesErr := trace.CPUModules.All(t)
-	samples, samplesErr := trace.CPUSamples.Count(t)
 	named, namedErr := namedModules(t)
-	if err := cmp.Or(modulesErr, samplesErr, namedErr); err != nil {
-		return 0, err
+	if err := cmp.Or(modulesErr, namedErr); err != nil {
+		return err
 	}
 	var modules []*module
 	for _, row := range rows {
@@ -36,7 +35,7 @@ func Salvage(w *trace.Writer) (int64, error) {
 	}
 	w.Notice("The CPU samples of the last moment before the recorder was interrupted are missing.")
 	names := translator{w: w, folders: filepath.SplitList(t.Meta(trace.MetaCPUSymbols)), progress: func(string, int, int) {}}
-	return samples, names.translate(modules)
+	return names.translate(modules)
 }
 
 // namedModules returns those that an earlier run of a repeated capture has translated.

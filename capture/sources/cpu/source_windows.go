@@ -10,5 +10,5 @@ var (
 	plan    func(*source.Request) (func() source.Collector, error)
 	examine func(*source.Exam)
 	// Salvage is nil likewise.
-	Salvage func(*trace.Writer) (int64, error)
+	Salvage func(*trace.Writer) error
 )

@@ -11,7 +11,7 @@ type Collector interface {
 	Open(target Target) error
 	// Enable follows the delay, the duration, pause and resume. It is first called once every collector is open.
 	Enable(on bool) error
-	// Drain is called every 25 to 150 ms.
+	// Drain is called every 25 to 150 ms, also while the collector is not enabled.
 	Drain(out Output) error
 	Close(out Output, progress Progress) error
 }
@@ -52,8 +52,9 @@ type Target struct {
 // Output is where a collector stores what it has.
 type Output interface {
 	Writer() *trace.Writer
-	// Process returns the row of a process, which agents' events share.
+	// Process returns the row of a process, which agents' events share. The name may be "" for the target.
 	Process(pid int, name string) trace.ID
+	// Dropped counts what was lost before it could be stored.
 	Dropped(n int64)
 	// Collected counts samples or the like. A capture that has some is not empty.
 	Collected(n int64)

@@ -49,8 +49,8 @@ type Source struct {
 	// Plan is called before every capture, with its module on or off. It may refuse the request or add to its plan.
 	// If something is to run beside the program, it returns the function that makes that for each run.
 	Plan func(request *Request) (func() Collector, error)
-	// Salvage completes what its collector had stored when the recorder was interrupted, and counts it.
-	Salvage func(w *trace.Writer) (collected int64, err error)
+	// Salvage completes what its collector had stored when the recorder was interrupted, as Close would have.
+	Salvage func(w *trace.Writer) error
 
 	// Examine does its section of "tracedeck doctor".
 	Examine func(exam *Exam)
