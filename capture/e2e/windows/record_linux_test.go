@@ -124,7 +124,7 @@ func TestWhatWindowsLacksHasItsReason(t *testing.T) {
 	}
 	capture, _ := u.record(wine.Path(testkit.Path("build/windows/vulkan.exe")), "")
 	expectText(t, capture.Meta(trace.MetaEmptyReason), "Vulkan is unavailable on Windows")
-	expectText(t, u.run("doctor"), "recorded", "20 dispatches", "CUDA", "unavailable on Windows")
+	expectText(t, u.run("doctor"), "recorded", "20 dispatches", "Vulkan", "unavailable on Windows")
 	expectText(t, u.start("sample", "--raytracing").Wait().Stderr, "the Raytracing module is unavailable on Windows")
 }
 

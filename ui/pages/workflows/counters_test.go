@@ -11,16 +11,17 @@ import (
 func TestThePickerAddsAndRemovesCounters(t *testing.T) {
 	u, a, _ := open(t)
 	createLab(u, "Duplicate")
-	u.Type("Counters", "BOUND, SQ_WAVES bytes_read")
-	u.Tap("Choose…")
-	u.WaitForText("5 counters are chosen.")
-	for _, search := range []string{"fragment", "bytes_read read from"} {
-		u.Type("Search names and meanings", search)
+	toggleFragments := func(chosenBefore, want string) {
+		u.Tap("Choose…")
+		u.WaitForText(chosenBefore)
+		u.Type("Search names and meanings", "fragment_invocations runs of")
 		uitest.All[*grid.Table](uitest.Roots(u.Window().Canvas())[0])[0].Choose(0)
 		u.Tap("Add or remove")
+		u.Tap("Use these")
+		waitForStored(u, a, "Lab", func(w workflow) bool { return w.Options.Text(source.CountersOption) == want })
 	}
-	u.Tap("Use these")
-	waitForStored(u, a, "Lab", func(w workflow) bool {
-		return w.Options.Text(source.CountersOption) == "bound SQ_WAVES fragment_invocations"
-	})
+	u.Type("Counters", "PIPELINE, SQ_WAVES input_vertices")
+	toggleFragments("8 counters are chosen.",
+		"compute_invocations input_vertices input_primitives vertex_invocations clipping_invocations clipping_primitives SQ_WAVES")
+	toggleFragments("7 counters are chosen.", "pipeline SQ_WAVES")
 }
