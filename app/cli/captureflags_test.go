@@ -14,7 +14,7 @@ import (
 func TestWhichFlagsTurnAModuleOn(t *testing.T) {
 	for flags, want := range map[string][]string{
 		"--hip auto":                       {"memory"},
-		"--kernels-only --save-cap 1MB":    {"memory"},
+		"--statistics --save-cap 1MB":      {"memory"},
 		"--frequency 99":                   {"memory", "cpu"},
 		"--symbols off":                    {"memory", "cpu"},
 		"--system-wide=false":              {"memory", "cpu"},
