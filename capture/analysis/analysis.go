@@ -23,12 +23,15 @@ type Summary struct {
 	Findings []Finding
 }
 
-// The rows in which a summary is stored.
 type (
-	Totals     = trace.Totals
+	// Totals is the first of the rows in which a summary is stored.
+	Totals = trace.Totals
+	// Unfinished is work that never ended.
 	Unfinished = trace.Unfinished
-	Stat       = trace.Stat
-	Device     = trace.Device
+	// Stat sums the events of one name.
+	Stat = trace.Stat
+	// Device sums a device's work.
+	Device = trace.Device
 )
 
 // Finding is a finding with the events that it links to.

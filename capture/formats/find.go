@@ -116,8 +116,8 @@ func findInFolder(folder string) (found Files, err error) {
 		case entry.IsDir() && (hidden || strings.Count(name, "/") >= maxFolderDepth):
 			return fs.SkipDir
 		}
-		if info, err := os.Stat(path); hidden || err != nil || !info.Mode().IsRegular() {
-			return nil //nolint:nilerr // a broken link is no part of a run
+		if hidden || !isRegular(path) {
+			return nil
 		}
 		f, err := recognise(path)
 		switch {
@@ -143,6 +143,12 @@ func findInFolder(folder string) (found Files, err error) {
 	}
 	markRepeats(found)
 	return found, nil
+}
+
+// isRegular is false for a broken link, which is no part of a run.
+func isRegular(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
 func readable() string {

@@ -13,7 +13,7 @@ import (
 // written, such as "a workflow". isKind is given the file's first 64 KiB.
 func CheckReplace(path, kind string, isKind func(head []byte) bool) error {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
-		return nil //nolint:nilerr // writing reports what is wrong with the path
+		return nil // writing reports what is wrong with the path
 	}
 	file, err := os.Open(path)
 	if err != nil {

@@ -102,7 +102,7 @@ func (c *Contents) addWorkflow(name, data string) error {
 	c.translateOutput(&w, slices.DeleteFunc(outputs, func(path string) bool { return path == "" }))
 	slices.Sort(modules)
 	others := slices.DeleteFunc(slices.Compact(modules), func(name string) bool { return name == workflows.ModuleProfiling })
-	w.Modules = append(workflows.Default().Modules, others...) // profiling is always on, as in the built-in workflows
+	w.Modules = slices.Concat(workflows.Default().Modules, others) // profiling is always on, as in the built-in workflows
 	if err := w.Validate(); err != nil {
 		return err
 	}

@@ -81,6 +81,7 @@ func (b *bench) load(prefix []string, kind string, count, threads int) (r result
 
 // recorded runs the load under record, and requires a query on its capture to be true.
 func (b *bench) recorded(check string, flags []string, kind string, count, threads int) result {
+	os.Remove(b.capture()) // or it would be kept in place of an empty one
 	r := b.load(append([]string{tracedeck, "record", "-o", b.capture()}, flags...), kind, count, threads)
 	if b.query(b.capture(), check) != 1 {
 		b.fail(fmt.Errorf("the capture fails %s", check))

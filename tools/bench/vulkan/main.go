@@ -6,6 +6,7 @@ package main
 import (
 	"flag"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -63,7 +64,9 @@ func (b *bench) run() error {
 func (b *bench) time(v variant) (int64, error) {
 	cmd := exec.Command(b.program, v.args...)
 	if v.record != nil {
-		cmd = exec.Command(b.tracedeck, slices.Concat(v.record, []string{"-o", filepath.Join(b.dir, "bench.tdk"), "--", b.program}, v.args)...)
+		capture := filepath.Join(b.dir, "bench.tdk")
+		os.Remove(capture) // or it would be kept in place of an empty one
+		cmd = exec.Command(b.tracedeck, slices.Concat(v.record, []string{"-o", capture, "--", b.program}, v.args)...)
 	}
 	out, err := cmd.Output()
 	if err != nil {
