@@ -21,6 +21,8 @@ type View struct {
 	Table func(*trace.Trace) (*tabular.Table, error)
 	// Text, if set, writes the text format in place of the table.
 	Text func(io.Writer, *trace.Trace) error
+	// Remark follows the table in the text format, and says what its figures leave out.
+	Remark string
 	// Source is set for a view of statistics, which can also be about a range of time.
 	Source analysis.Source
 	// InSummary is the number of rows that the summary quotes.
@@ -53,7 +55,11 @@ func (v View) Write(out io.Writer, t *trace.Trace, format tabular.Format) error 
 		_, err := io.WriteString(out, nothing(t, v.Name))
 		return err
 	}
-	return table.Write(out, format)
+	err = table.Write(out, format)
+	if err == nil && asText && v.Remark != "" {
+		_, err = io.WriteString(out, "\n"+wrap(v.Remark, 0)+"\n")
+	}
+	return err
 }
 
 // Top returns the rows that the summary quotes, and the number of the others.

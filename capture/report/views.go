@@ -23,8 +23,14 @@ func Views() []View {
 
 		{Name: "counters", About: "the mean of each hardware counter, by kernel", Table: countersTable, InSummary: 10},
 		{Name: "memory", About: "peak and leaked memory by heap", Table: memoryTable, InSummary: 5},
-		{Name: "roofline", About: "kernels' operations and memory traffic against the device's peaks", Table: rooflineTable, InSummary: 10},
-		{Name: "occupancy", About: "kernels' registers, shared memory and theoretical occupancy", Table: occupancyTable},
+		{
+			Name: "roofline", About: "kernels' operations and memory traffic against the device's peaks", Table: rooflineTable, InSummary: 10,
+			Remark: "Only single- and double-precision arithmetic is counted: not half precision, integers or special functions.",
+		},
+		{
+			Name: "occupancy", About: "kernels' registers, shared memory and theoretical occupancy", Table: occupancyTable,
+			Remark: "A kernel with many named barriers may reach less: the driver does not say how many it has.",
+		},
 		{Name: "leaks", About: "leaked memory by call stack", Table: leaksTable, Text: leaksText},
 
 		{Name: "scene", About: "ray-tracing acceleration structures", Table: ofScene(Structures), Text: sceneText},

@@ -47,6 +47,13 @@ func TestEveryDispatchIsTimed(t *testing.T) {
 	}
 }
 
+func TestACrowdedSubmitIsSaidToTakeLonger(t *testing.T) {
+	crowded := testkit.Compile(t, "tools/bench/vulkan/programs/dispatches.c",
+		"-Itestdata/vulkan", "-I"+setUp(t, "build/vulkan-shaders"), "-lvulkan")
+	capture := newUser(t).Record("--count", "3000", "--", crowded)
+	tracetest.Expect(t, capture, "SELECT count(*) FROM notices WHERE message LIKE '%from overlapping%'", "1")
+}
+
 func TestTriggers(t *testing.T) {
 	for _, c := range []struct{ scene, flags, want string }{
 		{"reused", "--dispatches 4:8", "4,5,6,7"},

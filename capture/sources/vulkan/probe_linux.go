@@ -46,7 +46,7 @@ import (
 func askDevices(string) (systemFacts, error) {
 	loader, err := probe.Load("libvulkan.so.1")
 	if err != nil {
-		return systemFacts{}, nil // a machine without Vulkan is no fault
+		return systemFacts{}, nil //nolint:nilerr // a machine without Vulkan is no fault
 	}
 	system := systemFacts{Loader: loader.Path()}
 	var found C.struct_found

@@ -94,7 +94,7 @@ func (ch *chart) draw(c *paint.Canvas) {
 	p := c.Palette
 	c.Fill(c.Bounds, p.Surface)
 	caption := paint.Box(8, 0, c.Bounds.W-32, 28)
-	c.Text(caption, "Operations a second, against the roofs that the device sets", paint.Style{Color: p.Text})
+	c.Text(caption, "fp32 and fp64 operations a second, against the device's roofs", paint.Style{Color: p.Text})
 	if n := len(slices.DeleteFunc(slices.Clone(ch.points), func(k analysis.RoofPoint) bool { return k.Flops > 0 })); n > 0 {
 		c.Text(caption, "not shown: "+units.Counted(int64(n), "kernel", "kernels")+" without counted operations",
 			paint.Style{Color: p.Muted, Font: paint.Small, Align: fyne.TextAlignTrailing})

@@ -15,8 +15,8 @@ func HoldClocks(helper func() (string, error), dir string) (held Answer, release
 	}
 	if err != nil {
 		failure := Problem{Cause: fmt.Sprintf("The clocks were not made stable: %v.", err)}
-		problems := append(RestoreClocks(helper, dir).Problems, failure)
-		return Answer{Problems: problems}, func() []Problem { return nil }
+		restored := RestoreClocks(helper, dir)
+		return Answer{Problems: append(restored.Problems, failure)}, func() []Problem { return nil }
 	}
 	return held, func() []Problem {
 		c.in.Close()

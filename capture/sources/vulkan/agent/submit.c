@@ -142,6 +142,16 @@ static uint32_t send_batch(struct submit *submit, uint32_t first, bool may_chang
     return end;
 }
 
+// So many commands in one submit are short ones, which would overlap but for the timestamps between them.
+#define CROWDED_SUBMIT 500
+
+static void tell_of_lost_overlap(void) {
+    static struct td_recording *told;
+    td_notice_once(&told,
+                   "A submit has hundreds of commands. Timing each keeps them from overlapping, so they "
+                   "take longer here than without a capture. Compare them with each other.");
+}
+
 // Numbers the dispatches of the given command buffers, and reports whether they need any more than that.
 static bool judge(struct submit *submit) {
     struct td_vk_submission *submission = &submit->submission;
@@ -155,6 +165,8 @@ static bool judge(struct submit *submit) {
     }
     submission->verdict =
         td_dispatches_begin(TD_API_VULKAN, dispatches, &submission->ticket, &submission->next_index);
+    if (submission->verdict != TD_RECORD_NONE && dispatches >= CROWDED_SUBMIT)
+        tell_of_lost_overlap();
     if (submission->verdict != TD_RECORD_NONE || must_follow)
         return true;
     for (uint32_t i = 0; i < submit->given.count; i++)
