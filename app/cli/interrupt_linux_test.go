@@ -34,7 +34,7 @@ faulthandler.enable()
 signal.signal(signal.SIGINT, tidy)
 print("ready", flush=True)
 time.sleep(600)`
-	p := inBackground(t, testkit.NewUser(t), "record", "-o", "a.tdk", testkit.Installed(t, "/usr/bin/python3"), "-c", script)
+	p := inBackground(t, testkit.NewUser(t), "record", "-o", "a.tdk", "/usr/bin/python3", "-c", script)
 	p.Await("ready", 1)
 	p.Signal(syscall.SIGINT)
 	if outcome := p.Wait(); outcome.Status != 7 {

@@ -55,6 +55,8 @@ func (s *survey) explain(background string, failed bool) string {
 	case s.isLauncher():
 		return fmt.Sprintf("The program used no GPU API that could be seen: no call to %s reached the agent. Check its "+
 			"output for an early error. A child that ran only briefly is also missed if it was %s.", captured, s.shutOutWays())
+	case failed: // perhaps because a driver did not start, which is before it loads the agent
+		return fmt.Sprintf("The program failed before any call to %s was seen. Check its output for the cause.", captured)
 	}
 	return fmt.Sprintf("The program used no GPU API: it made no call to %s. Check its output for an early error.", captured)
 }

@@ -45,7 +45,7 @@ var circumstances = []circumstance{
 	{name: "keep-last", flags: []string{"--keep-last", "1h"}},
 	{
 		name:     "PID namespace",
-		launcher: `echo $$ > pid; exec unshare --map-root-user --pid --kill-child "$@" < input`,
+		launcher: `echo $$ > pid; exec unshare --map-root-user --pid --kill-child $MOUNT_PROC "$@" < input`,
 		before:   func(t *trial) { t.user.Unshared("--pid", "true").Wait() },
 		notice:   "outlived the program",
 	},

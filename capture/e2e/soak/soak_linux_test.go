@@ -73,6 +73,9 @@ func (s subject) begin(t *trial, c circumstance) {
 	u := t.user
 	u.Setenv("XDG_RUNTIME_DIR="+u.Dir, "LP_NUM_THREADS=2", "VK_DRIVER_FILES=/usr/share/vulkan/icd.d/lvp_icd.x86_64.json")
 	t.must(os.WriteFile(filepath.Join(u.Dir, "input"), []byte(strings.Repeat(s.line+"\n", 1+t.random.IntN(200))), 0o600))
+	if s.api == "cuda" {
+		u.Setenv("MOUNT_PROC=--mount-proc") // the driver does not start under another namespace's /proc
+	}
 	workflow := []string{"Profiling", "Memory Trace"}[t.random.IntN(2)]
 	launcher := "echo launched; read line; " + cmp.Or(c.launcher, plainLauncher)
 	t.recorder = u.Start(testkit.Binary(t), slices.Concat(

@@ -92,6 +92,7 @@ func TestEmptyCapturesSayWhy(t *testing.T) {
 		"used no GPU API":                            {"true"},
 		"uses OpenGL, which Tracedeck does not":      {testkit.Compile(t, "testdata/opencl/loads.c", "-ldl", "-Wl,--no-as-needed", "-lGL")},
 		"No OpenCL driver is installed":              append([]string{"--env", "OCL_ICD_VENDORS=" + t.TempDir(), "--env", "OCL_ICD_FILENAMES="}, puppet(t, "")...),
+		"failed before any call":                     {"false"},
 		"failed before any OpenCL call":              {early},
 		"bare is 32-bit":                             {bare("-m32")},
 		"bare is statically linked":                  {bare()},
