@@ -112,7 +112,7 @@ KEEP void child_work(void) {
 KEEP void family(const char *program) {
     if (fork() == 0) {
         child_work();
-        execl(program, program, "100", NULL);
+        execl(program, program, "200", NULL); // which counts from before the exec
         _exit(1);
     }
     wait(NULL);

@@ -19,7 +19,7 @@ func TestPanel(t *testing.T) {
 	u.Setenv("DISPLAY=" + display.Name)
 	p := u.startPuppet("env", linked)
 	u.run("record", "-o", "first.tdk", linked, "3", "launch", "ten", "print")
-	panel := u.Start("wine", testkit.Path("bin/windows/tracedeck-panel.exe"), wine.Path(filepath.Join(u.Dir, "first.tdk")))
+	panel := u.startUnderWine(testkit.Path("bin/windows/tracedeck-panel.exe"), wine.Path(filepath.Join(u.Dir, "first.tdk")))
 	window := display.WaitForWindow(panel.PID, testkit.Patience)
 	testkit.Eventually(t, "the capture to be shown", func() bool {
 		log, _ := os.ReadFile(appData("Local/Tracedeck/state/tracedeck.log")) // there is none at first

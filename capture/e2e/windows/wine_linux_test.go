@@ -3,6 +3,7 @@ package windows
 import (
 	"log"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -63,7 +64,19 @@ func (u user) speakHungarian() {
 
 func (u user) start(args ...string) *testkit.Process {
 	u.t.Helper()
-	return u.Start("wine", append([]string{tracedeck}, args...)...)
+	return u.startUnderWine(append([]string{tracedeck}, args...)...)
+}
+
+var mayFixAddresses = exec.Command("setarch", "-R", "true").Run() == nil
+
+// startUnderWine turns random addresses off where that is allowed. Debian's Wine has no preloader, so a process cannot
+// start when Linux happens to put its heap where Windows' shared page belongs.
+func (u user) startUnderWine(command ...string) *testkit.Process {
+	u.t.Helper()
+	if mayFixAddresses {
+		return u.Start("setarch", append([]string{"-R", "wine"}, command...)...)
+	}
+	return u.Start("wine", command...)
 }
 
 // run expects status 0, and returns all that was printed.

@@ -73,7 +73,7 @@ func TestAsOrdinaryUser(t *testing.T) {
 
 func TestChildrenAreFollowedThroughForkAndExec(t *testing.T) {
 	capture := cputest.Record(t, cputest.Build(t, "shapes.c"), "family", cputest.Build(t, "split.c"))
-	expectShare(t, capture, `^_start;.*;main;family;child_work;leaf`, 0.3, 0.995)
+	expectShare(t, capture, `^_start;.*;main;family;child_work;leaf`, 0.3, 0.7)
 	tracetest.Expect(t, capture, "SELECT name FROM processes ORDER BY id", "shapes\nshapes\nsplit")
 	tracetest.Expect(t, capture, "SELECT count(DISTINCT pid) FROM processes", "2")
 }
