@@ -102,6 +102,7 @@ func (b *bench) size() {
 
 func (b *bench) scale() {
 	const million = 1_000_000
+	b.load(nil, "calls", 1, 1) // the first build of the kernel takes far more memory than the agent
 	var recorderKB, programKB float64
 	perEvent := func(count int) func() float64 {
 		return func() float64 {
