@@ -44,6 +44,17 @@ func TestAGoodCaptureOutlastsAFailedRunAndKeepsItsMarks(t *testing.T) {
 	}
 }
 
+func TestAKilledRunReplacesAGoodOneOnlyUnderKeepLast(t *testing.T) {
+	u := testkit.NewUser(t)
+	puppet := testkit.Compile(t, "testdata/opencl/puppet.c", "-lOpenCL", "-ldl")
+	killed := []string{"--", "sh", "-c", puppet + " 3 launch finish; kill -9 $$"}
+	run(t, u, "record", "-o", "x.tdk", "--", puppet, "2", "launch", "finish")
+	for _, c := range []struct{ keepLast, want string }{{"", "2"}, {"1h", "3"}} {
+		u.Run(append([]string{"record", "-o", "x.tdk", "--keep-last=" + c.keepLast}, killed...)...)
+		tracetest.Expect(t, tracetest.Open(t, filepath.Join(u.Dir, "x.tdk")), "SELECT count(*) FROM dispatches", c.want)
+	}
+}
+
 func TestSecretsReachNoFile(t *testing.T) {
 	u := testkit.NewUser(t)
 	u.Setenv("SERVICE_TOKEN=swordfish-3")

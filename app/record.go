@@ -121,6 +121,9 @@ func (a *App) configure(request Request, programName string, command []string) (
 		trace.MetaWorkflow: request.Workflow.Name, trace.MetaVersion: Version,
 		trace.MetaCommand: trace.RedactCommand(command, env),
 	}
+	if t.KeepLast > 0 {
+		config.Meta[trace.MetaKeepLastNS] = strconv.FormatInt(int64(t.KeepLast), 10)
+	}
 	if t != (workflows.Trigger{}) {
 		config.Meta[trace.MetaTrigger] = t.Sentence()
 	}

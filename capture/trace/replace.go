@@ -81,6 +81,9 @@ func OriginOf(path string) Origin {
 	if len(processes) > 0 {
 		o.Rank, o.grade = processes[0].Rank, processes[0].grade()
 	}
+	if o.grade == killedRun && t.Meta(MetaKeepLastNS) != "" { // a hang or a kill is what such a run waits for
+		o.grade = goodRun
+	}
 	if err != nil || t.Meta(MetaEmptyReason) != "" {
 		o.grade = emptyRun
 	}

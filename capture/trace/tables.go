@@ -13,11 +13,12 @@ const (
 	MetaStartUnixNS = "start_unix_ns"
 	MetaDropped     = "dropped_events"
 	MetaEmptyReason = "empty_reason"
-	MetaApplication = "application" // the program's base name
-	MetaDurationNS  = "duration_ns" // from the start until recording ended
-	MetaEnding      = "ending"      // a sentence on how the program or the recording ended
-	MetaTrigger     = "trigger"     // a sentence on what was selected; absent for the whole run
-	MetaWholeRun    = "whole_run"   // "1" when every call from the program's start to its end is present
+	MetaApplication = "application"  // the program's base name
+	MetaDurationNS  = "duration_ns"  // from the start until recording ended
+	MetaEnding      = "ending"       // a sentence on how the program or the recording ended
+	MetaTrigger     = "trigger"      // a sentence on what was selected; absent for the whole run
+	MetaWholeRun    = "whole_run"    // "1" when every call from the program's start to its end is present
+	MetaKeepLastNS  = "keep_last_ns" // set when only the last moments were kept
 	MetaDirectory   = "directory"
 	MetaEnvironment = "environment" // only what the user set for the launch, quoted like the command
 	MetaHost        = "host"
