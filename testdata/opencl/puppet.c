@@ -1,5 +1,6 @@
 // Does what it is told, a word at a time: first by its arguments, then, after the word "listen", by its
 // input. A number before a word is its count. Each line of input is answered with "ok".
+#include <dlfcn.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -164,14 +165,25 @@ static void raise_exit(void) {
     raise(SIGUSR1);
 }
 
-// A handler calls exit after `count` microseconds, wherever this thread is then.
+// glibc's own exit hangs if it has interrupted malloc.
+static void exit_outside_libc(int number, siginfo_t *unused, void *interrupted) {
+    (void)unused;
+    Dl_info library;
+    void *place = (void *)((ucontext_t *)interrupted)->uc_mcontext.gregs[REG_RIP];
+    if (!dladdr(place, &library) || !strstr(library.dli_fname, "libc.so"))
+        exit_on_signal(number);
+}
+
+// A handler calls exit after `count` microseconds, wherever this thread then is in the driver or the agent.
 static void work_until_signal(void) {
-    signal(SIGALRM, exit_on_signal);
+    sigaction(SIGALRM, &(struct sigaction){.sa_sigaction = exit_outside_libc, .sa_flags = SA_SIGINFO}, NULL);
     timer_t timer;
     struct sigevent to_here = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGALRM};
     to_here._sigev_un._tid = gettid();
     timer_create(CLOCK_MONOTONIC, &to_here, &timer);
-    timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = count * 1000}, NULL);
+    timer_settime(timer, 0,
+                  &(struct itimerspec){.it_value.tv_nsec = count * 1000, .it_interval.tv_nsec = 370000},
+                  NULL);
     for (;;) {
         launch(20);
         CHECK(clFinish(queue));
